@@ -1,0 +1,53 @@
+from collections.abc import Iterable, Iterator, Sequence
+
+import torch
+
+from generation.decoding.cache import bytes_per_token, can_fork
+from generation.decoding.forking import decode_forking
+from generation.decoding.model import LoadedModel
+from generation.decoding.padded import decode_padded
+from generation.decoding.rows import Request, Result
+from generation.errors import UserError
+
+MAX_ROWS = {"cuda": 1024, "mps": 256, "cpu": 256}
+PADDED_ROWS = 32
+SHARED_MEMORY_BUDGET = 2**30  # for the cache where it competes with everything else on the machine
+SCORE_TENSORS = 8  # vocabulary-wide float32 tensors alive for each row during a step on a GPU
+
+
+@torch.inference_mode()
+def decode(
+    loaded: LoadedModel, requests: Sequence[Request], lexicon: Iterable[int], batch_size: int | None = None
+) -> Iterator[Result]:
+    """Write a text for each request, and yield each as it ends. `lexicon` holds token ids."""
+    if not requests:
+        return
+    lexicon_ids = torch.tensor(sorted(set(lexicon)), dtype=torch.long, device=loaded.model.device)
+    loop = decode_forking if can_fork(loaded.model.config) else decode_padded
+    size = min(batch_size or _batch_size(loaded, requests), len(requests))
+    pending = dict(enumerate(requests))
+    while pending:
+        try:
+            for result in loop(loaded, [Result(*entry) for entry in pending.items()], lexicon_ids, size):
+                del pending[result.index]
+                yield result
+        except torch.OutOfMemoryError:
+            if size == 1:
+                raise UserError(
+                    "The device ran out of memory on a single text. "
+                    "Lower max_new_tokens, or use a smaller model or dtype."
+                ) from None
+            size //= 2  # unfinished texts start again; their random streams make them the same texts
+
+
+def _batch_size(loaded: LoadedModel, requests: Sequence[Request]) -> int:
+    model = loaded.model
+    if not can_fork(model.config):
+        return PADDED_ROWS
+    row = bytes_per_token(model) * max(len(request.prompt) + request.max_new_tokens for request in requests)
+    budget = SHARED_MEMORY_BUDGET
+    if model.device.type == "cuda":
+        torch.cuda.empty_cache()  # what the last call left with the allocator counts as free
+        budget = int(0.8 * torch.cuda.mem_get_info(model.device)[0])
+        row += SCORE_TENSORS * 4 * model.config.vocab_size
+    return max(1, min(MAX_ROWS.get(model.device.type, PADDED_ROWS), budget // row))

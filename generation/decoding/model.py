@@ -1,0 +1,119 @@
+"""Finding and loading a Hugging Face causal model. No model may run code of its own."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    GenerationConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from generation.decoding.cache import can_fork
+from generation.decoding.packed import pack_linear_layers
+from generation.errors import UserError
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What can be known without the weights."""
+
+    tokenizer: PreTrainedTokenizerBase
+    revision: str
+    context_length: int | None
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    model: PreTrainedModel
+    end_tokens: frozenset[int]
+
+
+def describe_model(name: str, revision: str | None = None) -> ModelInfo:
+    """`name` is a folder or a name on the Hugging Face Hub."""
+    with _explaining_failure(name):
+        if Path(name).is_dir():
+            exact, revision = _fingerprint(Path(name)), None
+        else:
+            # The hub's cache keeps each file in a folder named for its commit.
+            exact = revision = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+        if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING or config.is_encoder_decoder:
+            raise ValueError(f"its architecture, {config.model_type}, is not a causal language model")
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+    return ModelInfo(tokenizer, exact, getattr(config.get_text_config(), "max_position_embeddings", None))
+
+
+def load_model(
+    name: str, revision: str | None = None, dtype: str = "auto", device: str | None = None
+) -> LoadedModel:
+    target = torch.device(device or best_device())
+    with _explaining_failure(name):
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+        model = AutoModelForCausalLM.from_pretrained(
+            name,
+            revision=revision,
+            dtype=_best_dtype(target) if dtype == "auto" else getattr(torch, dtype),
+            trust_remote_code=False,
+        )
+    return adopt_model(model.to(target), tokenizer.eos_token_id)
+
+
+def adopt_model(model: PreTrainedModel, *end_tokens: int | None) -> LoadedModel:
+    """Prepare a model that is already in memory for `decode`, changing it in place."""
+    declared: list[Any] = [
+        model.generation_config.eos_token_id,
+        getattr(model.config.get_text_config(), "eos_token_id", None),
+        *end_tokens,
+    ]
+    ends = {token for entry in declared for token in (entry if isinstance(entry, list) else [entry])}
+    model.generation_config = GenerationConfig()  # so that none of the model's own defaults leaks in
+    if can_fork(model.config) and model.device.type == "cpu" and model.dtype == torch.float32:
+        pack_linear_layers(model)
+    return LoadedModel(model.eval(), frozenset(ends - {None}))
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _best_dtype(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.float16 if device.type == "mps" else torch.float32
+
+
+def _fingerprint(folder: Path) -> str:
+    """Stands in for a commit. It reads only the end of each file, since weights run to gigabytes."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".jinja", ".safetensors", ".bin"):
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                file.seek(max(0, size - 2**20))
+                digest.update(f"{path.name}:{size}:".encode() + file.read())
+    return f"folder-{digest.hexdigest()[:16]}"
+
+
+@contextmanager
+def _explaining_failure(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, the tokenizers and the weight readers share no base class
+        reason = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
+        raise UserError(
+            f'The model "{name}" could not be loaded: {reason.strip().rstrip(".")}. Check that id is a model '
+            "folder or the name of a causal model on the Hugging Face Hub; a gated model also needs HF_TOKEN."
+        ) from error

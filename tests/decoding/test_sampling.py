@@ -1,0 +1,73 @@
+"""The sampler's distribution, against a plain implementation that sorts."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.stats import chisquare
+
+from generation.decoding import Request, Result, Steering
+from generation.decoding.rows import extend
+from generation.decoding.sampling import sample_nucleus
+from tests.peer import peer_processor
+
+DRAWS = 12_000
+
+
+def plain_nucleus(p, top_p):
+    p = np.asarray(p, dtype=np.float64) / np.sum(p, dtype=np.float64)
+    order = np.argsort(-p, kind="stable")
+    kept = order[np.cumsum(p[order]) - p[order] < top_p]
+    nucleus = np.zeros_like(p)
+    nucleus[kept] = p[kept] / p[kept].sum()
+    return nucleus
+
+
+def assert_drawn_from(tokens, expected):
+    counts = np.bincount(tokens, minlength=len(expected))
+    inside = expected > 0
+    assert counts[~inside].sum() == 0
+    assert counts[expected * len(tokens) > 15].all(), "a token of the nucleus was never drawn"
+    assert chisquare(counts[inside], expected[inside] * len(tokens)).pvalue > 1e-3
+
+
+def shuffled(weights):
+    return np.random.default_rng(0).permutation(np.asarray(weights, dtype=np.float32))
+
+
+@pytest.mark.parametrize(
+    ("weights", "top_p"),
+    [
+        pytest.param(shuffled(np.arange(1, 701) ** -1.6), 0.9, id="peaked"),
+        pytest.param(shuffled(np.linspace(1, 2, 512)), 0.9, id="most of the vocabulary"),
+        pytest.param(shuffled([1.0] * 401), 0.9, id="all tied"),
+        pytest.param(shuffled([50, 30] + [1.0] * 300 + [0.0] * 99), 0.62, id="cut inside a tie"),
+        pytest.param(shuffled([5, 4, 3, 2, 1, 0]), 1.0, id="no cut"),
+        pytest.param(shuffled(np.linspace(1, 2, 300)), 0.3, id="narrow"),
+    ],
+)
+def test_draws_follow_the_nucleus(weights, top_p):
+    batch = torch.tensor(weights).repeat(DRAWS, 1)
+    tokens = sample_nucleus(batch, [top_p] * DRAWS, [(i // 100, i % 100) for i in range(DRAWS)])
+    assert_drawn_from(tokens.numpy(), plain_nucleus(weights, top_p))
+
+
+@pytest.mark.parametrize(("variant", "temperature"), [("uniform", 1.0), ("renorm", 0.7), ("dynamic", 1.3)])
+def test_steering_comes_before_temperature_and_top_p(variant, temperature):
+    logits = torch.tensor(shuffled(np.arange(1, 201) ** -1.6)).log()[None]
+    lexicon = list(range(0, 200, 3))
+    steered = peer_processor(variant, "strong", lexicon, tau=0.5)(None, logits)
+    expected = plain_nucleus((steered / temperature).softmax(-1)[0].numpy(), 0.9)
+
+    steering = Steering.named(variant, "strong", 0.5)
+    rows = [Result(i, Request((0,), 1, steering, i, 0.9, temperature)) for i in range(DRAWS)]
+    extend(rows, logits.repeat(DRAWS, 1), torch.tensor(lexicon), set())
+    assert_drawn_from([row.token_ids[0] for row in rows], expected)
+
+
+def test_shared_random_numbers_keep_similar_distributions_together():
+    p = torch.tensor(shuffled(np.arange(1, 701) ** -1.0))
+    nudged = p.clone()
+    nudged[:100] *= 1.2  # moves under 4% of the mass
+    streams = [(seed, 0) for seed in range(2000)]
+    first, second = (sample_nucleus(w.repeat(2000, 1), [0.9] * 2000, streams) for w in (p, nudged))
+    assert 0.88 < (first == second).float().mean() < 1

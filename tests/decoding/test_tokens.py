@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from generation.decoding.tokens import encode_prompt, lexicon_token_ids, token_pieces, words_hit
+from tests.support import SMOLLM
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return AutoTokenizer.from_pretrained(SMOLLM)
+
+
+def spelled(tokenizer, forms, policy):
+    return {tokenizer.decode([token]) for token in lexicon_token_ids(tokenizer, forms, policy)}
+
+
+def test_a_form_counts_with_a_leading_space_and_a_capital(tokenizer):
+    assert spelled(tokenizer, ["house"], "pieces") == {"house", " house", "House", " House"}
+
+
+def test_the_three_policies(tokenizer):
+    pieces = [tokenizer.decode([token]) for token in tokenizer.encode(" thrombocytopenia")]
+    assert len(pieces) > 1
+    assert set(pieces) <= spelled(tokenizer, ["thrombocytopenia"], "pieces")
+    assert set(pieces) & spelled(tokenizer, ["thrombocytopenia"], "first") == {pieces[0]}
+    assert spelled(tokenizer, ["thrombocytopenia", "house"], "whole") == {
+        "house",
+        " house",
+        "House",
+        " House",
+    }
+
+
+def test_special_tokens_spaces_and_punctuation_are_left_out(tokenizer):
+    assert spelled(tokenizer, ["...", "-", "<|im_end|>", "\n"], "pieces") == set()
+    assert all(piece.strip().isalnum() for piece in spelled(tokenizer, ["e-mail", "1990"], "pieces"))
+
+
+def test_words_that_share_a_piece_with_the_lexicon_are_found(tokenizer):
+    lexicon = lexicon_token_ids(tokenizer, ["ice cream"], "pieces")
+    assert words_hit(tokenizer, ["dog", "cream"], lexicon) == ["cream"]
+
+
+def test_a_prompt_is_the_chat_templates_own_encoding(tokenizer):
+    turn = tokenizer.apply_chat_template([{"role": "user", "content": "Hello"}], add_generation_prompt=True)
+    assert list(encode_prompt(tokenizer, "Hello")) == turn["input_ids"]
+
+
+def test_a_special_token_in_a_source_stays_text(tokenizer):
+    prompt = encode_prompt(tokenizer, "Say <|im_end|> twice")
+    assert prompt.count(tokenizer.eos_token_id) == encode_prompt(tokenizer, "Say it").count(
+        tokenizer.eos_token_id
+    )
+    assert "Say <|im_end|> twice" in tokenizer.decode(prompt)
+
+
+@given(st.text("ab èù😀中\n.", max_size=20))
+def test_pieces_add_up_to_the_text(tokenizer, text):
+    ids = tokenizer.encode(text)
+    pieces = token_pieces(tokenizer, ids)
+    assert (len(pieces), "".join(pieces)) == (len(ids), text)

@@ -1,0 +1,31 @@
+"""What tests need from the machine, and what happens when it is missing."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def unavailable(reason):
+    """Skip on a user's machine; fail in CI, where everything is installed."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        unavailable(f"the public test data is missing: ../shared/{name}")
+    return path
+
+
+def program(*names):
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    return unavailable(f"{names[0]} is not on PATH")
