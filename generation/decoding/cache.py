@@ -44,9 +44,7 @@ class SlotCache(Cache):
         layers, heads, size = _state_shape(model.config)
         self.model = model
         # Zeros, because masked positions are still multiplied, and a stray NaN would spread.
-        self.state = torch.zeros(
-            layers, 2, slots, heads, length, size, dtype=model.dtype, device=model.device
-        )
+        self.state = torch.zeros(layers, 2, slots, heads, length, size, dtype=model.dtype, device=model.device)
         self.lengths = [0] * slots
 
     def copy(self, source: int, target: int, length: int) -> None:
@@ -75,9 +73,7 @@ class SlotCache(Cache):
         self.lengths[self._slots] = [length + added for length in before]
         return logits
 
-    def update(
-        self, keys: Tensor, values: Tensor, layer_idx: int, *_: Any, **__: Any
-    ) -> tuple[Tensor, Tensor]:
+    def update(self, keys: Tensor, values: Tensor, layer_idx: int, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
         """Called by each attention layer with the new tokens' states, [B, heads, added, size]."""
         state = self.state[layer_idx, :, self._slots, :, : self._width]
         state[0][self._rows, :, self._positions] = keys.transpose(1, 2)

@@ -17,9 +17,7 @@ from generation.decoding.rows import Result, extend
 Branch = list[Result]
 
 
-def decode_forking(
-    loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor, size: int
-) -> Iterator[Result]:
+def decode_forking(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor, size: int) -> Iterator[list[Result]]:
     # Groups of half a batch can join before the batch runs dry.
     waiting = deque(_group_by_prompt(rows, size if len(rows) <= size else max(1, size // 2)))
     longest = max(len(row.request.prompt) + row.request.max_new_tokens for row in rows)
@@ -35,7 +33,7 @@ def decode_forking(
         live = [row for branch in branches for row in branch]
         slots = [slot for slot, branch in enumerate(branches) for _ in branch]
         extend(live, torch.cat(logits)[slots], lexicon, loaded.end_tokens)
-        yield from (row for row in live if row.finish_reason)
+        yield [row for row in live if row.finish_reason]
         branches = _fork(branches, cache)
 
 

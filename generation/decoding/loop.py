@@ -15,11 +15,19 @@ SHARED_MEMORY_BUDGET = 2**30  # for the cache where it competes with everything 
 SCORE_TENSORS = 8  # vocabulary-wide float32 tensors alive for each row during a step on a GPU
 
 
-@torch.inference_mode()
 def decode(
     loaded: LoadedModel, requests: Sequence[Request], lexicon: Iterable[int], batch_size: int | None = None
 ) -> Iterator[Result]:
     """Write a text for each request, and yield each as it ends. `lexicon` holds token ids."""
+    for finished in decode_steps(loaded, requests, lexicon, batch_size):
+        yield from finished
+
+
+@torch.inference_mode()
+def decode_steps(
+    loaded: LoadedModel, requests: Sequence[Request], lexicon: Iterable[int], batch_size: int | None = None
+) -> Iterator[list[Result]]:
+    """Yields the texts that ended in each step, often none, so that the caller can stop in between."""
     if not requests:
         return
     lexicon_ids = torch.tensor(sorted(set(lexicon)), dtype=torch.long, device=loaded.model.device)
@@ -28,9 +36,10 @@ def decode(
     pending = dict(enumerate(requests))
     while pending:
         try:
-            for result in loop(loaded, [Result(*entry) for entry in pending.items()], lexicon_ids, size):
-                del pending[result.index]
-                yield result
+            for finished in loop(loaded, [Result(*entry) for entry in pending.items()], lexicon_ids, size):
+                for result in finished:
+                    del pending[result.index]
+                yield finished
         except torch.OutOfMemoryError:
             if size == 1:
                 raise UserError(

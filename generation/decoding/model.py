@@ -54,9 +54,7 @@ def describe_model(name: str, revision: str | None = None) -> ModelInfo:
     return ModelInfo(tokenizer, exact, getattr(config.get_text_config(), "max_position_embeddings", None))
 
 
-def load_model(
-    name: str, revision: str | None = None, dtype: str = "auto", device: str | None = None
-) -> LoadedModel:
+def load_model(name: str, revision: str | None = None, dtype: str = "auto", device: str | None = None) -> LoadedModel:
     target = torch.device(device or best_device())
     with _explaining_failure(name):
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)

@@ -9,14 +9,12 @@ from generation.decoding.model import LoadedModel
 from generation.decoding.rows import Result, extend
 
 
-def decode_padded(
-    loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor, size: int
-) -> Iterator[Result]:
+def decode_padded(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor, size: int) -> Iterator[list[Result]]:
     by_length = sorted(rows, key=lambda row: len(row.request.prompt))
     for start in range(0, len(by_length), size):
         batch = by_length[start : start + size]
         _generate(loaded, batch, lexicon)
-        yield from batch
+        yield batch
 
 
 def _generate(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor) -> None:

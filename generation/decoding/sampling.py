@@ -43,9 +43,7 @@ def _draw(blocks: Tensor, block_mass: Tensor, streams: Sequence[Stream], attempt
     random numbers. That keeps floating-point noise from changing texts, and makes paired sampling work.
     """
     count = block_mass.shape[1]
-    noise = [
-        np.random.default_rng([*stream, attempt]).standard_exponential(count + BLOCK) for stream in streams
-    ]
+    noise = [np.random.default_rng([*stream, attempt]).standard_exponential(count + BLOCK) for stream in streams]
     times = torch.from_numpy(np.array(noise, dtype=np.float32)).to(blocks.device)
     block = (block_mass / times[:, :count]).argmax(dim=1)
     members = blocks[torch.arange(len(blocks), device=blocks.device), block]

@@ -56,10 +56,7 @@ def token_pieces(tokenizer: PreTrainedTokenizerBase, token_ids: list[int]) -> li
 def lexicon_token_ids(tokenizer: PreTrainedTokenizerBase, forms: Iterable[str], policy: Policy) -> list[int]:
     """The tokens of `forms` as they occur in text: with and without a leading space and a capital."""
     spellings = {
-        space + spelling
-        for form in forms
-        for spelling in (form, form[:1].upper() + form[1:])
-        for space in ("", " ")
+        space + spelling for form in forms for spelling in (form, form[:1].upper() + form[1:]) for space in ("", " ")
     }
     wordlike = _wordlike_tokens(tokenizer)
     ids: set[int] = set()

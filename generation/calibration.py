@@ -1,0 +1,26 @@
+"""Choosing tau from the baseline's entropy, as in the paper's Figure 1."""
+
+from itertools import chain
+
+import numpy as np
+
+from generation.models import Job, LanguageModel, Output
+
+
+def baseline_entropies(model: LanguageModel) -> np.ndarray:
+    steps = Output.objects.filter(condition__model=model, condition__variant="").values_list("entropies", flat=True)
+    return np.fromiter(chain.from_iterable(steps.iterator(chunk_size=500)), dtype=np.float64)
+
+
+def calibrate_waiting_models() -> None:
+    """Set tau wherever steered jobs wait for it and the baseline is complete. Any worker may, any time."""
+    waiting = Job.objects.filter(state=Job.State.QUEUED, needs_tau=True, model__tau__isnull=True)
+    for model in LanguageModel.objects.filter(pk__in=waiting.values("model")):
+        states = set(model.jobs.filter(needs_tau=False, trial__isnull=True).values_list("state", flat=True))
+        if not states.isdisjoint(Job.OPEN):
+            continue
+        if states == {Job.State.DONE}:
+            tau = float(np.quantile(baseline_entropies(model), 1 - model.study.generation.tau_share))
+            LanguageModel.objects.filter(pk=model.pk, tau__isnull=True).update(tau=tau)
+        else:
+            waiting.filter(model=model).update(state=Job.State.CANCELLED)  # the baseline's failure is the news

@@ -1,0 +1,157 @@
+"""An export is a stream of files, each a stream of chunks. This writes the formats, a folder and a zip."""
+
+import csv
+import hashlib
+import io
+import json
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from generation.errors import UserError
+from generation.tables import printable
+
+MANIFEST = "manifest.json"
+FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+class ExportFile(NamedTuple):
+    name: str
+    chunks: Iterable[bytes]
+
+
+def text_file(name: str, text: str) -> ExportFile:
+    return ExportFile(name, [text.encode()])
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+
+
+def jsonl_file(name: str, records: Iterable[Mapping[str, object]]) -> ExportFile:
+    # ASCII only, because many readers take U+2028 and its kin for line ends.
+    return ExportFile(name, (json.dumps(record, allow_nan=False).encode() + b"\n" for record in records))
+
+
+def guard(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def csv_file(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> ExportFile:
+    def lines() -> Iterator[bytes]:
+        buffer = io.StringIO()
+        writer = csv.writer(buffer)
+        for row in chain([header], rows):
+            writer.writerow(map(guard, row))
+            if buffer.tell() > 2**16:
+                yield buffer.getvalue().encode()
+                buffer.seek(0)
+                buffer.truncate()
+        yield buffer.getvalue().encode()
+
+    return ExportFile(name, lines())
+
+
+def workbook_file(name: str, sheets: Mapping[str, Iterable[Sequence[object]]]) -> ExportFile:
+    from openpyxl import Workbook  # slow to import
+    from openpyxl.cell import WriteOnlyCell
+
+    def cell(sheet: Any, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        if not value.startswith(("=", "#")):
+            return printable(value)
+        text = WriteOnlyCell(sheet, printable(value))
+        text.data_type = "s"  # openpyxl would make it a formula or an error
+        return text
+
+    book, buffer = Workbook(write_only=True), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append([cell(sheet, value) for value in row])
+    book.save(buffer)
+    return ExportFile(name, [buffer.getvalue()])
+
+
+def with_manifest(files: Iterable[ExportFile], facts: Mapping[str, object]) -> Iterator[ExportFile]:
+    """The files, then a manifest with their checksums. Each file must be read before the next is asked for."""
+    digests = {}
+
+    def hashed(file: ExportFile) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        for chunk in file.chunks:
+            digest.update(chunk)
+            yield chunk
+        digests[file.name] = digest.hexdigest()
+
+    for file in files:
+        yield ExportFile(file.name, hashed(file))
+    yield text_file(MANIFEST, to_json({**facts, "sha256": digests}))
+
+
+def write_zip(files: Iterable[ExportFile], target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in files:
+            with archive.open(file.name, "w", force_zip64=True) as member:
+                member.writelines(file.chunks)
+
+
+def save(files: Iterable[ExportFile], target: Path) -> None:
+    """Write a folder, or a zip if the name says so. Only an earlier export is ever overwritten."""
+    folder = target.parent if target.suffix.lower() == ".zip" else target
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as name:
+        staging = Path(name)
+        if folder is not target:
+            with (staging / target.name).open("wb") as stream:
+                write_zip(files, stream)
+            ours = [target.name] if _is_export_zip(target) else []
+        else:
+            for file in files:
+                (staging / file.name).parent.mkdir(exist_ok=True)
+                with (staging / file.name).open("wb") as stream:
+                    stream.writelines(file.chunks)
+            ours = _earlier_files(folder, _manifest(staging).get("study"))
+        names = [path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()]
+        if foreign := [name for name in names if (folder / name).exists() and name not in ours]:
+            raise UserError(
+                f"{folder / foreign[0]} exists, and no export of this study wrote it. Choose another --out."
+            )
+        for name in set(ours) - set(names):
+            (folder / name).unlink(missing_ok=True)
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (staging / name).replace(folder / name)
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _earlier_files(folder: Path, study: str | None) -> list[str]:
+    manifest = _manifest(folder)
+    if "sha256" not in manifest or manifest.get("study") != study:
+        return []
+    return [
+        name for name in [MANIFEST, *manifest["sha256"]] if (folder / name).resolve().is_relative_to(folder.resolve())
+    ]
+
+
+def _is_export_zip(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return MANIFEST in archive.namelist()

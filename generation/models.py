@@ -1,0 +1,209 @@
+import math
+from functools import cached_property
+from typing import cast
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from generation.spec import GenerationSpec, LexiconSpec
+from generation.steering import Steering, Variant
+
+PROMPT_CONTROL = "prompt"
+UNGATED = "-ungated"
+
+
+class Study(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    title = models.CharField(max_length=200)
+    language = models.CharField(max_length=12)
+    seed = models.BigIntegerField()
+    spec = models.JSONField(help_text="The study file's sections, checked and with their defaults.")
+    readings = models.JSONField(default=list, help_text="What was read from each input, in words.")
+    checksums = models.JSONField(default=dict, help_text="SHA-256 of each input file.")
+    rehearsal_of = models.OneToOneField("self", models.CASCADE, null=True, blank=True, related_name="rehearsal")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def simulated(self) -> bool:
+        return self.rehearsal_of_id is not None
+
+    @property
+    def generates(self) -> bool:
+        """False for a study of pairs made elsewhere."""
+        return "generation" in self.spec
+
+    @cached_property
+    def generation(self) -> GenerationSpec:
+        return GenerationSpec.model_validate(self.spec["generation"])
+
+    @cached_property
+    def lexicon_spec(self) -> LexiconSpec:
+        return LexiconSpec.model_validate(self.spec["lexicon"])
+
+
+class Source(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="sources")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    word_coverage = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_source_a_number")]
+
+
+class Lexicon(models.Model):
+    study = models.OneToOneField(Study, models.CASCADE, related_name="lexicon")
+    entries = models.JSONField()
+    forms = models.JSONField(help_text="Each entry's forms, itself among them.")
+    scores = models.JSONField(default=dict, help_text="Contrastive TF-IDF, where the entries come from it.")
+
+    @property
+    def all_forms(self) -> set[str]:
+        return {form for forms in self.forms.values() for form in forms}
+
+    @property
+    def uninflected(self) -> list[str]:
+        return [
+            entry
+            for entry in self.entries
+            if {form.lower() for form in self.forms[entry]} <= set(entry.lower().split("/"))
+        ]
+
+
+class LanguageModel(models.Model):
+    """A model as one study uses it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="language_models")
+    name = models.CharField(max_length=60)
+    location = models.CharField(max_length=500, help_text="A name on the Hugging Face Hub, or a folder.")
+    dtype = models.CharField(max_length=10)
+    tau = models.FloatField(null=True, help_text="Null until it has been measured.")
+    tau_measured = models.BooleanField()
+    # The rest needs the tokenizer, so it is filled in by the first process that opens the model.
+    revision = models.CharField(max_length=100, blank=True)
+    lexicon_tokens = models.JSONField(null=True)
+    common_words_hit = models.JSONField(default=list)
+    source_coverage = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_model_a_name")]
+
+
+class Condition(models.Model):
+    """One cell of the grid. A baseline has no variant."""
+
+    model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="conditions")
+    task = models.CharField(max_length=20)
+    decoding = models.CharField(max_length=20)
+    variant = models.CharField(max_length=30, blank=True)
+    strength = models.CharField(max_length=60, blank=True)
+    intensity = models.FloatField(null=True, help_text="alpha_max or lambda_max.")
+    s = models.FloatField(null=True)
+    runs = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["model", "task", "decoding", "variant", "strength"], name="one_condition_a_cell"
+            )
+        ]
+
+    @property
+    def is_baseline(self) -> bool:
+        return not self.variant
+
+    @property
+    def is_gated(self) -> bool:
+        return self.intensity is not None and not self.variant.endswith(UNGATED)
+
+    @property
+    def label(self) -> str:
+        return f"{self.variant} {self.strength}".strip() or "baseline"
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.model.name}, {self.task}, {self.decoding}, {self.label}"
+
+    def steering(self, tau: float | None, top_k: int) -> Steering | None:
+        if self.intensity is None or self.s is None:
+            return None
+        variant = cast(Variant, self.variant.removesuffix(UNGATED))
+        return Steering(variant, self.intensity, cast(float, tau) if self.is_gated else -math.inf, self.s, top_k)
+
+
+class Job(models.Model):
+    """Work for one model: whichever texts of these conditions and sources are still missing, or one trial."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    OPEN = (State.QUEUED, State.RUNNING)
+
+    model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="jobs")
+    condition_ids = models.JSONField(default=list)
+    source_ids = models.JSONField(default=list)
+    needs_tau = models.BooleanField(default=False)
+    trial = models.JSONField(null=True, help_text="A sentence to try and its settings; then its result too.")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    lease = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(db_default=Now())
+    started_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=~Q(state="running") | Q(lease__isnull=False, lease_until__isnull=False),
+                name="a_running_job_is_leased",
+            )
+        ]
+
+
+class Output(models.Model):
+    condition = models.ForeignKey(Condition, models.CASCADE, related_name="outputs")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="outputs")
+    run = models.PositiveIntegerField()
+    text = models.TextField(blank=True)
+    finish_reason = models.CharField(max_length=10, choices=[("stop", "stop"), ("length", "length")])
+    prompt_token_ids = models.JSONField()
+    token_ids = models.JSONField(help_text="Without the end token.")
+    pieces = models.JSONField(help_text="Each token's text, since the site has no tokenizer.")
+    entropies = models.JSONField(help_text="One for each step, the one that chose the end token included.")
+    gates = models.JSONField()
+    length = models.PositiveIntegerField(help_text="In tokens.")
+    token_coverage = models.FloatField(null=True)
+    word_coverage = models.FloatField(null=True)
+    open_steps = models.PositiveIntegerField()
+    log_prob = models.FloatField(help_text="Of all steps together, under the unsteered model.")
+    settings = models.JSONField(help_text="Everything needed to write this text again.")
+    created_at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["condition", "source", "run"], name="one_output_a_cell")]
+
+
+class WorkerStatus(models.Model):
+    name = models.CharField(max_length=300, unique=True)
+    device = models.CharField(max_length=100, blank=True)
+    model = models.CharField(max_length=500, blank=True)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "worker statuses"

@@ -1,0 +1,98 @@
+"""The figures of the automatic evaluation, and the style that all figures share."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from generation.calibration import baseline_entropies
+from generation.coverage import CoverageTable
+from generation.formats import ExportFile
+from generation.models import Study
+
+INK, ACCENT, MUTED = "#1d2428", "#16625c", "#7b868c"
+COLOURS = [ACCENT, "#b4531a", "#3b5ba5", "#8a3f7a", "#6b6b16", MUTED]
+STYLE = {
+    "axes.edgecolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "ugldstudy",
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+}
+_drawing = threading.Lock()  # matplotlib's settings are global
+
+Plot = Callable[[Figure], None]
+
+
+def render(plot: Plot, kind: str) -> bytes:
+    """`kind` is "svg" or "pdf"."""
+    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure, buffer = Figure(), io.BytesIO()
+        plot(figure)
+        figure.savefig(buffer, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None})
+    return buffer.getvalue()
+
+
+def figure_files(plots: dict[str, Plot]) -> Iterator[ExportFile]:
+    for name, plot in plots.items():
+        yield from (ExportFile(f"figures/{name}.{kind}", [render(plot, kind)]) for kind in ("svg", "pdf"))
+
+
+def generation_plots(study: Study, tables: Sequence[CoverageTable]) -> dict[str, Plot]:
+    if not tables:
+        return {}
+    return {
+        "entropy": lambda figure: _plot_entropy(figure, study),
+        "coverage-perplexity": lambda figure: _plot_perplexity(figure, tables),
+    }
+
+
+def _plot_entropy(figure: Figure, study: Study) -> None:
+    """The paper's Figure 1."""
+    figure.set_size_inches(5.5, 3.2)
+    axes = figure.add_subplot(xlabel="Threshold τ (nats)", ylabel="Baseline steps above τ (%)", ylim=(0, 100))
+    for model, colour in zip(study.language_models.all(), cycle(COLOURS)):
+        entropies = np.sort(baseline_entropies(model))
+        if not len(entropies):
+            continue
+        taus = np.linspace(0, max(np.quantile(entropies, 0.99), model.tau or 0), 200)
+        above = 100 * (1 - np.searchsorted(entropies, taus, side="right") / len(entropies))
+        axes.plot(taus, above, color=colour, label=model.name + (f", τ = {model.tau:.2f}" if model.tau else ""))
+        if model.tau is not None:
+            axes.plot(model.tau, 100 * np.mean(entropies > model.tau), "o", color=colour)
+    if axes.lines:
+        axes.legend()
+
+
+def _plot_perplexity(figure: Figure, tables: Sequence[CoverageTable]) -> None:
+    decodings = list(dict.fromkeys(row.condition.decoding for table in tables for row in table.rows))
+    variants = list(dict.fromkeys(row.condition.variant for table in tables for row in table.rows))
+    figure.set_size_inches(1.7 + 3.8 * len(decodings), 3 * len(tables))
+    grid = figure.subplots(len(tables), len(decodings), squeeze=False)
+    legend = {}
+    for table, panels in zip(tables, grid, strict=True):
+        for decoding, axes in zip(decodings, panels, strict=True):
+            axes.set(title=f"{table.model}, {table.task}, {decoding}", xlabel="Perplexity", ylabel="Token coverage")
+            for variant, colour, marker in zip(variants, cycle([INK, *COLOURS]), cycle("*osD^vP")):
+                rows = [r for r in table.rows if (r.condition.decoding, r.condition.variant) == (decoding, variant)]
+                rows.sort(key=lambda row: row.condition.intensity or 0)
+                points = [
+                    (r.perplexity, r.token_coverage, r.condition.strength) for r in rows if r.token_coverage is not None
+                ]
+                for x, y, strength in points:
+                    axes.annotate(strength, (x, y), (4, -3), textcoords="offset points", fontsize=6.5, color=colour)
+                line = axes.plot([p[0] for p in points], [p[1] for p in points], color=colour, marker=marker, lw=0.8)
+                legend[variant or "baseline"] = line[0]
+            axes.margins(0.12)
+    figure.legend(list(legend.values()), list(legend), loc="outside right upper")
