@@ -1,0 +1,61 @@
+"""What a design takes in time and money."""
+
+import math
+from dataclasses import dataclass
+
+from annotation.spec import EvaluationSpec, Pay
+
+MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
+SYMBOLS = {"GBP": "£", "USD": "$"}
+
+# With these, 25 pairs of 25-word sentences take 20 minutes; the paper's annotators took 21.
+SECONDS_A_WORD = 0.5
+SECONDS_AN_ANSWER = 9
+INTRO_MINUTES = 2
+TYPICAL_PAIR_WORDS = 50
+
+
+@dataclass(frozen=True)
+class Cost:
+    annotators: int
+    minutes: float
+    pay: Pay
+
+    @property
+    def reward(self) -> int:
+        """For one person, in pence or cents."""
+        return math.ceil(round(self.pay.hourly * self.minutes / 60 * 100, 6))
+
+    @property
+    def total(self) -> float:
+        """With the platform's fee, and VAT on that fee."""
+        return self.annotators * self.reward / 100 * (1 + self.pay.fee * (1 + self.pay.vat))
+
+    @property
+    def warning(self) -> str | None:
+        minimum = MINIMUM_HOURLY[self.pay.currency]
+        if self.pay.hourly >= minimum:
+            return None
+        return f"{self.money(self.pay.hourly)} an hour is below Prolific's minimum of {self.money(minimum)}."
+
+    def money(self, amount: float) -> str:
+        return f"{SYMBOLS[self.pay.currency]}{amount:,.2f}"
+
+    def __str__(self) -> str:
+        return (
+            f"{self.annotators:,} annotators for about {self.minutes:g} minutes at {self.money(self.reward / 100)} "
+            f"each: {self.money(self.total)} with fees"
+        )
+
+
+def estimate_cost(spec: EvaluationSpec, questionnaires: int, size: int, pair_words: float = TYPICAL_PAIR_WORDS) -> Cost:
+    """`size` is the number of pairs in the longest questionnaire."""
+    answers = sum(1 if question.kind == "preference" else 2 for question in spec.questions)
+    pages = size + len(spec.gold) + len(spec.practice)
+    seconds = pages * (pair_words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
+    return Cost(questionnaires * spec.raters, spec.pay.minutes or INTRO_MINUTES + math.ceil(seconds / 60), spec.pay)
+
+
+def cost_of_pairs(pairs: int, spec: EvaluationSpec, comparisons: int) -> Cost:
+    questionnaires = -(-pairs // spec.questionnaire_size)
+    return estimate_cost(spec, comparisons * questionnaires, -(-pairs // questionnaires))

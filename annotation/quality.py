@@ -1,0 +1,73 @@
+"""Leaving people out of the analysis. Whether they are paid is a separate matter, in `roster`."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotation.models import Annotator, Assignment, Event
+from annotation.seats import free_seats, free_unfinished_seat, lock_seats
+from generation.errors import UserError
+
+
+def count_failures(assignment: Assignment, failed_pages: Iterable[int]) -> Counter[str]:
+    """By kind of check: "attention" and "gold"."""
+    return Counter(assignment.items[page - 1][0] for page in failed_pages)
+
+
+def apply_exclusion_rules(assignment: Assignment) -> None:
+    spec = assignment.annotator.protocol.spec
+    if not (spec.attention_checks or spec.gold):
+        return
+    failed = count_failures(assignment, assignment.responses.filter(passed=False).values_list("page", flat=True))
+    if failed["attention"] > spec.attention_allowance:
+        exclude(
+            assignment.annotator,
+            f"failed {failed['attention']} of {spec.attention_checks} attention checks",
+            "rule",
+        )
+    elif spec.allowed_gold_failures is not None and failed["gold"] > spec.allowed_gold_failures:
+        exclude(assignment.annotator, f"failed {failed['gold']} of {len(spec.gold)} gold pairs", "rule")
+
+
+@transaction.atomic
+def exclude(annotator: Annotator, reason: str, actor: str) -> None:
+    """Their answers are kept, and their seats go to newcomers."""
+    if not (reason := " ".join(reason.split())):
+        raise UserError("Excluding someone needs a reason, which goes into the log and the export.")
+    lock_seats(annotator.protocol)
+    if Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
+        annotator.assignments.filter(holds_seat=True).update(holds_seat=False, lost_by_exclusion=True)
+        _log(annotator, actor, f"Excluded {annotator.pseudonym}: {reason}")
+
+
+@transaction.atomic
+def restore(annotator: Annotator, actor: str) -> None:
+    """Undo an exclusion. If no seat is free, whoever took theirs loses it, and is still paid."""
+    lock_seats(annotator.protocol)
+    if not Annotator.objects.filter(pk=annotator.pk).exclude(exclusion="").update(exclusion=""):
+        raise UserError(f"{annotator.pseudonym} is not excluded, so there is nothing to undo.")
+    text = f"Restored {annotator.pseudonym}"
+    for assignment in annotator.assignments.filter(lost_by_exclusion=True):
+        own = assignment.seat
+        free = free_seats(annotator.protocol).filter(questionnaire=own.questionnaire_id)
+        # Counterbalanced seats of the other parity show the other sides, so they are no substitute.
+        alike = [s for s in free if not annotator.protocol.spec.counterbalance or (s.number - own.number) % 2 == 0]
+        if not alike:
+            successor = own.assignments.get(holds_seat=True)
+            own.assignments.update(holds_seat=False)
+            text += f"; {successor.annotator.pseudonym}, who had taken the seat, is no longer counted"
+        Assignment.objects.filter(pk=assignment.pk).update(
+            seat=alike[0] if alike else own, holds_seat=True, lost_by_exclusion=False
+        )
+    _log(annotator, actor, text)
+
+
+def free_seat(annotator: Annotator, actor: str) -> None:
+    if not free_unfinished_seat(annotator):
+        raise UserError(f"{annotator.pseudonym} holds no unfinished seat. To leave out finished work, exclude them.")
+    _log(annotator, actor, f"Freed the seat of {annotator.pseudonym}")
+
+
+def _log(annotator: Annotator, actor: str, text: str) -> None:
+    Event.objects.create(study_id=annotator.protocol.study_id, actor=actor, text=text)

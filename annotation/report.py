@@ -1,0 +1,116 @@
+"""The one report that feeds the terminal, the pages and the export."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.db.models import Count, F, Q
+
+from annotation.analysis import GROUPS, Result, analyse
+from annotation.models import Protocol
+from annotation.ratings import BASELINE, Rating, collect_ratings
+from annotation.ratings_file import RatingsFile
+from generation.tables import number, p_value, percent
+
+SIMULATED = "SIMULATED"
+
+
+@dataclass
+class PairCounts:
+    planned: int = 0
+    identical: int = 0
+    unfinished: int = 0  # still short of raters
+
+
+@dataclass
+class Report:
+    title: str
+    margin: float
+    results: list[Result]
+    ratings: list[Rating]
+    baseline: str = BASELINE
+    simulated: bool = False
+    interim: bool = False
+    missing_answers: int = 0
+    # Only a study knows the rest; a ratings file does not.
+    pair_counts: dict[str, PairCounts] = field(default_factory=dict)
+    uncounted: list[tuple[Rating, str]] = field(default_factory=list)
+    with_excluded: list[Result] = field(default_factory=list)
+
+    def caption(self, title: str) -> str:
+        marks = [mark for mark, applies in ((SIMULATED, self.simulated), ("interim", self.interim)) if applies]
+        return f"{title} ({', '.join(marks)})" if marks else title
+
+    def entry(self, result: Result) -> dict[str, Any]:
+        kappas = {f"kappa_{group}": result.agreement[group].kappa for group in GROUPS}
+        return asdict(result) | kappas | {"summary": self.sentence(result)}
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "title": self.caption(self.title),
+            "simulated": self.simulated,
+            "interim": self.interim,
+            "margin": self.margin,
+            "missing_answers": self.missing_answers,
+            "comparisons": [self.entry(result) for result in self.results],
+            "pair_counts": {name: asdict(counts) for name, counts in self.pair_counts.items()},
+            "with_excluded": [self.entry(result) for result in self.with_excluded],
+        }
+
+    def sentence(self, result: Result) -> str:
+        """What the data can and cannot show."""
+        if not result.n_pairs:
+            return "No pair has all its ratings yet."
+        p = p_value(result.p).replace("<", "< ") if (result.p or 0) < 0.001 else f"= {p_value(result.p)}"
+        if result.kind == "scale":
+            means = f"{number(result.mean_treatment)} against the baseline's {number(result.mean_baseline)}"
+            return f"The treatment's mean is {means} (Wilcoxon p {p})."
+        if result.kind == "preference":
+            wins = (
+                f"in {result.treatment_only} pairs, the baseline in {result.baseline_only} and neither in {result.ties}"
+            )
+            return f"Raters prefer the treatment {wins} (sign test p {p})."
+        margin = f"{100 * self.margin:g}-point margin"
+        span = f"{percent(result.ci_low, 1, '+')} to {percent(result.ci_high, 1, '+')} points"
+        if result.verdict == "worse":
+            return f"Worse: the change lies within {span}, so there is a loss, and it may exceed the {margin}."
+        if result.verdict == "inconclusive":
+            return (
+                f"Inconclusive: the change lies within {span}, which allows both no loss and one beyond the {margin}."
+            )
+        several = sum(other.question == result.question and other.n_pairs > 0 for other in self.results) > 1
+        holm = "; this survives" if result.preserved_after_holm else "; this does not survive"
+        ending = f"{holm} Holm's correction." if several else "."
+        return f"Preserved: the change lies within {span}, which rules out a loss beyond the {margin}{ending}"
+
+
+def study_report(protocol: Protocol) -> Report:
+    spec, collected = protocol.spec, collect_ratings(protocol)
+    counts: dict[str, PairCounts] = defaultdict(PairCounts)
+    questionnaires = protocol.questionnaires.order_by("number").annotate(
+        planned=Count("pairs"), identical=Count("pairs", filter=Q(pairs__baseline=F("pairs__treatment")))
+    )
+    for key, name, planned, identical in questionnaires.values_list("id", "comparison__name", "planned", "identical"):
+        counts[name].planned += planned
+        counts[name].identical += identical
+        counts[name].unfinished += planned * (key in collected.short_questionnaires)
+
+    def results(ratings: list[Rating]) -> list[Result]:
+        return analyse(ratings, {q.name: q.kind for q in spec.questions}, BASELINE, spec.margin, list(counts))
+
+    return Report(
+        title=protocol.study.title,
+        margin=spec.margin,
+        results=results(collected.counted),
+        ratings=collected.counted,
+        simulated=protocol.simulated,
+        interim=bool(collected.short_questionnaires) and protocol.state != Protocol.State.CLOSED,
+        pair_counts=dict(counts),
+        uncounted=collected.uncounted,
+        with_excluded=results(collected.counted + collected.excluded) if collected.excluded else [],
+    )
+
+
+def file_report(title: str, file: RatingsFile, margin: float) -> Report:
+    results = analyse(file.ratings, file.kinds, file.baseline, margin)
+    return Report(title, margin, results, file.ratings, file.baseline, file.simulated, missing_answers=file.missing)

@@ -1,0 +1,168 @@
+"""The study file's settings for the human evaluation. Publishing freezes them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from annotation.wording import check_replacements
+from generation.spec import Decoding, Distinct, Name, Section, Task
+
+Kind = Literal["yes_no", "scale", "preference"]
+MAX_TEXT_LENGTH = 20_000
+Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
+Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")]
+Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
+
+# Their texts are in the wording, in each language.
+BUILT_IN_QUESTIONS: dict[str, Kind] = {
+    "grammatical": "yes_no",
+    "meaning": "yes_no",
+    "natural": "scale",
+    "preferred": "preference",
+}
+PROLIFIC_RETURN_URL = "https://app.prolific.com/submissions/complete?cc={code}"
+
+
+class PairSpec(Section):
+    baseline: Text
+    treatment: Text
+    comparison: str = Field("", max_length=200)
+    source: str = Field("", max_length=MAX_TEXT_LENGTH)
+
+
+class PairsSpec(Section):
+    file: str | None = None
+    rows: list[PairSpec] | None = Field(None, min_length=1)
+    columns: dict[Literal["baseline", "treatment", "comparison", "source"], str] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.require_one_of("file", "rows")
+        return self
+
+
+class Question(Section):
+    name: Name
+    kind: Kind = "yes_no"
+    text: Text | None = None
+    points: int = Field(5, ge=2, le=9)
+    low: str = ""
+    high: str = ""
+    tie: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.text is None and self.name in BUILT_IN_QUESTIONS and "kind" not in self.model_fields_set:
+            self.kind = BUILT_IN_QUESTIONS[self.name]
+            self.tie = self.tie if "tie" in self.model_fields_set else self.kind == "preference"
+        if self.text is None and BUILT_IN_QUESTIONS.get(self.name) != self.kind:
+            raise ValueError(f'the question "{self.name}" needs a text; {{n}} in it stands for 1 or 2')
+        return self
+
+
+class KnownPair(Section):
+    """A pair with a right answer to the first question: practice, or gold hidden among the rest."""
+
+    good: Text
+    bad: Text
+    source: str = ""
+    explanation: str = ""
+
+
+class Comprehension(Section):
+    question: Text
+    options: Annotated[list[Text], Distinct] = Field(min_length=2, max_length=9)
+    answer: Text
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.answer not in self.options:
+            raise ValueError("answer must be one of the options, letter for letter")
+        return self
+
+
+class ComparisonSpec(Section):
+    model: str
+    task: Task
+    decoding: Decoding
+    variant: str
+    strength: str = ""
+
+
+class Pay(Section):
+    hourly: float = Field(9.0, gt=0, le=1000)
+    currency: Literal["GBP", "USD"] = "GBP"
+    minutes: float | None = Field(None, gt=0, le=600)  # estimated from the texts when not given
+    fee: float = Field(0.428, ge=0, le=2)
+    vat: float = Field(0.2, ge=0, le=1)
+
+
+class Platform(Section):
+    id_parameter: Parameter = "PROLIFIC_PID"
+    session_parameter: Parameter = "SESSION_ID"
+    return_url: str = Field(PROLIFIC_RETURN_URL, pattern=r"^(https?://\S+)?$")
+    completion_code: Code | None = None
+    no_consent_code: Code | None = None
+    return_code: Code | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        codes = [code for code in (self.completion_code, self.no_consent_code, self.return_code) if code]
+        if len(set(codes)) < len(codes):
+            raise ValueError("the three codes must differ")
+        return self
+
+
+class EvaluationSpec(Section):
+    # Which conditions meet their baseline: one for each model, task and strength, or a list.
+    decoding: Decoding | None = None
+    variant: str | None = None
+    strengths: Annotated[list[str], Distinct] | None = Field(None, min_length=1)
+    comparisons: list[ComparisonSpec] | None = Field(None, min_length=1)
+
+    pairs: int | None = Field(None, ge=1)
+    questionnaire_size: int = Field(25, ge=1, le=500)
+    raters: int = Field(5, ge=1, le=100)
+    margin: float = Field(0.10, gt=0, lt=1)
+    counterbalance: bool = False
+    seat_timeout_minutes: float = Field(30, gt=0, le=100_000)
+    questionnaires_per_annotator: int = Field(1, ge=1, le=100)
+
+    questions: list[Question] = Field([Question(name="grammatical")], min_length=1, max_length=10)
+    show_source: bool = False
+    consent: Text | None = None
+    instructions: Text | None = None
+    contact: str = Field("", max_length=300)
+    ask_comment: bool = True
+    wording: dict[str, Text] = {}
+
+    practice: list[KnownPair] = Field([], max_length=20)
+    comprehension: Comprehension | None = None
+    attention_checks: int = Field(0, ge=0, le=10)
+    gold: list[KnownPair] = Field([], max_length=50)
+    allowed_attention_failures: int | None = Field(None, ge=0)
+    allowed_gold_failures: int | None = Field(None, ge=0)
+
+    pay: Pay = Pay()
+    platform: Platform = Platform()
+
+    @property
+    def attention_allowance(self) -> int:
+        """By default one slip is forgiven, unless there is only one check."""
+        if self.allowed_attention_failures is None:
+            return int(self.attention_checks > 1)
+        return self.allowed_attention_failures
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        names = [question.name.casefold() for question in self.questions]
+        if len(set(names)) < len(names):
+            raise ValueError("two questions have the same name")
+        if self.comparisons and (self.decoding or self.variant or self.strengths):
+            raise ValueError("give either comparisons, or decoding, variant and strengths")
+        if not self.show_source and any(q.name == "meaning" and q.text is None for q in self.questions):
+            raise ValueError('the question "meaning" compares with the source, so it needs show_source')
+        if self.show_source and not all(pair.source for pair in [*self.gold, *self.practice]):
+            raise ValueError("with show_source, each gold and practice pair needs a source, or it would stand out")
+        check_replacements(self.wording)
+        return self

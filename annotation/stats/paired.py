@@ -1,0 +1,89 @@
+"""Tests and intervals for paired outcomes. A difference is always treatment minus baseline."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+Verdict = Literal["preserved", "worse", "inconclusive"]
+
+
+def mcnemar_exact(treatment_only: int, baseline_only: int) -> float:
+    """Two-sided. It is also the exact sign test of wins against losses."""
+    return float(mcnemar([[0, treatment_only], [baseline_only, 0]], exact=True).pvalue)
+
+
+def mcnemar_mid_p(treatment_only: int, baseline_only: int) -> float:
+    """Fagerland, Lydersen and Laake (2013): the observed outcome counts half."""
+    discordant, fewer = treatment_only + baseline_only, min(treatment_only, baseline_only)
+    if not discordant:
+        return 1.0
+    observed = float(stats.binom.pmf(fewer, discordant, 0.5))
+    if treatment_only == baseline_only:
+        return 1 - observed / 2
+    return mcnemar_exact(treatment_only, baseline_only) - observed
+
+
+def wilson_interval(successes: int, total: int) -> tuple[float, float]:
+    low, high = proportion_confint(successes, total, method="wilson")
+    return float(low), float(high)
+
+
+def tango_z(treatment_only: ArrayLike, baseline_only: ArrayLike, pairs: int, delta: float) -> np.ndarray:
+    """Tango's (1998) score statistic for the hypothesis that the true difference is `delta`."""
+    b, c = np.asarray(treatment_only, dtype=float), np.asarray(baseline_only, dtype=float)
+    linear = (2 * pairs - b + c) * delta - b - c
+    root = np.sqrt(np.maximum(linear**2 + 8 * pairs * c * delta * (1 - delta), 0))
+    baseline_share = (root - linear) / (4 * pairs)  # its most likely value, given delta
+    variance = pairs * (2 * baseline_share + delta * (1 - delta))
+    return (b - c - pairs * delta) / np.sqrt(np.maximum(variance, 1e-300))
+
+
+def tango_interval(treatment_only: int, baseline_only: int, pairs: int, level: float = 0.95) -> tuple[float, float]:
+    z, estimate = stats.norm.ppf((1 + level) / 2), (treatment_only - baseline_only) / pairs
+
+    def limit(edge: int) -> float:
+        if estimate == edge:
+            return float(edge)
+
+        def excess(delta: float) -> float:
+            return float(tango_z(treatment_only, baseline_only, pairs, delta)) + edge * z
+
+        return optimize.brentq(excess, estimate + edge * 1e-9, edge * (1 - 1e-9), xtol=1e-12)
+
+    return limit(-1), limit(1)
+
+
+def noninferiority_p(treatment_only: int, baseline_only: int, pairs: int, margin: float) -> float:
+    """One-sided. It is below 0.025 exactly when Tango's 95% interval lies above minus the margin."""
+    return float(stats.norm.sf(tango_z(treatment_only, baseline_only, pairs, -margin)))
+
+
+def verdict(low: float, high: float, margin: float) -> Verdict:
+    if low > -margin:
+        return "preserved"
+    return "worse" if high < 0 else "inconclusive"
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+
+
+def wilcoxon_p(differences: Sequence[float]) -> float:
+    """Two-sided signed-rank test, without the zero differences."""
+    # Rounded, since differences of means that are equal on paper must tie.
+    nonzero = [rounded for difference in differences if (rounded := round(difference, 9))]
+    return float(stats.wilcoxon(nonzero).pvalue) if nonzero else 1.0
+
+
+def mean_interval(differences: Sequence[float]) -> tuple[float, float] | None:
+    """Student's 95% interval, which needs some spread."""
+    if len(differences) < 2 or np.ptp(differences) < 1e-9:
+        return None
+    low, high = stats.ttest_1samp(differences, 0).confidence_interval()
+    return float(low), float(high)

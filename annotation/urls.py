@@ -1,0 +1,16 @@
+from django.urls import path
+
+from annotation.views import entry, questionnaire
+
+app_name = "annotator"
+
+
+urlpatterns = [
+    path("s/<slug:token>/", entry.enter, name="enter"),
+    path("a/<slug:token>/", questionnaire.resume, name="resume"),
+    path("a/<slug:token>/<int:number>/", questionnaire.page, name="page"),
+    path("a/<slug:token>/start/<int:number>/", questionnaire.intro, name="intro"),
+    path("a/<slug:token>/comment/", questionnaire.comment, name="comment"),
+    path("a/<slug:token>/done/", questionnaire.done, name="done"),
+    path("a/<slug:token>/withdraw/", questionnaire.withdraw, name="withdraw"),
+]

@@ -1,0 +1,90 @@
+"""What all of an annotator's pages share: the wording, the notices, and surviving a failed write."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from urllib.parse import quote
+
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import get_language_from_request
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from annotation.models import Annotator, Protocol
+from annotation.spec import PROLIFIC_RETURN_URL
+from annotation.wording import LANGUAGES, catalogue, fill
+
+log = logging.getLogger(__name__)
+
+View = Callable[..., HttpResponse]
+
+
+def show(request: HttpRequest, protocol: Protocol, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    # The catalogue supplies entries that were added after the study was published.
+    words = catalogue(protocol.wording["language"]) | protocol.wording
+    return render(
+        request,
+        f"annotator/{template}.html",
+        {"words": words, "simulated": protocol.simulated, **context},
+        status=status,
+    )
+
+
+def notice(
+    request: HttpRequest,
+    protocol: Protocol,
+    name: str,
+    platform_id: str = "",
+    code: str | None = None,
+    status: int = 200,
+) -> HttpResponse:
+    """A page that ends the visit. With a `code`, people from a platform are asked to return their submission."""
+    words = catalogue(protocol.wording["language"]) | protocol.wording
+    leave = leaving(protocol, platform_id, code) if code and platform_id else {}
+    if leave and "{code}" not in protocol.spec.platform.return_url:
+        leave["return_url"] = ""  # a fixed address would report the study as completed
+    return show(request, protocol, "notice", status, title=words[f"{name}_title"], text=words[name], **leave)
+
+
+def leaving(protocol: Protocol, platform_id: str, code: str | None) -> dict[str, Any]:
+    template = protocol.spec.platform.return_url
+    url = fill(template, code=code, id=quote(platform_id, safe="")) if platform_id else ""
+    return {"code": code, "return_url": url, "to_prolific": template == PROLIFIC_RETURN_URL}
+
+
+def screened_out(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    protocol = annotator.protocol
+    return notice(request, protocol, "screened_out", annotator.platform_id, protocol.spec.platform.return_code)
+
+
+def without_study(request: HttpRequest, template: str, status: int, **context: Any) -> HttpResponse:
+    """For when the study cannot be read. The form names its language; failing that, the browser does."""
+    language = request.POST.get("language") or get_language_from_request(request)[:2]
+    language = language if language in LANGUAGES else "en"
+    words = catalogue(language) | {"language": language, "contact": ""}
+    return render(request, f"annotator/{template}.html", {"words": words, **context}, status=status)
+
+
+def retry_page(request: HttpRequest, status: int, *, cookies: bool = False) -> HttpResponse:
+    """Offers to send the same form again."""
+    form = [(name, value) for name, value in request.POST.items() if name != "csrfmiddlewaretoken"]
+    return without_study(request, "retry", status, form=form, cookies=cookies)
+
+
+def missing_page(request: HttpRequest) -> HttpResponse:
+    return without_study(request, "missing", 404)
+
+
+def annotator_page(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except DatabaseError:
+            log.exception("An annotator's page failed, and they were asked to try again")
+            return retry_page(request, 503)
+
+    return never_cache(require_http_methods(["GET", "HEAD", "POST"])(guarded))

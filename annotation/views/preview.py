@@ -1,0 +1,45 @@
+"""The first questionnaire as an annotator would see it. It takes no seat and stores nothing."""
+
+import random
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation.answering import MAX_COMMENT_LENGTH, intro_pages
+from annotation.design import order_items
+from annotation.pages import item_page, pair_page
+from annotation.publishing import draft_study
+from annotation.views.common import show
+from annotation.views.questionnaire import comprehension_field, practice_context
+from annotation.wording import fill
+from generation.models import Study
+
+
+def preview_page(request: HttpRequest, study: Study, step: int, following: str, way_out: str) -> HttpResponse:
+    draft = draft_study(study)
+    protocol = getattr(study, "protocol", None) or draft.protocol()
+    spec, intro = protocol.spec, ["consent", *intro_pages(protocol.spec)]
+    items = order_items(draft.hands[0][0], 1, spec, random.Random(0))
+    kinds = [*intro, *["page"] * len(items), *["comment"] * spec.ask_comment, "done"]
+    if not 1 <= step <= len(kinds) or request.POST.get("consent") == "no":
+        return redirect(way_out)
+    kind = kinds[step - 1]
+    if request.method == "POST" and (kind != "practice" or request.POST.get("action") == "continue"):
+        return redirect(following)
+
+    context = {"limit": MAX_COMMENT_LENGTH, "code": "PREVIEW"}
+    if kind == "practice":
+        context = practice_context(request, protocol, step - 2)
+    elif kind == "comprehension" and spec.comprehension:
+        context = {"field": comprehension_field(spec.comprehension), "attempt": 1}
+    elif kind == "page":
+        number = step - len(intro)
+        item = items[number - 1]
+        page = (
+            pair_page(protocol, *draft.samples[0].pairs[item.key][:3], item.baseline_first)
+            if item.kind == "pair"
+            else item_page(protocol, item)
+        )
+        title = fill(protocol.wording["progress"], number=number, total=len(items))
+        context = {"page": page, "title": title, "number": number, "total": len(items)}
+    return show(request, protocol, "page" if kind == "practice" else kind, 200, preview=way_out, **context)

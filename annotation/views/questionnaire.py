@@ -1,0 +1,162 @@
+"""From the instructions to the completion code. The token in the URL is the annotator's key."""
+
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from annotation import answering, seats
+from annotation.design import Item
+from annotation.models import Assignment, Protocol
+from annotation.pages import Field, item_page, known_page, passes
+from annotation.spec import Comprehension
+from annotation.views.common import View, annotator_page, leaving, missing_page, notice, screened_out, show
+from annotation.wording import fill
+
+
+def with_assignment(view: View) -> View:
+    @wraps(view)
+    def load(request: HttpRequest, token: str, **arguments: int) -> HttpResponse:
+        try:
+            assignment = Assignment.objects.select_related("annotator__protocol").get(token=token)
+        except Assignment.DoesNotExist:
+            return missing_page(request)
+        return view(request, assignment, **arguments)
+
+    return annotator_page(load)
+
+
+def current_url(assignment: Assignment) -> str:
+    annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
+    if annotator.screened_out:
+        return _url("done", assignment)
+    if annotator.intro_pages_done < len(answering.intro_pages(spec)):
+        return _url("intro", assignment, annotator.intro_pages_done + 1)
+    if not assignment.finished_at:
+        return _url("page", assignment, assignment.answered + 1)
+    return _url("comment" if spec.ask_comment and not annotator.comment_done else "done", assignment)
+
+
+@with_assignment
+def resume(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    return redirect(current_url(assignment))
+
+
+@with_assignment
+def intro(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
+    annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
+    if request.path != current_url(assignment):
+        return redirect(current_url(assignment))
+    kind = answering.intro_pages(spec)[number - 1]
+    if kind == "comprehension" and spec.comprehension:
+        return _comprehension(request, assignment, number, spec.comprehension)
+    if request.method == "POST" and (kind == "instructions" or request.POST.get("action") == "continue"):
+        return _pass_intro_page(assignment, number)
+    if kind == "instructions":
+        return _show(request, assignment, "instructions")
+    return _show(request, assignment, "page", **practice_context(request, annotator.protocol, number - 1))
+
+
+def practice_context(request: HttpRequest, protocol: Protocol, number: int) -> dict[str, Any]:
+    spec, words, good_first = protocol.spec, protocol.wording, number % 2 == 0
+    page = known_page(protocol, spec.practice[number - 1], good_first)
+    context: dict[str, Any] = {
+        "page": page,
+        "title": fill(words["practice_title"], number=number, total=len(spec.practice)),
+    }
+    if request.method == "POST" and (answers := page.read(request.POST)):
+        right = passes(spec.questions[0], answers, good_first)
+        solution = fill(words["practice_solution"], good=2 - good_first, bad=1 + good_first)
+        context["feedback"] = {
+            "verdict": words["practice_right" if right else "practice_wrong"],
+            "text": f"{solution} {spec.practice[number - 1].explanation}",
+        }
+    return context
+
+
+def comprehension_field(check: Comprehension) -> Field:
+    return Field("option", check.question, [(str(i), option) for i, option in enumerate(check.options, 1)])
+
+
+def _comprehension(request: HttpRequest, assignment: Assignment, number: int, check: Comprehension) -> HttpResponse:
+    field, annotator = comprehension_field(check), assignment.annotator
+    chosen = dict(field.options).get(request.POST.get("option", ""))
+    if chosen == check.answer:
+        return _pass_intro_page(assignment, number)
+    if chosen:
+        answering.fail_comprehension(annotator, 2 if request.POST.get("attempt") == "2" else 1)
+        return redirect(current_url(assignment))
+    field.missing = request.method == "POST"
+    return _show(request, assignment, "comprehension", field=field, attempt=annotator.comprehension_failures + 1)
+
+
+def _pass_intro_page(assignment: Assignment, number: int) -> HttpResponse:
+    answering.pass_intro_page(assignment.annotator, number)
+    assignment.annotator.intro_pages_done = number
+    return redirect(current_url(assignment))
+
+
+@with_assignment
+def page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
+    protocol, total, current = assignment.annotator.protocol, len(assignment.items), current_url(assignment)
+    if current != _url("page", assignment, assignment.answered + 1) or not 1 <= number <= assignment.answered + 1:
+        return redirect(current)
+    shown = item_page(protocol, Item(*assignment.items[number - 1]))
+    if request.method == "POST" and (answers := shown.read(request.POST)):
+        answering.save_page(assignment, number, answers)
+        return redirect(_url("page", assignment, number + 1) if number < total else _url("resume", assignment))
+    if request.method != "POST" and number <= assignment.answered:
+        shown.show(assignment.responses.values_list("answers", flat=True).get(page=number))
+    title = fill(protocol.wording["progress"], number=number, total=total)
+    back = _url("page", assignment, number - 1) if number > 1 else ""
+    return _show(request, assignment, "page", page=shown, title=title, number=number, total=total, back=back)
+
+
+@with_assignment
+def comment(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    if request.path != current_url(assignment):
+        return redirect(current_url(assignment))
+    if request.method == "POST":
+        answering.save_comment(assignment.annotator, request.POST.get("comment", ""))
+        return redirect(_url("done", assignment))
+    return _show(request, assignment, "comment", limit=answering.MAX_COMMENT_LENGTH)
+
+
+@with_assignment
+def done(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    annotator, protocol = assignment.annotator, assignment.annotator.protocol
+    if annotator.screened_out:
+        return screened_out(request, annotator)
+    if not assignment.finished_at:
+        return redirect(current_url(assignment))
+    try:
+        if request.method == "POST":
+            return redirect(current_url(seats.take_another(annotator)))
+        if not annotator.assignments.filter(finished_at__isnull=True).exists():
+            seats.check_room(protocol, annotator)
+        another = True
+    except seats.TurnedAway:
+        another = False
+    leave = leaving(protocol, annotator.platform_id, protocol.spec.platform.completion_code)
+    return _show(request, assignment, "done", another=another, **leave)
+
+
+@with_assignment
+def withdraw(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    annotator, protocol = assignment.annotator, assignment.annotator.protocol
+    if request.POST.get("action") != "withdraw":
+        return show(request, protocol, "withdraw", back=_url("resume", assignment))
+    earned_code = annotator.assignments.filter(finished_at__isnull=False).exists()
+    seats.withdraw(annotator)
+    code = None if earned_code else protocol.spec.platform.return_code
+    return notice(request, protocol, "withdrawn", annotator.platform_id, code)
+
+
+def _url(name: str, assignment: Assignment, *number: int) -> str:
+    return reverse(f"annotator:{name}", args=[assignment.token, *number])
+
+
+def _show(request: HttpRequest, assignment: Assignment, template: str, **context: Any) -> HttpResponse:
+    return show(request, assignment.annotator.protocol, template, withdraw_url=_url("withdraw", assignment), **context)

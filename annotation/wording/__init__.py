@@ -1,0 +1,32 @@
+"""Everything that an annotator reads, in English and Italian. A study can replace any entry."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+from generation.errors import suggest
+
+LANGUAGES = ("en", "it")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    name = language if language in LANGUAGES else "en"
+    return tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def fill(text: str, **values: object) -> str:
+    """Like `str.format`, but a researcher's other braces stay as they are."""
+    return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
+
+
+def check_replacements(replacements: Mapping[str, str]) -> None:
+    english = catalogue("en")
+    for key, text in replacements.items():
+        if key not in english:
+            raise ValueError(f'wording has no entry "{key}". {suggest(key, english)}')
+        if key == "attention_question" and "{answer}" not in text:
+            raise ValueError("wording.attention_question must name the required {answer}")
