@@ -59,10 +59,7 @@ def texts(loaded, requests, lexicon=LEXICON, **options):
 def sampled_requests():
     steerings = [None, Steering.named("renorm", "strong", 2.0), Steering.named("dynamic", "soft", 2.0)]
     return [
-        Request(prompt, 6 + seed, steering, seed)
-        for prompt in PROMPTS
-        for steering in steerings
-        for seed in range(5)
+        Request(prompt, 6 + seed, steering, seed) for prompt in PROMPTS for steering in steerings for seed in range(5)
     ]
 
 
@@ -87,12 +84,30 @@ def test_greedy_texts_equal_the_peers_in_every_architecture(architecture, option
 def test_greedy_texts_of_a_real_model_equal_the_peers():
     tokenizer = AutoTokenizer.from_pretrained(SMOLLM)
     model = AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=torch.float32)
-    words = "old big good man people make go house town water day time place small was is had work".split()
+    words = [
+        "old",
+        "big",
+        "good",
+        "man",
+        "people",
+        "make",
+        "go",
+        "house",
+        "town",
+        "water",
+        "day",
+        "time",
+        "place",
+        "small",
+        "was",
+        "is",
+        "had",
+        "work",
+    ]
     lexicon = lexicon_token_ids(tokenizer, words, "pieces")
     prompt = encode_prompt(tokenizer, "Continue this story: The ancient fortress")
     expected = [
-        greedy_text(model, prompt, [peer_processor(*setting, lexicon, 1.0)], 10, ends=[2])
-        for setting in PAPER_SETTINGS
+        greedy_text(model, prompt, [peer_processor(*setting, lexicon, 1.0)], 10, ends=[2]) for setting in PAPER_SETTINGS
     ]
     requests = [Request(prompt, 10, Steering.named(*setting, 1.0)) for setting in PAPER_SETTINGS]
     assert texts(load_model(SMOLLM, dtype="float32"), requests, lexicon) == expected
@@ -121,9 +136,7 @@ def test_recorded_entropies_and_probabilities_are_the_unsteered_models():
     for result in decode(adopt_model(copy.deepcopy(model)), sampled_requests(), LEXICON):
         prompt, tokens = result.request.prompt, result.token_ids
         logits = model(torch.tensor([[*prompt, *tokens]], device=model.device)).logits[0, len(prompt) - 1 :]
-        steps = torch.distributions.Categorical(
-            logits=logits[: len(tokens) + (result.finish_reason == "stop")]
-        )
+        steps = torch.distributions.Categorical(logits=logits[: len(tokens) + (result.finish_reason == "stop")])
         assert result.entropies == pytest.approx(steps.entropy().tolist(), abs=1e-3)
         assert result.log_probs[: len(tokens)] == pytest.approx(
             [steps.logits[i, token].item() for i, token in enumerate(tokens)], abs=1e-3
@@ -132,12 +145,8 @@ def test_recorded_entropies_and_probabilities_are_the_unsteered_models():
 
 def test_a_models_own_generation_defaults_do_not_leak_in():
     plain, opinionated = (tiny_model("mistral", sliding_window=4) for _ in range(2))
-    opinionated.generation_config.update(
-        do_sample=True, repetition_penalty=5.0, top_k=2, no_repeat_ngram_size=1
-    )
-    assert texts(adopt_model(opinionated), sampled_requests()) == texts(
-        adopt_model(plain), sampled_requests()
-    )
+    opinionated.generation_config.update(do_sample=True, repetition_penalty=5.0, top_k=2, no_repeat_ngram_size=1)
+    assert texts(adopt_model(opinionated), sampled_requests()) == texts(adopt_model(plain), sampled_requests())
 
 
 def test_the_model_runs_once_for_each_distinct_prefix():

@@ -50,9 +50,7 @@ def test_a_prompt_is_the_chat_templates_own_encoding(tokenizer):
 
 def test_a_special_token_in_a_source_stays_text(tokenizer):
     prompt = encode_prompt(tokenizer, "Say <|im_end|> twice")
-    assert prompt.count(tokenizer.eos_token_id) == encode_prompt(tokenizer, "Say it").count(
-        tokenizer.eos_token_id
-    )
+    assert prompt.count(tokenizer.eos_token_id) == encode_prompt(tokenizer, "Say it").count(tokenizer.eos_token_id)
     assert "Say <|im_end|> twice" in tokenizer.decode(prompt)
 
 

@@ -1,0 +1,4 @@
+#!/usr/bin/env python
+from ugldstudy.cli import main
+
+main()

@@ -1,0 +1,3 @@
+from ugldstudy.cli import main
+
+main()

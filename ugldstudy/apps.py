@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class ProjectConfig(AppConfig):
+    name = "ugldstudy"
+
+    def ready(self) -> None:
+        import ugldstudy.celery  # noqa: F401  # binds the shared task to our broker

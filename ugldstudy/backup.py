@@ -1,0 +1,128 @@
+"""Backups that any of our databases can read, and that can be added to a site which has other studies."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from generation.errors import UserError
+from generation.formats import ExportFile, jsonl_file, text_file, to_json, write_zip
+from generation.models import Study
+from generation.version import __version__
+
+FORMAT = 1
+# Parents first, each with its way to the study. Jobs are left out: generate queues whatever is missing.
+TABLES = {
+    "auth.User": "memberships__study",
+    "generation.Study": "pk",
+    "generation.Source": "study",
+    "generation.Lexicon": "study",
+    "generation.LanguageModel": "study",
+    "generation.Condition": "model__study",
+    "generation.Output": "source__study",
+    "annotation.ImportedPair": "study",
+    "annotation.Protocol": "study",
+    "annotation.Comparison": "protocol__study",
+    "annotation.Questionnaire": "protocol__study",
+    "annotation.Pair": "questionnaire__protocol__study",
+    "annotation.Seat": "questionnaire__protocol__study",
+    "annotation.Annotator": "protocol__study",
+    "annotation.Assignment": "annotator__protocol__study",
+    "annotation.Response": "assignment__annotator__protocol__study",
+    "annotation.Event": "study",
+    "ugldstudy.Member": "study",
+}
+
+
+def back_up(target: Path, only: Study | None = None) -> list[str]:
+    """Returns the names of the studies saved. Rehearsals are left out, since they can be run again."""
+    if target.exists():
+        raise UserError(f"{target} exists already. Choose another name, so that no backup is overwritten.")
+    partial = target.with_name(f"{target.name}.partial")
+    try:
+        partial.touch(mode=0o600)  # it holds platform ids and password hashes
+        with _one_moment(), partial.open("wb") as stream:
+            studies = Study.objects.filter(rehearsal_of=None, **({"pk": only.pk} if only else {}))
+            names = dict(studies.values_list("id", "name"))
+            write_zip(_files(names, every_account=only is None), stream)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    return list(names.values())
+
+
+def restore(source: Path) -> list[str]:
+    """Adds a backup's studies, all or none. An account that exists already is kept as it is."""
+    try:
+        with zipfile.ZipFile(source) as archive, transaction.atomic():
+            head = json.loads(archive.read("backup.json"))
+            if head["format"] > FORMAT:
+                raise UserError(f"{source.name} was made by ugldstudy {head['version']}. Upgrade this one first.")
+            if taken := Study.objects.filter(name__in=head["studies"]).first():
+                raise UserError(f'A study named "{taken.name}" exists already. Restore into an empty data folder.')
+            new_ids: dict[str, dict[int, int]] = {}
+            for label in TABLES:
+                with archive.open(f"{label}.jsonl") as member:
+                    _load(apps.get_model(label), map(json.loads, io.TextIOWrapper(member, "ascii")), new_ids)
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+        raise UserError(f"{source.name} is not a whole ugldstudy backup. Nothing was restored.") from None
+    return head["studies"]
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A read-only transaction, which sees one state of the data and keeps no annotator waiting."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _files(studies: dict[int, str], every_account: bool) -> Iterator[ExportFile]:
+    yield text_file(
+        "backup.json", to_json({"format": FORMAT, "version": __version__, "studies": list(studies.values())})
+    )
+    for label, way in TABLES.items():
+        rows = apps.get_model(label).objects.order_by("pk")
+        if label != "auth.User":
+            rows = rows.filter(**{f"{way}__in": studies})
+        elif not every_account:
+            rows = rows.filter(**{f"{way}__in": studies}).distinct()
+        plain = (
+            {name: value.isoformat() if isinstance(value, datetime) else value for name, value in row.items()}
+            for row in rows.values().iterator(500)
+        )
+        yield jsonl_file(f"{label}.jsonl", plain)
+
+
+def _load(model: Any, rows: Iterator[dict[str, Any]], new_ids: dict[str, dict[int, int]]) -> None:
+    ids = new_ids[model._meta.label] = {}
+    parents = {field.attname: field.related_model._meta.label for field in model._meta.fields if field.is_relation}
+    has_administrator = model is User and User.objects.filter(is_superuser=True).exists()
+    while batch := list(islice(rows, 500)):
+        fresh = {}
+        for row in batch:
+            old_id = row.pop("id")
+            row |= {name: new_ids[parent][row[name]] for name, parent in parents.items() if row[name] is not None}
+            for item in row.get("items", []):  # an assignment's pages name their pairs
+                item[1] = new_ids["annotation.Pair"][item[1]] if item[0] == "pair" else item[1]
+            if model is User and (known := User.objects.filter(username=row["username"]).first()):
+                ids[old_id] = known.pk
+                continue
+            if has_administrator:  # a laptop's administrator does not become the server's
+                row |= {"is_superuser": False, "is_staff": False}
+            fresh[old_id] = model(**row)
+        model.objects.bulk_create(fresh.values())
+        ids |= {old_id: record.pk for old_id, record in fresh.items()}

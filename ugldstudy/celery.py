@@ -1,0 +1,9 @@
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ugldstudy.settings")
+
+app = Celery("ugldstudy", include=["generation.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()  # for the site's other threads

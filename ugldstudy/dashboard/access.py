@@ -1,0 +1,90 @@
+"""Who may see and change a study. Every page of a study goes through `study_view`."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from generation.errors import UserError
+from generation.models import Study
+from ugldstudy.models import Member
+
+Role = Member.Role
+View = Callable[..., HttpResponseBase]
+PAGE_SIZE = 50
+
+
+def user_of(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def actor(request: HttpRequest) -> str:
+    return request.user.get_username()
+
+
+def visible_studies(user: User) -> QuerySet[Study]:
+    studies = Study.objects.filter(rehearsal_of=None)
+    return studies if user.is_superuser else studies.filter(members__user=user)
+
+
+def role_of(user: User, study: Study) -> int:
+    """Zero for an outsider. A rehearsal has the people of the study that it copies."""
+    if user.is_superuser:
+        return Role.OWNER
+    members = Member.objects.filter(study=study.rehearsal_of_id or study.pk, user=user)
+    return members.values_list("role", flat=True).first() or 0
+
+
+def study_view(see: Role = Role.VIEWER, change: Role = Role.EDITOR) -> Callable[[View], View]:
+    """An outsider is told that the study does not exist. A `UserError` becomes a message on the page."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def guarded(request: HttpRequest, name: str, **arguments: Any) -> HttpResponseBase:
+            study = get_object_or_404(Study.objects.select_related("protocol"), name=name)
+            if not (role := role_of(user_of(request), study)):
+                raise Http404
+            reading = request.method in ("GET", "HEAD")
+            if role < (see if reading else max(see, change)):
+                raise PermissionDenied
+            try:
+                return view(request, study, **arguments)
+            except UserError as error:
+                if reading:
+                    return show(request, study, "empty", reason=str(error))
+                messages.error(request, str(error))
+                return redirect(request.get_full_path())
+
+        return guarded
+
+    return decorate
+
+
+def show(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
+    role = role_of(user_of(request), study)
+    shared = {
+        "study": study,
+        "protocol": getattr(study, "protocol", None),
+        "can_edit": role >= Role.EDITOR and not study.simulated,
+        "is_owner": role == Role.OWNER,
+    }
+    return render(request, f"dashboard/{template}.html", shared | context)
+
+
+def paged(request: HttpRequest, items: Sequence | QuerySet, key: str = "page", size: int = PAGE_SIZE) -> Page:
+    return Paginator(items, size).get_page(request.GET.get(key))
+
+
+def svg(data: bytes) -> HttpResponse:
+    policy = "default-src 'none'; style-src 'unsafe-inline'"  # matplotlib styles each shape inline
+    return HttpResponse(data, content_type="image/svg+xml", headers={"Content-Security-Policy": policy})

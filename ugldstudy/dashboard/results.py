@@ -1,0 +1,106 @@
+"""The report, the pairs behind each figure, and the export."""
+
+import tempfile
+from statistics import pvariance
+from urllib.parse import urlencode
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+
+from annotation.analysis import RatedPair, Result, group_pairs, mean_score, score
+from annotation.models import Pair
+from annotation.plots import coverage_shifts, result_plots
+from annotation.publishing import protocol_of
+from annotation.ratings import BASELINE, collect_ratings, pair_name
+from annotation.report import study_report
+from annotation.tables import report_tables, result_label
+from generation.coverage import coverage_tables
+from generation.formats import write_zip
+from generation.models import Study
+from generation.plots import render
+from generation.tables import to_latex
+from ugldstudy.dashboard.access import paged, show, study_view, svg
+from ugldstudy.export import export_study
+
+CELLS = {
+    "baseline only": (True, False),
+    "treatment only": (False, True),
+    "both": (True, True),
+    "neither": (False, False),
+}
+
+
+@study_view()
+def results(request: HttpRequest, study: Study) -> HttpResponse:
+    report = study_report(protocol_of(study))
+
+    def link(result: Result) -> str:
+        return (
+            reverse("pairs", args=[study.name])
+            + "?"
+            + urlencode({"comparison": result.name, "question": result.question})
+        )
+
+    findings = [
+        (result, result_label(report, result), link(result), report.sentence(result)) for result in report.results
+    ]
+    tables = [(table, to_latex(table)) for table in report_tables(report, link).values()]
+    plotted = any(result.verdict for result in report.results)
+    return show(request, study, "results", report=report, findings=findings, tables=tables, plotted=plotted)
+
+
+@study_view()
+def figure(request: HttpRequest, study: Study, figure: str) -> HttpResponse:
+    protocol = protocol_of(study)
+    shifts = {} if figure == "forest" else coverage_shifts(protocol, coverage_tables(study))
+    if not (plot := result_plots(study_report(protocol), shifts).get(figure)):
+        raise Http404
+    return svg(render(plot, "svg"))
+
+
+@study_view()
+def pairs(request: HttpRequest, study: Study) -> HttpResponse:
+    protocol, name, cell = protocol_of(study), request.GET.get("comparison", ""), request.GET.get("cell", "")
+    comparison = next((c for c in protocol.comparisons.all() if c.name == name), None)
+    question = next((q for q in protocol.spec.questions if q.name == request.GET.get("question")), None)
+    if not (comparison and question):
+        raise Http404
+    rated = group_pairs(collect_ratings(protocol).counted, BASELINE)[name, question.name]
+    texts = {pair_name(pair.number): pair for pair in Pair.objects.filter(questionnaire__comparison=comparison)}
+
+    def cell_of(pair: RatedPair) -> str:
+        outcome = tuple(mean_score(text) > 0.5 for text in pair)
+        return next(label for label, own in CELLS.items() if own == outcome) if question.kind == "yes_no" else ""
+
+    def disagreement(pair: RatedPair) -> tuple[bool, float]:
+        """Between the systems first, then between the raters."""
+        differ = (
+            cell_of(pair).endswith("only") if question.kind == "yes_no" else mean_score(pair[0]) != mean_score(pair[1])
+        )
+        return differ, sum(pvariance([score(rating.answer) for rating in text]) for text in pair)
+
+    ranked = sorted(rated.items(), key=lambda entry: disagreement(entry[1]), reverse=True)
+    page = paged(
+        request,
+        [(key, texts[key], pair, cell_of(pair)) for key, pair in ranked if cell in ("", cell_of(pair))],
+        size=25,
+    )
+    return show(
+        request,
+        study,
+        "pairs",
+        comparison=comparison,
+        question=question,
+        page=page,
+        cell=cell,
+        cells=list(CELLS) * (question.kind == "yes_no"),
+    )
+
+
+@study_view()
+def download_export(request: HttpRequest, study: Study) -> FileResponse:
+    """Built on disk first, so that a failure is an error page and never half a zip."""
+    archive = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
+    write_zip(export_study(study), archive)
+    archive.seek(0)
+    return FileResponse(archive, as_attachment=True, filename=f"{study.name}{'-SIMULATED' * study.simulated}.zip")

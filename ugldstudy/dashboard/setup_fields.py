@@ -1,0 +1,269 @@
+"""The set-up form's fields. Each is named for its setting in the study file, with "-" for the dots."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from django import forms
+
+from generation.steering import STRENGTHS
+
+Fields = dict[str, forms.Field]
+
+
+class Group(NamedTuple):
+    legend: str
+    basic: Fields
+    advanced: Fields
+
+
+class Files(forms.FileField):
+    """Several files, for a corpus or the files that a study file names."""
+
+    class Widget(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Widget
+
+    def clean(self, data: Any, initial: Any = None) -> list:
+        return [forms.FileField(allow_empty_file=True).clean(file) for file in data or []]
+
+
+def _text(label: str, help: str = "", rows: int = 0) -> forms.Field:
+    widget = forms.Textarea({"rows": rows}) if rows else forms.TextInput()
+    return forms.CharField(label=label, help_text=help, required=False, widget=widget)
+
+
+def _whole(label: str, help: str = "") -> forms.Field:
+    return forms.IntegerField(label=label, help_text=help, required=False)
+
+
+def _real(label: str, help: str = "") -> forms.Field:
+    return forms.FloatField(label=label, help_text=help, required=False)
+
+
+def _tick(label: str, help: str = "") -> forms.Field:
+    return forms.BooleanField(label=label, help_text=help, required=False)
+
+
+def _one(label: str, choices: dict[str, str], help: str = "") -> forms.Field:
+    return forms.ChoiceField(label=label, choices=list(choices.items()), help_text=help, required=False)
+
+
+def _some(label: str, choices: dict[str, str], help: str = "", required: bool = True) -> forms.Field:
+    widget = forms.CheckboxSelectMultiple
+    return forms.MultipleChoiceField(
+        label=label, choices=list(choices.items()), help_text=help, required=required, widget=widget
+    )
+
+
+def _file(label: str, help: str) -> forms.Field:
+    return forms.FileField(label=label, help_text=help, required=False, allow_empty_file=True)
+
+
+def _header() -> forms.Field:
+    choices = [("", "Work it out"), ("True", "Yes"), ("False", "No")]
+    return forms.TypedChoiceField(
+        label="Is there a header row?",
+        choices=choices,
+        coerce="True".__eq__,
+        empty_value=None,
+        required=False,
+    )
+
+
+def basics(new: bool) -> Group:
+    title = {"title": _text("Title", "For you and your colleagues. Annotators never see it.")}
+    if not new:
+        return Group("The study", title, {})
+    name = forms.CharField(
+        label="Short name", help_text="Letters, digits and hyphens. It goes in addresses and file names."
+    )
+    language = _text("Language", "A code such as en or it. Annotators' pages and prompts are built in for those two.")
+    seed = _whole("Seed", "The same seed gives the same samples, texts and questionnaires.")
+    return Group("The study", {"name": name, **title, "language": language}, {"seed": seed})
+
+
+def sources() -> Group:
+    return Group(
+        "Sentences to start from",
+        {
+            "sources-file": _file("Upload them", "Text, CSV, Excel or JSON Lines, up to 100 MB."),
+            "sources-paste": _text("Or paste them", rows=4),
+            "sources-split": _one(
+                "They are",
+                {"lines": "one sentence a line or row", "sentences": "documents, to be split into sentences"},
+            ),
+            "sources-sample": _whole("Use a random sample of", "Leave it empty to use them all."),
+        },
+        {
+            "sources-column": _text("Column", "Its name or number, if the file is a table."),
+            "sources-header": _header(),
+            "sources-min_words": _whole("Fewest words in a sentence"),
+            "sources-max_words": _whole("Most words in a sentence"),
+        },
+    )
+
+
+def lexicon() -> Group:
+    kinds = {
+        "file": "a word list",
+        "frequent": "the language's commonest words",
+        "expert": "jargon, found by contrasting expert and lay texts",
+    }
+    policies = {
+        "pieces": "every piece of a word, as in the paper",
+        "first": "only a word's first piece",
+        "whole": "only words that are one token",
+    }
+    corpus = "One file with a document on each line or row, or many text files."
+    return Group(
+        "Words to steer by",
+        {
+            "lexicon-kind": _one("They come from", kinds),
+            "lexicon-file": _file("Upload the word list", "A word a line, or a table."),
+            "lexicon-paste": _text("Or paste it", rows=4),
+            "lexicon-frequent": _whole("How many common words"),
+            "lexicon-expert": Files(label="Expert texts", help_text=corpus, required=False),
+            "lexicon-lay": Files(label="Lay texts", help_text=corpus, required=False),
+            "lexicon-size": _whole("How many terms"),
+            "lexicon-inflect": _tick("Add each word's other forms", "So that “go” brings “goes” and “went”."),
+        },
+        {
+            "lexicon-column": _text("Column", "Its name or number, if the file is a table."),
+            "lexicon-header": _header(),
+            "lexicon-keep": _text("Keep only rows where", "One rule a line, such as: pos = noun, verb", rows=2),
+            "lexicon-exclude": _text("Words to leave out", "One a line.", rows=2),
+            "lexicon-forms": _file("Your own table of forms", "A lemma and its forms in each row."),
+            "lexicon-tokens": _one("Tokens that count", policies, "Pieces of listed words also occur in other words."),
+        },
+    )
+
+
+def models(count: int) -> Group:
+    """With one spare row, for adding a model."""
+    basic: Fields = {}
+    advanced: Fields = {}
+    for n in range(1, count + 2):
+        label = f"Model {n}" if n <= count else "Another model"
+        hub = "Its name on the Hugging Face Hub. Small ones suit a laptop; the paper's need a GPU." if n == 1 else ""
+        (basic if n <= count else advanced)[f"models-{n}-id"] = _text(label, hub)
+        advanced[f"models-{n}-name"] = _text(f"{label}: short name", "For tables. Taken from its full name if empty.")
+        advanced[f"models-{n}-tau"] = _text(
+            f"{label}: threshold τ", "The entropy at which steering sets in, or auto to measure it."
+        )
+        advanced[f"models-{n}-dtype"] = _one(
+            f"{label}: precision", {name: name for name in ("auto", "float32", "bfloat16", "float16")}
+        )
+        advanced[f"models-{n}-revision"] = _text(f"{label}: revision", "A branch or commit. The latest if empty.")
+    return Group("Language model", basic, advanced)
+
+
+def generation(own_strengths: Iterable[str]) -> Group:
+    variants = {
+        "renorm": "re-normalising (towards)",
+        "topk": "top-K (towards)",
+        "uniform": "uniform (towards)",
+        "dynamic": "dynamic weights (against)",
+        "fixed": "fixed weights (against)",
+    }
+    controls = {"ungated": "the gate always open", "prompt": "a prompt that simply asks"}
+    prompt = "Leave it empty for the built-in one. {source} stands for the sentence."
+    return Group(
+        "Texts to generate",
+        {
+            "generation-direction": _one(
+                "Steer", {"towards": "towards these words", "against": "away from these words"}
+            ),
+            "generation-tasks": _some("Tasks", {"paraphrase": "paraphrase the sentence", "continue": "continue it"}),
+            "generation-strengths": _some(
+                "Strengths", {name: name for name in (*STRENGTHS["towards"], *own_strengths)}
+            ),
+            "generation-max_new_tokens": _whole(
+                "Longest text, in tokens", "A text that is cut off looks ungrammatical, so leave room."
+            ),
+        },
+        {
+            "generation-variants": _some(
+                "Variants", variants, "With none ticked, the paper's strongest is used.", required=False
+            ),
+            "generation-decoding": _some("Decoding", {"nucleus": "nucleus sampling", "greedy": "greedy"}),
+            "generation-runs": _whole(
+                "Samples of each sentence", "The paper's tables average nine. People rate the first."
+            ),
+            "generation-controls": _some("Controls", controls, required=False),
+            "generation-paired_sampling": _tick(
+                "Paired sampling", "Conditions share random numbers, so more pairs come out identical."
+            ),
+            "generation-prompts-paraphrase": _text("Paraphrase prompt", prompt, rows=2),
+            "generation-prompts-continue": _text("Continuation prompt", prompt, rows=2),
+        },
+    )
+
+
+def pairs() -> Group:
+    return Group(
+        "Your pairs",
+        {
+            "pairs-file": _file(
+                "Upload them",
+                "A table with the columns baseline and treatment, and if you like comparison and source.",
+            ),
+            "pairs-paste": _text("Or paste them from a spreadsheet", "With the header row.", rows=4),
+        },
+        {
+            f"pairs-columns-{name}": _text(f"Your name for the {name} column")
+            for name in ("baseline", "treatment", "comparison", "source")
+        },
+    )
+
+
+def evaluation(built_in_questions: bool) -> Group:
+    questions = {
+        "grammatical": "Is it grammatically correct? (the paper's question)",
+        "natural": "How natural does it sound? (1 to 5)",
+        "preferred": "Which of the two reads better?",
+        "meaning": "Does it mean the same as the original?",
+    }
+    return Group(
+        "Rating by people",
+        ({"evaluation-questions": _some("Questions", questions)} if built_in_questions else {})
+        | {
+            "evaluation-pairs": _whole(
+                "Pairs in each comparison", "If empty: up to 50 generated pairs, or all of your own."
+            ),
+            "evaluation-raters": _whole("Raters for each pair", "An odd number avoids ties."),
+            "evaluation-pay-hourly": _real("Pay for an hour, in pounds", "Prolific requires 6 and recommends 9."),
+            "evaluation-contact": _text("How annotators can reach you", "An e-mail address, shown on their pages."),
+        },
+        {
+            "evaluation-questionnaire_size": _whole("Pairs for each person"),
+            "evaluation-margin": _real(
+                "Margin", "The largest loss of fluency that still counts as preserved: 0.1 is ten points."
+            ),
+            "evaluation-attention_checks": _whole("Attention checks"),
+            "evaluation-seat_timeout_minutes": _real("Idle minutes before a seat is given away"),
+            "evaluation-show_source": _tick("Show the original sentence"),
+            "evaluation-counterbalance": _tick("Swap the sides for every other rater"),
+            "evaluation-consent": _text("Consent text", "In Markdown. Leave it empty for the built-in one.", rows=3),
+            "evaluation-instructions": _text(
+                "Instructions", "In Markdown. Leave it empty for the built-in ones.", rows=3
+            ),
+            "more": _text(
+                "Any other settings",
+                "As in a study file: practice, gold pairs, your own questions or strengths.",
+                rows=5,
+            ),
+        },
+    )
+
+
+def groups_for(data: dict[str, Any], *, new: bool, built_in_questions: bool) -> Iterator[Group]:
+    """A stored study's inputs cannot change, so only a new one has their fields."""
+    yield basics(new)
+    if "pairs" not in data:
+        yield from [sources(), lexicon()] * new
+        yield models(len(data["models"]))
+        yield generation(data.get("generation", {}).get("custom_strengths", {}))
+    elif new:
+        yield pairs()
+    yield evaluation(built_in_questions)

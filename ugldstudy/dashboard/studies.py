@@ -1,0 +1,33 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from generation.models import Study
+from ugldstudy.dashboard.access import paged, show, study_view, user_of, visible_studies
+from ugldstudy.dashboard.stages import next_step, steps_of, with_counts
+from ugldstudy.export import study_file
+
+
+@login_required
+def study_list(request: HttpRequest) -> HttpResponse:
+    page = paged(request, with_counts(visible_studies(user_of(request))).order_by("-created_at", "-id"))
+    rows = [(study, next_step(steps_of(study))) for study in page]
+    return render(request, "dashboard/studies.html", {"page": page, "rows": rows})
+
+
+@study_view()
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    steps = steps_of(with_counts(Study.objects.filter(pk=study.pk)).get())
+    rehearsal = Study.objects.filter(rehearsal_of=study).first()
+    return show(request, study, "overview", steps=steps, next=next_step(steps), rehearsal=rehearsal)
+
+
+@study_view()
+def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
+    disposition = content_disposition_header(True, f"{study.name}.toml") or ""
+    return HttpResponse(
+        study_file(study).chunks,
+        content_type="application/toml",
+        headers={"Content-Disposition": disposition},
+    )

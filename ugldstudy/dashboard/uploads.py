@@ -1,0 +1,92 @@
+"""The files of a study that is being set up in the browser. Nothing here can reach the server's own files."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from pathlib import PureWindowsPath
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from generation.errors import UserError
+from generation.files.inputs import FileFinder, InputFile, check_size
+from ugldstudy.models import Setup, Upload
+from ugldstudy.studyfile import StudyFile
+
+SLOTS = ("sources-file", "lexicon-file", "lexicon-expert", "lexicon-lay", "lexicon-forms", "pairs-file")
+KEPT_FOR = timedelta(days=7)
+
+
+def received(upload: UploadedFile) -> InputFile:
+    name = upload.name or "upload"
+    check_size(name, upload.size or 0)
+    return InputFile(name, upload.read())
+
+
+@transaction.atomic
+def begin(user: User, data: dict[str, Any], trusted_folders: Sequence[str] = ()) -> Setup:
+    Setup.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    return Setup.objects.create(user=user, data=data, trusted_folders=list(trusted_folders))
+
+
+def begin_from_file(
+    user: User, file: StudyFile, beside: Sequence[InputFile], trusted_folders: Sequence[str] = ()
+) -> Setup:
+    """What the study file holds itself, or names and came with, becomes uploads. Its paths are dropped."""
+    data = file.model_dump(exclude_defaults=True)
+    inline = {
+        "sources-file": [{"text": text} for text in data.get("sources", {}).pop("texts", [])],
+        "lexicon-file": [{"word": word} for word in data.get("lexicon", {}).pop("words", [])],
+        "pairs-file": data.get("pairs", {}).pop("rows", []),
+    }
+    if file.lexicon and isinstance(file.lexicon.forms, dict):
+        forms = data["lexicon"].pop("forms").items()
+        inline["lexicon-forms"] = [{"lemma": lemma, "form": form} for lemma, own in forms for form in own]
+    files = {slot: [_as_json_lines(slot, records)] for slot, records in inline.items() if records}
+    for slot in SLOTS:
+        section, key = slot.split("-")
+        if path := data.get(section, {}).get(key):
+            files[slot] = [found for found in beside if found.name == PureWindowsPath(path).name]
+            data[section][key] = ""
+    setup = begin(user, data, trusted_folders)
+    for slot, found in files.items():
+        replace(setup, slot, found)
+    return setup
+
+
+@transaction.atomic
+def replace(setup: Setup, slot: str, files: Iterable[InputFile]) -> None:
+    setup.uploads.filter(slot=slot).delete()
+    Upload.objects.bulk_create(Upload(setup=setup, slot=slot, name=file.name, data=file.data) for file in files)
+
+
+def names(setup: Setup) -> dict[str, str]:
+    """What the study file will call the uploads of each setting; no two are the same."""
+    held = defaultdict(list)
+    for slot, name in setup.uploads.values_list("slot", "name"):
+        held[slot].append(name)
+    labels: dict[str, str] = {}
+    for slot, files in held.items():
+        label = files[0] + f" and {len(files) - 1} more" * (len(files) > 1)
+        labels[slot] = f"{label} ({slot})" if label in labels.values() else label
+    return labels
+
+
+def finder(setup: Setup) -> FileFinder:
+    slots = {label: slot for slot, label in names(setup).items()}
+
+    def find(name: str) -> Iterator[InputFile]:
+        if name not in slots:
+            raise UserError(f"{name} has not been uploaded.")
+        for upload in setup.uploads.filter(slot=slots[name]):
+            yield InputFile(upload.name, bytes(upload.data))
+
+    return find
+
+
+def _as_json_lines(slot: str, records: list[dict[str, str]]) -> InputFile:
+    return InputFile(f"{slot.removesuffix('-file')}.jsonl", "\n".join(map(json.dumps, records)).encode())

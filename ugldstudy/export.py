@@ -1,0 +1,89 @@
+"""The whole export: whatever exists of a study, or a report from a ratings file."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import tomli_w
+from django.template import Context, engines
+from django.utils import timezone
+
+from annotation.exports import questionnaire_files, report_files, study_sheets
+from annotation.methods import evaluation_facts
+from annotation.models import Protocol
+from annotation.plots import coverage_shifts
+from annotation.ratings import Rating
+from annotation.report import SIMULATED, Report, study_report
+from annotation.roster import build_roster
+from generation.coverage import coverage_tables
+from generation.exports import generation_files
+from generation.formats import ExportFile, csv_file, text_file, to_json, with_manifest
+from generation.models import Study
+from generation.version import __version__
+from ugldstudy.studyfile import snapshot
+
+LIBRARIES = ("django", "statsmodels", "scipy", "numpy", "krippendorff", "simplemma", "wordfreq", "sentencex")
+
+
+def export_study(study: Study) -> Iterator[ExportFile]:
+    models = study.language_models.values("name", "location", "revision", "dtype", "tau", "tau_measured")
+    facts = {
+        "seed": study.seed,
+        "inputs": study.checksums,
+        "readings": study.readings,
+        "models": list(models),
+    }
+    return with_manifest(_study_files(study), _provenance(study.name, study.simulated) | facts)
+
+
+def export_report(report: Report, source_sha256: str) -> Iterator[ExportFile]:
+    files = [*report_files(report, {}, {}), _text("codebook", {"simulated": report.simulated})]
+    facts = {"inputs": {report.title: source_sha256}, "baseline": report.baseline}
+    return with_manifest(files, _provenance(report.title, report.simulated) | facts)
+
+
+def study_file(study: Study) -> ExportFile:
+    return text_file("study.toml", f"# {SIMULATED}\n" * study.simulated + tomli_w.dumps(snapshot(study)))
+
+
+def _study_files(study: Study) -> Iterator[ExportFile]:
+    facts: dict[str, Any] = {
+        "study": study,
+        "simulated": study.simulated,
+        "models": study.language_models.all(),
+    }
+    tables = coverage_tables(study)
+    yield study_file(study)
+    if study.generates:
+        yield from generation_files(study, tables)
+    if protocol := Protocol.objects.filter(study=study).first():
+        report, roster = study_report(protocol), build_roster(protocol)
+        yield from report_files(report, coverage_shifts(protocol, tables), study_sheets(protocol, report, roster))
+        yield from questionnaire_files(protocol)
+        facts |= evaluation_facts(protocol, report, roster)
+        yield _text("datasheet", facts)
+    else:
+        yield csv_file("ratings.csv", Rating._fields, [])
+        yield text_file("results.json", to_json({"comparisons": []}))
+    yield _text("methods", facts)
+    yield _text("codebook", facts)
+
+
+def _text(name: str, facts: dict[str, Any]) -> ExportFile:
+    template = engines["django"].engine.get_template(f"export/{name}.txt")  # type: ignore[attr-defined]
+    text = template.render(Context(facts | {"version": __version__}, autoescape=False))
+    return text_file(
+        f"{name}.txt",
+        f"{SIMULATED}: no person gave these ratings.\n\n" * facts["simulated"] + text.strip() + "\n",
+    )
+
+
+def _provenance(name: str, simulated: bool) -> dict[str, Any]:
+    return {
+        "study": name,
+        "data": SIMULATED if simulated else "as collected",
+        "exported_at": timezone.now().isoformat(timespec="seconds"),
+        "versions": {"ugldstudy": __version__, "python": platform.python_version()}
+        | {library: version(library) for library in LIBRARIES},
+    }

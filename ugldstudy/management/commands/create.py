@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management.base import CommandParser
+
+from generation.errors import UserError
+from generation.models import Study
+from generation.reporting import lexicon_table
+from ugldstudy.management import base
+from ugldstudy.studies import check_models, find_study, load_study_file, prepare_study, store_study
+from ugldstudy.updating import check_same_inputs, update_study
+
+
+class Command(base.Command):
+    help = "Check a study file and store the study."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="STUDY.toml")
+        parser.add_argument("--update", action="store_true", help="add conditions, or change an unpublished evaluation")
+        parser.add_argument("--owner", help="the account that owns it; administrators see every study")
+        parser.add_argument("--no-model-check", action="store_true", help="for a model that only the workers can reach")
+
+    def handle(self, file: Path, update: bool, owner: str | None, no_model_check: bool, **_: Any) -> None:
+        spec, find = load_study_file(file)
+        if not update and Study.objects.filter(name=spec.name).exists():
+            raise UserError(f'A study named "{spec.name}" exists already. Choose another name, or add --update.')
+        user = User.objects.filter(username=owner).first()
+        if owner and not user:
+            raise UserError(f'There is no account "{owner}". Make it with: ugldstudy account {owner}')
+        prepared = prepare_study(spec, find)
+        if update:
+            check_same_inputs(find_study(spec.name), prepared)
+        if not no_model_check:
+            check_models(prepared)
+        study = (
+            update_study(find_study(spec.name), spec, base.ACTOR) if update else store_study(prepared, base.ACTOR, user)
+        )
+
+        self.say("\n".join(prepared.study.readings))
+        if study.generates:
+            self.say("")
+            self.print_tables([lexicon_table(study)], stderr=True)
+        size = f"{prepared.texts:,} texts" if study.generates else f"{len(prepared.pairs):,} pairs"
+        step = "generate" if study.generates else "publish"
+        self.print(
+            f"{'Updated' if update else 'Created'} {study.name}, with {size}. Next: ugldstudy {step} {study.name}"
+        )

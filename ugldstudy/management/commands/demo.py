@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from annotation.publishing import publish
+from annotation.rehearsal import Crowd, rehearse
+from generation.errors import UserError
+from generation.models import Study
+from ugldstudy.accounts import first_account_token, issue_password
+from ugldstudy.management import base
+from ugldstudy.management.commands import serve as serve_command
+from ugldstudy.management.waiting import generate_and_wait
+from ugldstudy.serving import listen, serve
+from ugldstudy.studies import check_models, load_study_file, prepare_study, store_study
+
+STUDY_FILE = Path(__file__).parents[2] / "demo" / "demo.toml"
+USERNAME = "demo"
+
+
+class Command(serve_command.Command):
+    help = "Make a small study with a real model, publish it and serve it."
+
+    def handle(self, host: str, port: int | None, **_: Any) -> None:
+        listener = listen(host, port)
+        file, find = load_study_file(STUDY_FILE)
+        study = Study.objects.filter(name=file.name).first()
+        if study and not study.members.filter(user__username=USERNAME).exists():
+            raise UserError(f'You have a study of your own named "{file.name}". Set UGLDSTUDY_HOME to another folder.')
+        user, password = issue_password(USERNAME, administrator=first_account_token() is not None)
+        if not study:
+            self.say("Making the demo study. The first run downloads a small model.")
+            prepared = prepare_study(file, find)
+            check_models(prepared)
+            study = store_study(prepared, base.ACTOR, user)
+        generate_and_wait(study)
+        protocol = publish(study, base.ACTOR)
+        if not Study.objects.filter(rehearsal_of=study).exists():
+            self.say("Rehearsing with simulated annotators, so that there is a results page to look at.")
+            rehearse(study, Crowd(), base.ACTOR)
+        self.print(
+            f"Annotators: {protocol.link}",
+            f"Researcher: {settings.PUBLIC_URL}/studies/{study.name}/",
+            f"Username:   {USERNAME}",
+            f"Password:   {password}",
+        )
+        self.stdout.flush()
+        self.say("Press Ctrl-C to stop.")
+        serve(listener)

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from generation.errors import UserError
+from generation.files.inputs import files_beside
+from generation.lexicons import read_entries
+from generation.sources import read_sources
+from generation.spec import LexiconSpec, SourcesSpec
+from ugldstudy.management import base
+from ugldstudy.studies import load_study_file
+
+
+class Command(base.Command):
+    help = "List a lexicon's or a sources file's entries as they are read."
+    uses_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("what", choices=["lexicon", "sources"])
+        parser.add_argument("file", help="the file itself, or a study file that names it")
+        parser.add_argument("--column", help='a name, a number from 1, or for a lexicon "all"')
+        parser.add_argument("--header", choices=["true", "false"], help="whether the first row names the columns")
+        parser.add_argument("--keep", action="append", default=[], metavar="COLUMN=A,B", help="filter a lexicon's rows")
+        parser.add_argument("--split", choices=["lines", "sentences"], default="lines", help="sentences, for documents")
+        parser.add_argument("--language", default="en", help="for splitting sentences")
+
+    def handle(self, what: str, file: str, column: str | None, header: str | None, **options: Any) -> None:
+        if wrong := [rule for rule in options["keep"] if "=" not in rule]:
+            raise UserError(f"--keep {wrong[0]} needs a column and its values, as in --keep pos=noun,verb.")
+        keep = {name: values.split(",") for name, _, values in (rule.partition("=") for rule in options["keep"])}
+        common: dict[str, Any] = {"file": file, "column": column, "header": header and header == "true"}
+        sources: SourcesSpec | None = SourcesSpec(**common, split=options["split"])
+        lexicon: LexiconSpec | None = LexiconSpec(**common, keep=keep)
+        find, language, seed = files_beside(Path()), options["language"], 0
+        if file.lower().endswith(".toml"):
+            study, find = load_study_file(Path(file))
+            sources, lexicon, language, seed = study.sources, study.lexicon, study.language, study.seed
+        if not (sources and lexicon):
+            raise UserError(f"{file} has pairs made elsewhere, and neither sources nor a lexicon.")
+
+        if what == "sources":
+            entries, summary = read_sources(sources, language, seed, find)
+        else:
+            wordlist = read_entries(lexicon, language, find)
+            entries, summary = wordlist.entries, wordlist.summary
+        self.print(*entries)
+        self.say(summary)

@@ -1,0 +1,13 @@
+from annotation.report import Report
+from annotation.tables import report_tables, result_label
+from generation.formats import to_json
+from ugldstudy.management.base import Command
+
+
+def print_report(command: Command, report: Report, as_json: bool) -> None:
+    if as_json:
+        command.stdout.write(to_json(report.as_dict()))
+        return
+    command.print(report.caption(report.title), "")
+    command.print_tables(report_tables(report).values())
+    command.print(*(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results))

@@ -1,0 +1,42 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from generation.models import Study
+
+
+class Member(models.Model):
+    class Role(models.IntegerChoices):
+        VIEWER = 1
+        EDITOR = 2
+        OWNER = 3
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "user"], name="one_role_a_person"),
+            models.UniqueConstraint(fields=["study"], condition=Q(role=3), name="one_owner_a_study"),
+        ]
+
+
+class Setup(models.Model):
+    """A study being set up in the browser. It keeps the uploads, so that an error costs no retyping."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="setups")
+    data = models.JSONField(help_text="A study file, possibly incomplete.")
+    trusted_folders = models.JSONField(default=list, help_text="Model folders of the study that this one copies.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Upload(models.Model):
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="uploads")
+    slot = models.CharField(max_length=30, help_text='The setting that it is for, such as "sources.file".')
+    name = models.CharField(max_length=255)
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["name"]

@@ -1,0 +1,88 @@
+"""The embedded site: a web server, with a worker and the periodic job beside it."""
+
+import logging
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import waitress
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.urls import get_resolver
+
+from annotation.prolific.actions import sync_open_studies
+from generation.errors import UserError
+from ugldstudy.middleware import MAX_UPLOAD_BYTES
+from ugldstudy.wsgi import application
+
+log = logging.getLogger(__name__)
+
+PERIODIC_SECONDS = 60
+THREADS = 8
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """Takes the port at once. Unless UGLDSTUDY_URL says otherwise, links then point to it."""
+    if port is None:
+        port = urlsplit(settings.PUBLIC_URL).port or 8000
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Cannot listen on {host}, port {port} ({error}). Choose another with --port.") from None
+    if not settings.PUBLIC_URL_GIVEN:
+        settings.PUBLIC_URL = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        if host not in ("127.0.0.1", "localhost", "::1"):
+            log.warning("Other machines will be refused until UGLDSTUDY_URL gives the address that they use.")
+    return listener
+
+
+def serve(listener: socket.socket) -> None:
+    _ = get_resolver().url_patterns  # imported now, so that the first visitor does not wait
+    with _companions():
+        waitress.create_server(
+            application,
+            sockets=[listener],
+            threads=THREADS,
+            connection_limit=1000,
+            asyncore_use_poll=True,
+            max_request_body_size=2 * MAX_UPLOAD_BYTES,
+            clear_untrusted_proxy_headers=False,  # the settings decide whether X-Forwarded-Proto counts
+        ).run()
+
+
+def run_periodic(stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            if settings.PROLIFIC_TOKEN:
+                sync_open_studies()
+        except DatabaseError as error:
+            log.warning("The database cannot be reached; trying again shortly: %s", error)
+        connection.close()
+        stopping.wait(PERIODIC_SECONDS)
+
+
+@contextmanager
+def _companions() -> Iterator[None]:
+    stopping = threading.Event()
+    threading.Thread(target=run_periodic, args=[stopping], daemon=True).start()
+    if not settings.CELERY_BROKER_URL:
+        threading.Thread(target=_keep_a_worker, args=[stopping], daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+
+
+def _keep_a_worker(stopping: threading.Event) -> None:
+    """The worker holds the other end of a pipe, and stops when it closes: so it never outlives the site."""
+    while not stopping.is_set():
+        command = [sys.executable, "-m", "ugldstudy", "worker", "--embedded"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as worker:
+            status = worker.wait()
+        if not stopping.wait(2):
+            log.warning("The worker stopped with status %s, and is being started again.", status)

@@ -1,0 +1,36 @@
+// Every page works without this. It adds live updates, copy buttons and a sign that a slow form is at work.
+"use strict";
+
+async function refresh() {
+  const region = document.querySelector("[data-live]");
+  if (!region) return;
+  await new Promise((resolve) => setTimeout(resolve, 1000 * region.dataset.live));
+  if (!document.hidden) {
+    const response = await fetch(location.href).catch(() => null);
+    const page = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page && page.getElementById(region.id);
+    if (fresh && fresh.textContent !== region.textContent) {
+      const focused = [...region.querySelectorAll("a, button")].indexOf(document.activeElement);
+      region.replaceWith(fresh);
+      fresh.querySelectorAll("a, button")[focused]?.focus({ preventScroll: true });
+    }
+  }
+  refresh();
+}
+refresh();
+
+document.addEventListener("click", async ({ target }) => {
+  if (!("copy" in target.dataset)) return;
+  const label = target.textContent;
+  try {
+    await navigator.clipboard.writeText(target.dataset.copy);
+    target.textContent = "Copied";
+    setTimeout(() => { target.textContent = label; }, 1500);
+  } catch {
+    prompt("Copy this:", target.dataset.copy); // the clipboard needs HTTPS or a local address
+  }
+});
+
+document.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+});

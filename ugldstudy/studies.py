@@ -1,0 +1,160 @@
+"""Creating, changing and finding studies. Commands and pages both come through here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from annotation.cost import Cost, cost_of_pairs
+from annotation.models import Event, ImportedPair
+from annotation.pairs import choose_comparisons, count_pairs, read_pairs, sample_imported
+from annotation.publishing import draft_samples
+from annotation.spec import EvaluationSpec
+from generation.errors import UserError, suggest
+from generation.files.inputs import FileFinder, InputFile, files_beside, open_file
+from generation.grid import count_texts, store_conditions
+from generation.lexicons import Wordlist, build_lexicon
+from generation.models import LanguageModel, Lexicon, Source, Study
+from generation.prompts import check_prompts
+from generation.sources import read_sources
+from generation.spec import ModelSpec
+from generation.words import WordMatcher
+from ugldstudy.models import Member
+from ugldstudy.studyfile import SettingError, StudyFile, blaming, check_study_file, parse_toml
+
+
+@dataclass
+class Prepared:
+    """A study that has been read and checked, but not stored."""
+
+    study: Study
+    sources: list[str] = field(default_factory=list)
+    wordlist: Wordlist = field(default_factory=lambda: Wordlist([], ""))
+    models: list[LanguageModel] = field(default_factory=list)
+    pairs: list[ImportedPair] = field(default_factory=list)
+    texts: int = 0
+    cost: Cost | None = None
+
+
+def find_study(name: str) -> Study:
+    if study := Study.objects.filter(name=name).first():
+        return study
+    known = Study.objects.values_list("name", flat=True)
+    raise UserError(f'There is no study named "{name}". {suggest(name, known) or "Make one with ugldstudy create."}')
+
+
+def load_study_file(path: Path) -> tuple[StudyFile, FileFinder]:
+    """Paths in the file, model folders too, are relative to it."""
+    try:
+        file = check_study_file(parse_toml(open_file(path)))
+    except SettingError as error:
+        raise UserError(f"{path.name}: {error}") from None
+    for model in file.models or []:
+        if (folder := path.parent / Path(model.id).expanduser()).is_dir():
+            model.id = str(folder.resolve())
+    return file, files_beside(path.parent)
+
+
+def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
+    study = Study(
+        name=file.name,
+        title=file.title or file.name,
+        language=file.language,
+        seed=file.seed,
+        spec=file.sections(),
+    )
+    prepared, evaluation = Prepared(study), file.evaluation or EvaluationSpec()
+
+    def find_and_record(name: str) -> Iterator[InputFile]:
+        for found in find(name):
+            study.checksums[found.name] = found.sha256
+            yield found
+
+    if file.pairs:
+        with blaming("pairs.file"):
+            prepared.pairs, reading = read_pairs(file.pairs, find_and_record)
+        with blaming("evaluation.pairs"):
+            prepared.cost = draft_samples(
+                study, evaluation, sample_imported(prepared.pairs, evaluation, file.seed)
+            ).cost
+        study.readings = [reading]
+    elif file.sources and file.lexicon:
+        with blaming("sources.file"):
+            prepared.sources, reading = read_sources(file.sources, file.language, file.seed, find_and_record)
+        with blaming("lexicon.expert" if file.lexicon.expert else "lexicon.file"):
+            prepared.wordlist = build_lexicon(file.lexicon, file.language, find_and_record)
+        study.readings = [reading, prepared.wordlist.summary]
+        prepared.models = [new_model(study, spec) for spec in file.models or []]
+        prepared.texts, prepared.cost = size_up(file, len(prepared.sources))
+    return prepared
+
+
+def size_up(file: StudyFile, sources: int) -> tuple[int, Cost]:
+    """Checks a generating study's design, and returns its number of texts and the cost of rating them."""
+    generation, models, evaluation = file.generation, file.models or [], file.evaluation or EvaluationSpec()
+    assert generation is not None
+    with blaming("language"):
+        check_prompts(generation, file.language)
+    with blaming("generation.runs"):
+        texts = count_texts(generation, sources, len(models))
+    with blaming("evaluation"):
+        comparisons = choose_comparisons(evaluation, generation, [model.name for model in models])
+    with blaming("evaluation.pairs"):
+        pairs = count_pairs(evaluation, sources, "sources")
+    return texts, cost_of_pairs(pairs, evaluation, len(comparisons))
+
+
+def check_models(prepared: Prepared) -> None:
+    """Opens each model's tokenizer here and now. If this is skipped, the first worker does it."""
+    for model in prepared.models:
+        from generation.decoding.model import describe_model  # loads torch, so never called by the site
+        from generation.tokenizing import fit_tokenizer
+
+        info = describe_model(model.location, model.revision or None)
+        fit_tokenizer(model, info, prepared.wordlist.all_forms, prepared.sources)
+
+
+def check_name_is_free(name: str) -> None:
+    if Study.objects.filter(name=name).exists():
+        raise SettingError("name", f'A study named "{name}" exists already. Choose another name.', named=False)
+
+
+@transaction.atomic
+def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> Study:
+    study, wordlist = prepared.study, prepared.wordlist
+    try:
+        with transaction.atomic():
+            study.save()
+    except IntegrityError:
+        check_name_is_free(study.name)
+        raise
+    if study.generates:
+        words = WordMatcher(wordlist.all_forms)
+        Source.objects.bulk_create(
+            Source(study=study, number=number, text=text, word_coverage=words.coverage(text))
+            for number, text in enumerate(prepared.sources, 1)
+        )
+        Lexicon.objects.create(study=study, entries=wordlist.entries, forms=wordlist.forms, scores=wordlist.scores)
+        LanguageModel.objects.bulk_create(prepared.models)
+        store_conditions(study)
+    for pair in prepared.pairs:
+        pair.study = study
+    ImportedPair.objects.bulk_create(prepared.pairs)
+    if owner:
+        Member.objects.create(study=study, user=owner, role=Member.Role.OWNER)
+    Event.objects.create(study=study, actor=actor, text="Created the study")
+    return study
+
+
+def new_model(study: Study, spec: ModelSpec) -> LanguageModel:
+    return LanguageModel(
+        study=study,
+        name=spec.name,
+        location=spec.id,
+        revision=spec.revision or "",
+        dtype=spec.dtype,
+        tau=None if spec.tau == "auto" else spec.tau,
+        tau_measured=spec.tau == "auto",
+    )

@@ -1,0 +1,167 @@
+"""The study file: reading it, checking it, and writing one that recreates a stored study."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from annotation.spec import EvaluationSpec, PairsSpec
+from generation.errors import UserError
+from generation.files.inputs import InputFile
+from generation.models import Study
+from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, Name, Section, SourcesSpec
+
+HEAD = ("name", "title", "language", "seed")
+
+
+class SettingError(UserError):
+    """A mistake that belongs to one setting, so that a form can show it beside its field."""
+
+    def __init__(self, path: str, reason: str, *, named: bool = True) -> None:
+        super().__init__(f"{path}: {reason}" if path and named else reason)
+        self.path, self.reason = path, reason
+
+
+@contextmanager
+def blaming(path: str) -> Iterator[None]:
+    """Ties any mistake inside to a setting."""
+    try:
+        yield
+    except UserError as error:
+        raise SettingError(path, str(error), named=False) from None
+
+
+class StudyFile(Section):
+    name: Name
+    title: str = Field("", max_length=200)
+    language: str = Field("en", pattern=r"^[a-z]{2,3}$")
+    seed: int = Field(0, ge=0, lt=2**63)
+    sources: SourcesSpec | None = None
+    lexicon: LexiconSpec | None = None
+    models: list[ModelSpec] | None = Field(None, min_length=1, max_length=20)
+    generation: GenerationSpec | None = None
+    pairs: PairsSpec | None = None
+    evaluation: EvaluationSpec | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _leave_room_for_rehearsals(cls, name: str) -> str:
+        if name.endswith("-rehearsal"):
+            raise ValueError('names that end in "-rehearsal" are kept for rehearsals')
+        return name
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _drop_region(cls, language: object) -> object:
+        return language.lower().replace("_", "-").partition("-")[0] if isinstance(language, str) else language
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parts = {"[sources]": self.sources, "[lexicon]": self.lexicon, "[[models]]": self.models}
+        if self.pairs:
+            if any(parts.values()) or self.generation:
+                raise ValueError("a study has either [pairs] or [sources], [lexicon] and [[models]], not both")
+            return self
+        if missing := [name for name, part in parts.items() if not part]:
+            raise ValueError(f"{' and '.join(missing)} must be given, or else [pairs] for pairs made elsewhere")
+        if len({model.name for model in self.models or []}) < len(self.models or []):
+            raise ValueError("two models have the same name")
+        self.generation = self.generation or GenerationSpec.model_validate({})
+        return self
+
+    def sections(self) -> dict[str, Any]:
+        """As stored with the study. Texts given in the file itself have tables of their own."""
+        bulk: Any = {"sources": {"texts"}, "pairs": {"rows"}}
+        return self.model_dump(exclude=dict.fromkeys(HEAD, True) | bulk, exclude_none=True)
+
+
+def parse_toml(file: InputFile) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.text)
+    except (ValueError, RecursionError) as error:
+        hint = "Text goes in straight double quotes, and paths take forward slashes."
+        raise UserError(f"{file.name} is not valid TOML: {error}. {hint}") from None
+
+
+def check_study_file(data: dict[str, Any]) -> StudyFile:
+    try:
+        file = StudyFile.model_validate(data)
+    except ValidationError as errors:
+        raise _explain(errors) from None
+    if "\\u0000" in json.dumps(file.model_dump()).replace("\\\\", ""):
+        raise SettingError("", "A text holds a NUL character. Remove it.")
+    return file
+
+
+def check_evaluation(data: dict[str, Any]) -> EvaluationSpec:
+    try:
+        return EvaluationSpec.model_validate(data)
+    except ValidationError as errors:
+        raise _explain(errors) from None
+
+
+def _explain(errors: ValidationError) -> SettingError:
+    error = errors.errors()[0]
+    # The location of a union's error ends with the name of a type, which means nothing to a user.
+    parts = [p + 1 if isinstance(p, int) else p for p in error["loc"] if "[" not in str(p) and p not in ("str", "int")]
+    path, reason = ".".join(map(str, parts)), error["msg"].removeprefix("Value error, ")
+    if error["type"] == "missing":
+        reason = "this setting is required"
+    elif path.endswith(".tau"):
+        reason = 'give "auto", or a number of nats from 0 to 100'
+    elif error["type"] == "string_pattern_mismatch":
+        hints = {
+            "language": 'a code such as "en" or "it"',
+            "return_url": "an address that begins with https://",
+        }
+        reason = "give " + hints.get(str(parts[-1]), "letters, digits and hyphens, without spaces")
+    elif error["type"] == "model_type":
+        reason = "this is a section, with settings under its name in square brackets"
+    elif error["type"] == "list_type":
+        reason = "write [[models]], with two brackets" if path == "models" else "give a list, in square brackets"
+    elif error["type"] != "value_error":
+        reason += f", not {str(error['input'])[:40]!r}"
+    return SettingError(path, reason[0].upper() + reason[1:] + "." * (reason[-1] not in ".?"))
+
+
+def snapshot(study: Study) -> dict[str, Any]:
+    """A study file with its inputs inside it, so that it needs no other file."""
+    data: dict[str, Any] = {name: getattr(study, name) for name in HEAD}
+    data["name"] = (study.rehearsal_of or study).name + "-simulated" * study.simulated
+    if "evaluation" in study.spec:
+        data["evaluation"] = study.spec["evaluation"]
+    if not study.generates:
+        rows = study.imported_pairs.values("comparison", "source", "baseline", "treatment")
+        return data | {"pairs": {"rows": list(rows)}}
+    lexicon, revisions = study.lexicon, dict(study.language_models.values_list("name", "revision"))
+    models = [
+        model
+        | (
+            {"revision": revision}
+            if (revision := revisions[model["name"]]) and not revision.startswith("folder-")
+            else {}
+        )
+        for model in study.spec["models"]
+    ]
+    forms = {entry: lexicon.forms[entry] for entry in lexicon.entries if lexicon.forms[entry] != [entry]}
+    return data | {
+        "models": models,
+        "generation": study.spec["generation"],
+        "sources": {"texts": list(study.sources.values_list("text", flat=True))},
+        "lexicon": {
+            "tokens": study.lexicon_spec.tokens,
+            "exclude": study.lexicon_spec.exclude,
+            "words": lexicon.entries,
+        }
+        | ({"forms": forms} if forms else {}),
+    }
+
+
+def settings_of(study: Study) -> dict[str, Any]:
+    """A stored study's settings without their defaults, and with blanks for the inputs, which cannot change."""
+    blanks = {"sources": {"file": ""}, "lexicon": {"file": ""}} if study.generates else {"pairs": {"file": ""}}
+    file = check_study_file({name: getattr(study, name) for name in HEAD} | study.spec | blanks)
+    return file.model_dump(exclude_defaults=True)

@@ -1,0 +1,38 @@
+from django import template
+from django.template import RequestContext
+from django.urls import reverse
+
+register = template.Library()
+
+TABS = {
+    "Overview": ("overview",),
+    "Set up": ("settings",),
+    "Try it": ("try",),
+    "Generate": ("generate",),
+    "Review": ("review", "outputs", "source", "lexicon"),
+    "Publish": ("publish", "rehearse"),
+    "Collect": ("collect", "annotator", "prolific"),
+    "Results": ("results", "pairs"),
+    "People": ("people", "delete"),
+}
+
+
+@register.simple_tag(takes_context=True)
+def page_link(context: RequestContext, key: str, number: int) -> str:
+    """Like Django's `querystring`, for pages with several lists, where the key is a variable."""
+    query = context.request.GET.copy()
+    query[key] = str(number)
+    return f"?{query.urlencode()}"
+
+
+@register.simple_tag(takes_context=True)
+def study_tabs(context: RequestContext) -> list[tuple[str, str, bool]]:
+    """Each tab's label and address, and whether the current page belongs to it."""
+    study, match = context["study"], context.request.resolver_match
+    hidden = ["overview", "settings", "publish", "people"] if study.simulated else []
+    hidden += [] if study.generates else ["try", "generate", "review"]
+    return [
+        (label, reverse(routes[0], args=[study.name]), bool(match and match.url_name in routes))
+        for label, routes in TABS.items()
+        if routes[0] not in hidden
+    ]
