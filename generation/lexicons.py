@@ -34,8 +34,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
     if spec.inflect:
         tables.append(_inflections({word for words in spellings.values() for word in words}, language, spec))
     if isinstance(spec.forms, str):
-        table = read_forms(one_file(find, spec.forms), Account())
-        tables.append({lemma.lower(): forms for lemma, forms in table.items()})
+        tables.append(read_forms(one_file(find, spec.forms), Account()))
     elif spec.forms:
         tables.append(spec.forms)
 

@@ -102,11 +102,10 @@ def to_latex(table: Table) -> str:
             r"\end{table*}",
         ]
     )
-    # pdfLaTeX stops at a character that it has no glyph for. Other engines do not define this command.
-    rare = sorted({ord(char) for char in body if char > "ÿ" and char not in "‘’“”…—"})
+    # pdfLaTeX stops at a character that it has no macro for. Other engines never look at these.
+    rare = sorted({char for char in body if not char.isascii() and char not in "àèéìòù‘’“”…"})
     fallbacks = (
-        rf"\ifdefined\DeclareUnicodeCharacter\ifcsname u8:\detokenize{{{chr(code)}}}\endcsname\else"
-        rf"\DeclareUnicodeCharacter{{{code:04X}}}{{[U+{code:04X}]}}\fi\fi"
-        for code in rare
+        rf"\expandafter\providecommand\csname u8:\detokenize{{{char}}}\endcsname{{{{[U+{ord(char):04X}]}}}}"
+        for char in rare
     )
     return "\n".join([*fallbacks, body]) + "\n"

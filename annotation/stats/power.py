@@ -17,16 +17,14 @@ MAX_PAIRS = 20_000
 
 
 def detection_power(pairs: int, discordant: float, drop: float) -> float:
-    """The chance that the exact McNemar test, two-sided at 0.05, is significant."""
+    """The chance that the exact McNemar test, two-sided at 0.05, is significant in the direction of a loss."""
     if not discordant:
         return 0.0
     totals = _likely_counts(pairs, discordant)
     critical = stats.binom.ppf(ALPHA / 2, totals, 0.5)
     critical -= stats.binom.cdf(critical, totals, 0.5) > ALPHA / 2
     treatment_share = (discordant - drop) / (2 * discordant)
-    rejects = stats.binom.cdf(critical, totals, treatment_share) + stats.binom.cdf(
-        critical, totals, 1 - treatment_share
-    )
+    rejects = stats.binom.cdf(critical, totals, treatment_share)
     return float(stats.binom.pmf(totals, pairs, discordant) @ rejects)
 
 

@@ -32,7 +32,7 @@ def decode_forking(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor,
             branches.append(waiting.popleft())
         live = [row for branch in branches for row in branch]
         slots = [slot for slot, branch in enumerate(branches) for _ in branch]
-        extend(live, torch.cat(logits)[slots], lexicon, loaded.end_tokens)
+        extend(live, torch.cat(logits) if len(logits) > 1 else logits[0], slots, lexicon, loaded.end_tokens)
         yield [row for row in live if row.finish_reason]
         branches = _fork(branches, cache)
 

@@ -21,7 +21,7 @@ def _generate(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor) -> N
     def force_our_choice(_: Tensor, logits: Tensor) -> Tensor:
         live = [i for i, row in enumerate(rows) if not row.finish_reason]
         if live:
-            extend([rows[i] for i in live], logits[live], lexicon, loaded.end_tokens)
+            extend([rows[i] for i in live], logits, live, lexicon, loaded.end_tokens)
         chosen = torch.tensor([[0 if row.finish_reason else row.token_ids[-1]] for row in rows])
         return torch.full_like(logits, -torch.inf).scatter_(1, chosen.to(logits.device), 0.0)
 

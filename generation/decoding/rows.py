@@ -52,12 +52,13 @@ class Result:
     finish_reason: Literal["stop", "length"] | None = None
 
 
-def extend(rows: Sequence[Result], logits: Tensor, lexicon: Tensor, end_tokens: Set[int]) -> None:
-    """Choose and record the next token of each row from its line of `logits`, [B, V]."""
+def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon: Tensor, end_tokens: Set[int]) -> None:
+    """Choose and record the next token of `rows[i]` from `logits[lines[i]]`. Rows may share a line."""
     size = max(1, CPU_CHUNK_ELEMENTS // logits.shape[1]) if logits.is_cpu else len(rows)
     for start in range(0, len(rows), size):
         chunk = rows[start : start + size]
-        steered = steer(logits[start : start + size], lexicon, [row.request.steering for row in chunk])
+        own = logits.index_select(0, torch.tensor(lines[start : start + size], device=logits.device))
+        steered = steer(own, lexicon, [row.request.steering for row in chunk])
         tokens = _choose(steered.weights, chunk)
         log_probs = steered.log_p.gather(1, tokens[:, None].clamp(max=logits.shape[1] - 1))[:, 0]
         figures = torch.stack([steered.entropy, steered.gate, log_probs], dim=1).tolist()

@@ -70,7 +70,7 @@ def read_words(
 
 
 def read_forms(file: InputFile, account: Account) -> dict[str, list[str]]:
-    """A lemma and one or more of its forms in each row, unless a header names the two columns."""
+    """By lower-case lemma. Each row has a lemma and then forms, unless a header names the two columns."""
     layout = _layout(file, None, ["form", "forma"], account)
     if layout.width < 2:
         raise UserError(f"{file.name} has one column. A table of forms needs a lemma and a form in each row.")
@@ -80,7 +80,7 @@ def read_forms(file: InputFile, account: Account) -> dict[str, list[str]]:
     for row in layout.body:
         cells = [row.cell(place) for place in places] if layout.header else row.cells
         words = (clean_word(word) for cell in cells for word in re.split("[,;]", cell))
-        forms.setdefault(clean_word(row.cell(lemma)), []).extend(w for w in words if w and not is_number(w))
+        forms.setdefault(clean_word(row.cell(lemma)).lower(), []).extend(w for w in words if w and not is_number(w))
     return forms
 
 
@@ -89,19 +89,19 @@ def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], accou
     if is_grid(file):
         rows = read_rows(file, None, account)
     else:
-        # The Nuovo vocabolario di base parts a word from its tags with ": :".
-        lines = [COMMENT.sub("", line).replace(": :", "\t") for line in file.text.split("\n")]
-        for number, (line, original) in enumerate(zip(lines, file.text.split("\n"), strict=True), 1):
-            if original.strip() and not line.strip():
-                account.skip(number, "with a comment")
-        file = InputFile(file.name, "\n".join(map(_tab_before_count, lines)).encode("utf-8-sig"))
-        rows = read_rows(file, separator_of_header(file, is_header) or _likely_separator(file), Account())
+        lines = file.text.split("\n")
+        comments = {number for number, line in enumerate(lines, 1) if COMMENT.fullmatch(line.strip())}
+        file = InputFile(file.name, "\n".join(map(_tabbed, lines)).encode("utf-8-sig"))
+        blanks = Account()
+        rows = read_rows(file, separator_of_header(file, is_header) or _likely_separator(file), blanks)
+        for number in blanks.skipped["empty"]:
+            account.skip(number, "with a comment" if number in comments else "empty")
     return find_layout(file, rows, is_header, header, account)
 
 
-def _tab_before_count(line: str) -> str:
-    """Parts "house 1520", "1. house" and "- house" as a tab would."""
-    line = re.sub(r"^\s*[-*•]\s+", "", line)
+def _tabbed(line: str) -> str:
+    """Without comments or bullets, and with a tab in "house 1520", "1. house" and the Italian list's "casa: :s.f."."""
+    line = re.sub(r"^\s*[-*•]\s+", "", COMMENT.sub("", line)).replace(": :", "\t")
     if any(separator in line for separator in SEPARATORS):
         return line
     return re.sub(r"^\s*(\d+[.)]?) +(?=\D)", r"\1\t", re.sub(r"(?<=\S) +(\d[\d.]*)\s*$", r"\t\1", line))

@@ -60,7 +60,7 @@ def test_steering_comes_before_temperature_and_top_p(variant, temperature):
 
     steering = Steering.named(variant, "strong", 0.5)
     rows = [Result(i, Request((0,), 1, steering, i, 0.9, temperature)) for i in range(DRAWS)]
-    extend(rows, logits.repeat(DRAWS, 1), torch.tensor(lexicon), set())
+    extend(rows, logits, [0] * DRAWS, torch.tensor(lexicon), set())
     assert_drawn_from([row.token_ids[0] for row in rows], expected)
 
 

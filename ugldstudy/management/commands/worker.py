@@ -1,6 +1,7 @@
 import argparse
 import logging
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from generation.errors import UserError
+from generation.progress import live_workers
 from generation.tasks import worker
 from ugldstudy.celery import app
 from ugldstudy.management import base
@@ -27,9 +29,14 @@ class Command(base.Command):
         parser.add_argument(
             "--until-empty", action="store_true", help="stop when no work is left, as a batch job should"
         )
+        parser.add_argument("--check", action="store_true", help="only check that this host has a live worker")
         parser.add_argument("--embedded", action="store_true", help=argparse.SUPPRESS)
 
-    def handle(self, gpu: int | None, each_gpu: bool, until_empty: bool, embedded: bool, **_: Any) -> None:
+    def handle(self, gpu: int | None, each_gpu: bool, until_empty: bool, embedded: bool, check: bool, **_: Any) -> None:
+        if check:
+            if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
+                raise UserError("No worker on this host has reported lately.")
+            return None
         if each_gpu:
             return _run_on_each_gpu(["--until-empty"] * until_empty)
         if gpu is not None:

@@ -1,0 +1,157 @@
+import csv
+import hashlib
+import json
+import subprocess
+import sys
+import zipfile
+
+import openpyxl
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation import quality
+from annotation.exports import private_file
+from annotation.models import Annotator, Response
+from annotation.ratings_file import read_ratings
+from annotation.rehearsal import Crowd, rehearse
+from annotation.report import file_report, study_report
+from generation.errors import UserError
+from generation.files.inputs import open_file
+from generation.formats import guard, save, unguard
+from tests.annotators import always
+from tests.factories import fill_seats, pair_rows, pairs_study, person, published
+from tests.support import program, shared
+from ugldstudy.export import export_report, export_study
+
+AWKWARD = "=1+1 Perché “sì” 😀 <b>100%</b> $x_1$ \\input{a} & #"
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def recomputed(folder):
+    output = subprocess.run([sys.executable, "-I", folder / "recompute.py"], capture_output=True, check=True).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
+    rows = [*pair_rows(4, AWKWARD), {"comparison": AWKWARD, "baseline": f"{AWKWARD}\nnext", "treatment": "@b"}]
+    protocol = published(rows, raters=3)
+    person(protocol, "SECRET-ID", "SECRET-SESSION").start().answer(5, always("no")).submit(comment="SECRET comment")
+    quality.exclude(Annotator.objects.get(), "one button", "test")
+    fill_seats(protocol, 2)
+    person(protocol, "SECRET-2").start().finish(always("yes"))
+    save(export_study(protocol.study), tmp_path)
+
+    results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["comparisons"]
+    assert (results[0]["name"], results[0]["rate_baseline"], results[0]["rate_treatment"]) == (AWKWARD, 0.8, 0.6)
+    assert file_report("r", read_ratings(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()["comparisons"] == results
+    ratings = read_csv(tmp_path / "ratings.csv")
+    assert (",".join(ratings[0]), len(ratings)) == ("comparison,pair,annotator,system,position,question,answer", 30)
+    assert {row["reason"] for row in read_csv(tmp_path / "ratings_uncounted.csv")} == {"annotator excluded: one button"}
+    assert "30 answers from 3 annotators" in (tmp_path / "methods.txt").read_text(encoding="utf-8")
+
+    assert read_csv(tmp_path / "pairs.csv")[-1]["baseline"] == f"'{AWKWARD}\nnext"
+    assert json.loads((tmp_path / "pairs.jsonl").read_text().splitlines()[-1])["baseline"] == f"{AWKWARD}\nnext"
+    book = openpyxl.load_workbook(tmp_path / "study.xlsx")
+    assert (book["pairs"]["E6"].value, book["pairs"]["E6"].data_type) == (f"{AWKWARD}\nnext", "s")
+    assert "<b>100" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    checksums = json.loads((tmp_path / "manifest.json").read_text())["sha256"]
+    for name, digest in checksums.items():
+        content = (tmp_path / name).read_bytes()
+        assert hashlib.sha256(content).hexdigest() == digest
+        assert not any(
+            secret.encode() in content for secret in ("SECRET", protocol.token, protocol.spec.platform.completion_code)
+        )
+    assert b"SECRET comment" in b"".join(private_file(protocol).chunks)
+
+    inputs = "".join(rf"\input{{{name}}}" for name in checksums if name.endswith(".tex"))
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}x{inputs}\end{{document}}"
+    )
+    latex = subprocess.run(
+        [program("pdflatex"), "-halt-on-error", "paper"], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    assert latex.returncode == 0, latex.stdout[-1500:]
+    assert "Perché “sì” 😀" in (tmp_path / "tables/table5.tex").read_text(encoding="utf-8")
+
+
+def test_the_exported_script_recomputes_table_5(tmp_path):
+    report = file_report("t", read_ratings(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
+    save(export_report(report, ""), tmp_path)
+    expected = json.loads(shared("data/ratings/table5_constructed.expected.json").read_text())
+    rows = recomputed(tmp_path)
+    assert [row.pop("name") for row in rows] == list(expected)
+    for row, figures in zip(rows, expected.values(), strict=True):
+        del row["question"]
+        assert row == pytest.approx({key: figures[key] for key in row})
+    assert (
+        r"anita-paraphrase-soft & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\" in (tmp_path / "tables/table5.tex").read_text()
+    )
+
+
+@given(st.text("'=+-@ a\t"))
+def test_no_cell_starts_a_formula_and_the_guard_comes_off_again(text):
+    assert not guard(text).lstrip().startswith(("=", "+", "-", "@"))
+    assert unguard(guard(text)) == text
+
+
+def test_an_export_overwrites_only_itself(db, tmp_path):
+    study = pairs_study()
+    for _ in range(2):
+        save(export_study(study), tmp_path / "out")
+        save(export_study(study), tmp_path / "out.zip")
+    assert "study.toml" in zipfile.ZipFile(tmp_path / "out.zip").namelist()
+    (tmp_path / "ratings.csv").write_text("mine")
+    for other, folder in ((study, tmp_path), (pairs_study(name="other"), tmp_path / "out")):
+        with pytest.raises(UserError, match="exists, and no export of this study wrote it"):
+            save(export_study(other), folder)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "out.zip", "ratings.csv"]
+    assert (tmp_path / "ratings.csv").read_text() == "mine"
+
+
+def test_the_reports_queries_do_not_grow(db):
+    counts = []
+    for name, rows in (("small", 2), ("large", 12)):
+        protocol = published(rows, name, questionnaire_size=2, raters=1)
+        fill_seats(protocol, rows // 2)
+        with CaptureQueriesContext(connection) as queries:
+            study_report(protocol)
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+
+
+def test_a_rehearsal_finds_its_truth_says_simulated_and_keeps_apart(db, tmp_path):
+    questions = [{"name": "grammatical"}, {"name": "natural"}, {"name": "preferred"}]
+    checks = {
+        "attention_checks": 2,
+        "practice": [{"good": "a", "bad": "b"}],
+        "comprehension": {"question": "?", "options": ["a", "b"], "answer": "b"},
+    }
+    real = published(8, questionnaire_size=4, raters=3, questions=questions, **checks)
+    rehearse(real.study, Crowd(), "test")
+    copy = rehearse(real.study, Crowd(baseline_rate=1, treatment_rate=0, noise=0, dropouts=0.4, careless=0), "test")
+    report = study_report(copy)
+    fluency, scale, choice = report.results
+    assert (fluency.n_ratings, fluency.rate_baseline, fluency.rate_treatment, fluency.verdict) == (48, 1, 0, "worse")
+    assert (scale.difference < 0, choice.baseline_only, report.interim) == (True, 8, False)
+    assert copy.annotators.count() > 6
+
+    assert not Response.objects.filter(assignment__annotator__protocol=real).exists()
+    assert person(copy, "human").open().status == 404
+    save(export_study(copy.study), tmp_path)
+    unmarked = {p.name for p in tmp_path.rglob("*.*") if b"SIMULATED" not in p.read_bytes() and p.suffix != ".pdf"}
+    assert unmarked == {"recompute.py", "study.xlsx"}
+    assert all(
+        sheet.cell(2, sheet.max_column).value == "SIMULATED"
+        for sheet in openpyxl.load_workbook(tmp_path / "study.xlsx")
+    )
+    assert recomputed(tmp_path)[0]["simulated"] == "SIMULATED"
+    again = file_report("r", read_ratings(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()
+    assert (again["simulated"], again["comparisons"]) == (True, report.as_dict()["comparisons"])

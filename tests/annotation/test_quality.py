@@ -1,0 +1,126 @@
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from annotation import quality
+from annotation.models import Annotator, Assignment, Protocol, Response
+from annotation.prolific.lists import to_approve
+from annotation.publishing import set_state
+from annotation.report import study_report
+from annotation.roster import build_roster
+from generation.errors import UserError
+from tests.annotators import always, by_text
+from tests.factories import fill_seats, person, published
+
+pytestmark = pytest.mark.django_db
+
+
+def standings(protocol):
+    return {entry.annotator.platform_id: (entry.standing, entry.pay) for entry in build_roster(protocol)}
+
+
+def failing_checks(count):
+    failed = []
+
+    def judge(page):
+        if "select “" in page.legends[0] and len(failed) < count:
+            failed.append(page)
+            return always("yes")(page)
+        return by_text(page)
+
+    return judge
+
+
+def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
+    protocol = published(raters=1)
+    person(protocol, "first").start().finish(always("no"))
+    before, first = study_report(protocol).as_dict(), Annotator.objects.get()
+    with pytest.raises(UserError, match="needs a reason"):
+        quality.exclude(first, " ", "ada")
+    quality.exclude(first, "used a translator", "ada")
+    assert (study_report(protocol).results[0].n_pairs, study_report(protocol).interim) == (0, True)
+
+    person(protocol, "second").start().finish(always("yes"))
+    report = study_report(protocol)
+    assert (report.results[0].rate_baseline, report.with_excluded[0].rate_baseline, report.with_excluded[0].ties) == (
+        1,
+        0,
+        8,
+    )
+    assert {why for _, why in report.uncounted} == {"annotator excluded: used a translator"}
+    assert standings(protocol) == {"first": ("excluded", "due"), "second": ("counted", "due")}
+
+    quality.restore(first, "bo")
+    assert study_report(protocol).as_dict() == before
+    assert standings(protocol) == {"first": ("counted", "due"), "second": ("lost seat", "due")}
+    assert [(event.actor, event.text[:13]) for event in protocol.study.events.all()[:2]] == [
+        ("bo", "Restored a001"),
+        ("ada", "Excluded a001"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("minutes", "checks", "failures", "expected"),
+    [
+        (10, 2, 1, ("counted", "due")),
+        (10, 2, 2, ("excluded", "may be refused: failed attention checks")),
+        (10, 1, 1, ("excluded", "due")),
+        (4, 1, 1, ("excluded", "may be refused: failed attention checks")),
+    ],
+)
+def test_attention_checks_follow_prolifics_rules(minutes, checks, failures, expected):
+    protocol = published(raters=1, attention_checks=checks, pay={"minutes": minutes})
+    visitor = person(protocol, "p").start().finish(failing_checks(failures))
+    assert visitor.page.code == protocol.spec.platform.completion_code
+    assert standings(protocol) == {"p": expected}
+    assert to_approve(build_roster(protocol)) == ["p"] * (expected[1] == "due")
+    assert len(study_report(protocol).ratings) == 8 * (expected[0] == "counted")
+
+
+@pytest.mark.parametrize(("rule", "standing"), [({}, "counted"), ({"allowed_gold_failures": 1}, "excluded")])
+def test_gold_pairs_can_exclude_but_never_cost_pay(rule, standing):
+    protocol = published(gold=[{"good": "Fine", "bad": "BAD"}] * 2, **rule)
+    person(protocol, "careless").start().finish(always("yes"))
+    person(protocol, "careful").start().finish()
+    assert standings(protocol) == {"careless": (standing, "due"), "careful": ("counted", "due")}
+
+
+def test_flags_inform_and_exclude_nobody():
+    protocol = published(12)
+    fill_seats(protocol, 4)
+    person(protocol, "clicker").start().finish(always("no"))
+    Response.objects.exclude(assignment__annotator__platform_id="clicker").update(seconds=F("seconds") + 20)
+    roster = build_roster(protocol)
+    assert [entry.flags for entry in roster] == [[]] * 4 + [["fast", "one button", "disagrees"]]
+    assert set(standings(protocol).values()) == {("counted", "due")}
+
+
+def test_only_a_total_time_three_deviations_short_is_grounds_for_refusal():
+    protocol = published(1, raters=14)
+    fill_seats(protocol, 14)
+    Assignment.objects.exclude(annotator__number=1).update(started_at=F("started_at") - timedelta(minutes=20))
+    assert Counter(pay[:14] for _, pay in standings(protocol).values()) == {"due": 13, "may be refused": 1}
+
+
+def test_a_running_study_counts_finished_pairs_only_and_closing_counts_the_rest():
+    protocol = published(4, questionnaire_size=2, raters=2)
+    fill_seats(protocol, 3)
+    person(protocol, "halfway").start().answer(1)
+    report = study_report(protocol)
+    assert (report.interim, report.results[0].n_pairs, report.pair_counts["plain"].unfinished) == (True, 2, 2)
+    assert Counter(why for _, why in report.uncounted) == {
+        "pair still short of raters": 4,
+        "questionnaire not finished": 2,
+    }
+    set_state(protocol, Protocol.State.CLOSED, "test")
+    report = study_report(protocol)
+    assert (report.interim, report.results[0].n_pairs, len(report.ratings)) == (False, 4, 12)
+
+
+def test_identical_pairs_are_kept_and_counted():
+    protocol = published([{"baseline": "Same", "treatment": "Same"}, {"baseline": "A", "treatment": "BAD"}], raters=1)
+    fill_seats(protocol, 1)
+    report = study_report(protocol)
+    assert (report.results[0].n_pairs, report.results[0].both, report.pair_counts["treatment"].identical) == (2, 1, 1)

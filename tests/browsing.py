@@ -1,0 +1,36 @@
+"""Driving Chromium."""
+
+from axe_playwright_python.sync_playwright import Axe
+
+PHONE = {"width": 320, "height": 640}
+
+
+def assert_accessible(page):
+    """No axe-core violation in either colour scheme, and no sideways scrolling."""
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        violations = Axe().run(page).response["violations"]
+        assert not [(v["id"], v["nodes"][0]["html"]) for v in violations], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def click(page, name):
+    """Presses a button or a link, and waits for the page that it leads to."""
+    with page.expect_navigation(timeout=120_000):
+        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
+
+
+def annotate(browser, link, **options):
+    """Answers yes to the longer text of each pair and no to the other. Returns the code and those judgements."""
+    judged = {}
+    with browser.new_context(viewport=PHONE, **options) as context:
+        page = context.new_page()
+        page.goto(link)
+        while not page.locator("#code").count():
+            if texts := page.locator(".text").all_text_contents():
+                judged[frozenset(texts)] = max(texts, key=len)
+                for group, text in zip(page.get_by_role("group").all(), texts, strict=False):
+                    group.get_by_role("radio").nth(0 if len(text) == max(map(len, texts)) else 1).check()
+            with page.expect_navigation():
+                page.locator("button.primary").click()
+        return page.inner_text("#code"), judged

@@ -1,0 +1,103 @@
+"""The set-up form, filled in as a browser would: starting from the values on the page."""
+
+import pytest
+import tomli_w
+from django.core.files.uploadedfile import SimpleUploadedFile as File
+
+from generation.models import Study
+from tests.factories import fill_seats, make_study, model_study_data, published
+from tests.support import ROOT
+from ugldstudy.studyfile import check_study_file, snapshot
+
+pytestmark = pytest.mark.django_db
+
+
+def send(client, page, **changes):
+    values = {
+        field.name: field.value() for field in page.context["form"] if field.widget_type not in ("file", "widget")
+    }
+    form = {name: value for name, value in values.items() if value is not None and value is not False}
+    return client.post(
+        page.request["PATH_INFO"], form | {key.replace("__", "-"): value for key, value in changes.items()}, follow=True
+    )
+
+
+def test_the_jargon_preset_keeps_its_uploads_through_an_error(admin_client):
+    page = admin_client.post("/new/", {"preset": "jargon"}, follow=True)
+    lay = [File("a.txt", b"the heart"), File("b.txt", b"the pain")]
+    page = send(
+        admin_client,
+        page,
+        name="j",
+        sources__paste="One two.\r\nThree four.",
+        lexicon__expert=File("a.txt", b"the infarct"),
+        lexicon__lay=lay,
+        evaluation__pairs="3",
+    )
+    assert list(page.context["form"].errors) == ["evaluation-pairs"]
+    page = send(admin_client, page, evaluation__pairs="")
+    assert (page.context["prepared"].wordlist.entries, Study.objects.count()) == (["infarct"], 0)
+    send(admin_client, page, action="create")
+    study = Study.objects.get()
+    assert (study.generation.direction, study.generation.variants, study.sources.count()) == ("against", ["dynamic"], 2)
+    assert study.members.get().get_role_display() == "Owner"
+
+
+def test_pairs_pasted_from_a_spreadsheet(admin_client):
+    page = admin_client.post("/new/", {"preset": "pairs"}, follow=True)
+    assert "Nothing has been uploaded" in send(admin_client, page, name="p").context["form"].errors["pairs-file"][0]
+    send(
+        admin_client,
+        page,
+        name="p",
+        pairs__paste="old\ttreatment\r\nA, b\tC",
+        pairs__columns__baseline="old",
+        evaluation__questions=["natural", "preferred"],
+        action="create",
+    )
+    study = Study.objects.get()
+    assert list(study.imported_pairs.values_list("baseline", "treatment")) == [("A, b", "C")]
+    assert [question["kind"] for question in study.spec["evaluation"]["questions"]] == ["scale", "preference"]
+
+
+def test_a_copy_and_an_unchanged_form_keep_every_setting(admin_client, tiny_model):
+    data = model_study_data(
+        tiny_model, variants=["topk", "renorm"], custom_strengths={"mine": {"alpha": 0.1}}, top_p=0.8
+    )
+    data["lexicon"] = {"words": ["go", "May"], "inflect": True, "exclude": ["went"], "tokens": "first"}
+    data["evaluation"] = {
+        "ask_comment": False,
+        "questions": [{"name": "own", "kind": "scale", "text": "How {n}?"}],
+        "gold": [{"good": "a", "bad": "b"}],
+        "consent": "Two\nlines",
+        "pay": {"hourly": 8, "fee": 0.3},
+    }
+    original = check_study_file(snapshot(make_study(data)))
+    send(admin_client, admin_client.post("/new/", {"copy": "tiny"}, follow=True), action="create")
+    assert b"settings are saved" in send(admin_client, admin_client.get("/studies/tiny/settings/")).content
+    for name in ("tiny", "tiny-copy"):
+        assert check_study_file(snapshot(Study.objects.get(name=name)) | {"name": "tiny"}) == original
+
+
+def test_a_copy_has_no_participants(admin_client):
+    fill_seats(published(), 1)
+    send(admin_client, admin_client.post("/new/", {"copy": "pairs"}, follow=True), action="create")
+    admin_client.post("/studies/pairs-copy/publish/")
+    copy = Study.objects.get(name="pairs-copy")
+    assert (copy.imported_pairs.count(), copy.protocol.annotators.count()) == (4, 0)
+
+
+def test_an_uploaded_study_file_sees_only_what_came_with_it(admin_client, tiny_model):
+    def upload(path, model, *beside):
+        data = model_study_data(model) | {"sources": {"file": path}}
+        page = admin_client.post(
+            "/new/", {"files": [File("s.toml", tomli_w.dumps(data).encode()), *beside]}, follow=True
+        )
+        return send(admin_client, page)
+
+    on_the_server = str(ROOT / "ugldstudy/demo/sentences.txt")
+    assert list(upload(on_the_server, "owner/model").context["form"].errors) == ["sources-file"]
+    mine = File("sentences.txt", b"My own.")
+    assert upload(on_the_server, "owner/model", mine).context["prepared"].sources == ["My own."]
+    for folder in (tiny_model, "../x", "ugldstudy/demo"):
+        assert list(upload("s.txt", folder, File("s.txt", b"One.")).context["form"].errors) == ["models-1-id"]

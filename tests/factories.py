@@ -1,0 +1,71 @@
+"""Studies for tests, made the way that the create command makes them."""
+
+import httpx
+from django.core import signals
+from django.core.handlers.wsgi import WSGIHandler
+from django.db import close_old_connections
+
+from annotation.publishing import publish
+from generation.files.inputs import files_beside
+from tests.annotators import Person
+from tests.support import ROOT
+from ugldstudy.studies import prepare_study, store_study
+from ugldstudy.studyfile import check_study_file
+
+SENTENCES = [
+    f"The {thing} was {state} in the end." for thing in ("bridge", "house", "boat") for state in ("built", "sold")
+]
+WORDS = ["the", "house", "water", "good", "people", "make", "go", "time", "day", "old", "small", "big"]
+
+
+def pair_rows(count, comparison="plain"):
+    """The baseline is bad in every fourth pair, and the treatment in every second."""
+    return [
+        {
+            "comparison": comparison,
+            "source": f"Source {comparison} {i}",
+            "baseline": f"Alpha {comparison[0]}{i}" + " BAD" * (i % 4 == 0),
+            "treatment": f"Omega {comparison[0]}{i}" + " BAD" * (i % 2 == 0),
+        }
+        for i in range(count)
+    ]
+
+
+def model_study_data(model, name="tiny", tau=1.0, **generation):
+    return {
+        "name": name,
+        "sources": {"texts": SENTENCES},
+        "lexicon": {"words": WORDS},
+        "models": [{"name": "m", "id": str(model), "tau": tau}],
+        "generation": {"max_new_tokens": 6} | generation,
+    }
+
+
+def make_study(data, owner=None):
+    return store_study(prepare_study(check_study_file(data), files_beside(ROOT)), "test", owner)
+
+
+def pairs_study(rows=4, name="pairs", language="en", owner=None, **evaluation):
+    rows = pair_rows(rows) if isinstance(rows, int) else rows
+    return make_study({"name": name, "language": language, "pairs": {"rows": rows}, "evaluation": evaluation}, owner)
+
+
+def published(*arguments, **options):
+    return publish(pairs_study(*arguments, **options), "test")
+
+
+class InProcess(httpx.WSGITransport):
+    """All of Django, CSRF checks too, without a socket. The test keeps its database connection."""
+
+    def __init__(self):
+        super().__init__(app=WSGIHandler())
+        for signal in (signals.request_started, signals.request_finished):
+            signal.disconnect(close_old_connections)
+
+
+def person(protocol, pid=None, session=None):
+    return Person(protocol.link, pid, session, InProcess())
+
+
+def fill_seats(protocol, count, **options):
+    return [person(protocol, f"rater{i}").start().finish(**options) for i in range(count)]

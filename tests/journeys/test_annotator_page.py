@@ -1,0 +1,81 @@
+"""The questionnaire in Chromium, on a narrow phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from annotation.models import Response
+from tests.browsing import PHONE, assert_accessible, click
+from tests.factories import published
+
+
+@pytest.fixture
+def page(browser, live_server, settings):
+    settings.PUBLIC_URL = live_server.url
+    with browser.new_context(viewport=PHONE) as context:
+        yield context.new_page()
+
+
+def start(page, protocol):
+    page.goto(f"{protocol.link}?PROLIFIC_PID=p")
+    click(page, "I agree")
+    click(page, "Continue")
+
+
+def test_every_page_is_accessible_and_works_by_keyboard_alone(page):
+    rows = [
+        {"source": "Originale", "baseline": "Precipitevolissimevolmente" * 3 + "\nseconda riga", "treatment": "Breve"}
+    ]
+    protocol = published(
+        rows,
+        language="it",
+        show_source=True,
+        questions=[{"name": "grammatical"}, {"name": "natural", "points": 7}, {"name": "preferred"}],
+        practice=[{"source": "o", "good": "bene", "bad": "male"}],
+        comprehension={
+            "question": "Che cosa valuti?",
+            "options": ["La grammatica", "La verità"],
+            "answer": "La grammatica",
+        },
+        contact="studio@example.org",
+    )
+    page.goto(f"{protocol.link}?PROLIFIC_PID=p")
+    for keys in (["Tab"], ["Tab"], "14251", ["Tab"], "1", "27113", ["Tab", "Tab"]):
+        assert_accessible(page)
+        for key in keys:
+            page.keyboard.press(key)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    assert_accessible(page)
+    assert page.inner_text("#code") == protocol.spec.platform.completion_code
+    assert Response.objects.get().answers == {
+        "grammatical": ["no", "yes"],
+        "natural": ["7", "1"],
+        "preferred": ["tie", "tie"],
+    }
+
+
+def test_a_dropped_connection_or_a_reload_loses_no_choice(page):
+    start(page, published())
+    page.keyboard.type("21")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_role("alert")).to_contain_text("your choices are kept")
+    assert_accessible(page)
+    page.context.set_offline(False)
+    page.reload()
+    click(page, "Next")
+    assert page.inner_text("h1") == "Pair 2 of 4"
+    assert Response.objects.get().answers == {"grammatical": ["no", "yes"]}
+
+
+def test_a_cold_page_is_light_and_breaks_no_policy(page, browser):
+    start(page, published())
+    with browser.new_context() as context:
+        cold, responses, complaints = context.new_page(), [], []
+        cold.on("response", lambda response: responses.append(response))
+        cold.on("console", lambda message: complaints.append(message.text))
+        cold.goto(page.url, wait_until="networkidle")
+        assert len(responses) <= 4
+        assert sum(len(response.body()) for response in responses) < 50_000
+        assert "default-src 'none'" in responses[0].headers["content-security-policy"]
+        assert complaints == []

@@ -1,0 +1,93 @@
+"""The Compose services' own commands, without containers; and the package, outside the checkout."""
+
+import subprocess
+import sys
+
+import httpx
+import pytest
+import tomli_w
+import yaml
+
+from tests.annotators import Person
+from tests.factories import model_study_data
+from tests.servers import Site, wait_for
+from tests.support import ROOT, unavailable
+
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+
+
+def main_job(site, model):
+    data = model_study_data(model, strengths=["soft"]) | {"language": "it", "evaluation": {"raters": 1}}
+    (site.home / "s.toml").write_text(tomli_w.dumps(data))
+    site.run("create", "s.toml", "--no-model-check")
+    site.run("generate", "tiny")
+    visitor = Person(site.run("publish", "tiny").stdout.splitlines()[-1]).start().finish()
+    assert visitor.page.title == "Grazie"
+    assert httpx.get(f"{site.url}/static/site.css").status_code == 200
+    site.run("export", "tiny", "--out", "out")
+    assert len((site.home / "out/ratings.csv").read_text().splitlines()) == 13
+
+
+def test_only_the_site_and_its_proxy_are_published():
+    published = {name: service["ports"] for name, service in SERVICES.items() if "ports" in service}
+    assert published == {"web": ["127.0.0.1:8000:8000"], "proxy": ["80:80", "443:443"]}
+
+
+def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, postgres, redis, tiny_model, request):
+    site = Site(tmp_path, postgres.new_database())
+    request.addfinalizer(site.close)
+    site.env |= {"CELERY_BROKER_URL": redis.url, "PORT": str(site.port), "PATH": f"{sys.prefix}/bin:{site.env['PATH']}"}
+    site.env["GUNICORN_CMD_ARGS"] = f"--bind 127.0.0.1:{site.port}"
+
+    def healthy(name):
+        return site.start(program=SERVICES[name]["healthcheck"]["test"][1:]).wait() == 0
+
+    assert site.start(program=SERVICES["migrate"]["command"]).wait() == 0
+    assert not healthy("web")
+    assert not healthy("worker")
+    running = [site.start(program=SERVICES[name]["command"]) for name in ("web", "worker", "periodic")]
+    wait_for(lambda: healthy("web") and healthy("worker"))
+    site.env["UGLDSTUDY_HOME"] = str(tmp_path / "another-disk")
+    main_job(site, tiny_model)
+    assert [process.poll() for process in running] == [None] * 3
+
+
+def test_behind_a_proxy_that_ends_tls(site):
+    site.env["UGLDSTUDY_URL"] = "https://study.example.org"
+    password = site.run("account", "ada").stdout.split()[-1]
+    site.serve("serve", "--port", site.port)
+    headers = {"Host": "study.example.org", "Origin": "https://study.example.org"}
+    assert httpx.get(f"{site.url}/login/", headers=headers).headers["Location"] == "https://study.example.org/login/"
+
+    headers["X-Forwarded-Proto"] = "https"
+    page = httpx.get(f"{site.url}/login/", headers=headers)
+    assert "Secure" in page.headers["Set-Cookie"]
+    token = page.headers["Set-Cookie"].split(";")[0].split("=")[1]
+    form = {"username": "ada", "password": password, "csrfmiddlewaretoken": token}
+    assert (
+        httpx.post(f"{site.url}/login/", data=form, headers=headers | {"Cookie": f"csrftoken={token}"}).headers[
+            "Location"
+        ]
+        == "/"
+    )
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_package_runs_the_main_job(site, tmp_path, tiny_model, origin):
+    def pip(command, *arguments):
+        subprocess.run(
+            [sys.executable, "-m", "pip", command, "-q", "--no-deps", "--no-build-isolation", *arguments], check=True
+        )
+
+    if origin == "wheel":
+        pip("wheel", "--wheel-dir", tmp_path, ROOT)
+    elif not (ROOT / ".git").exists():
+        unavailable("this is not a git checkout")
+    target = tmp_path / "installed"
+    pip("install", "--target", target, next(tmp_path.glob("*.whl"), f"git+{ROOT.as_uri()}"))
+    site.env["PYTHONPATH"], site.program = str(target), [sys.executable, target / "bin/ugldstudy"]
+    where = "import annotation as a, generation as g, ugldstudy.settings as s; print(a, g, s.TEMPLATES)"
+    assert site.run("shell", "-v0", "-c", where).stdout.count(str(target)) == 3
+    assert len(site.run("inspect", "sources", target / "ugldstudy/demo/demo.toml").stdout.splitlines()) == 16
+    site.serve()
+    main_job(site, tiny_model)

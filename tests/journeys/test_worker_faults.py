@@ -1,0 +1,123 @@
+"""Real workers that die, freeze and lose their broker. Afterwards every text exists exactly once."""
+
+import signal
+import sys
+
+import pytest
+import tomli_w
+from redis import Redis
+
+from tests.factories import model_study_data
+from tests.servers import wait_for
+
+TEXTS = 600
+# A worker whose decode loop is slowed, so that there is time to interfere, and can be made to die.
+PATCHED = """
+import os, sys, time
+from generation.decoding import forking, loop
+loop.MAX_ROWS["cpu"] = 16
+extend = forking.extend
+def slowly(rows, *rest):
+    time.sleep(0.03)
+    if os.environ.get("POISON") and any(len(row.request.prompt) > 1000 for row in rows):
+        os._exit(9)
+    extend(rows, *rest)
+forking.extend = slowly
+from ugldstudy.cli import main
+main()
+"""
+
+
+@pytest.fixture
+def study(site, tiny_model):
+    def create(sources=None, **generation):
+        data = model_study_data(tiny_model, **generation)
+        data["sources"] = {"texts": sources or [f"Sentence {i}." for i in range(TEXTS // 3)]}
+        (site.home / "s.toml").write_text(tomli_w.dumps(data))
+        site.run("create", "s.toml", "--no-model-check")
+
+    site.env |= {"UGLDSTUDY_LEASE_SECONDS": "2", "UGLDSTUDY_SWEEP_SECONDS": "0.5", "OMP_NUM_THREADS": "1"}
+    return create
+
+
+def slow(site, *arguments):
+    return site.start(*arguments, program=[sys.executable, "-c", PATCHED])
+
+
+def written(site):
+    return site.count("generation_output")
+
+
+def assert_each_text_once(site, count=TEXTS):
+    wait_for(lambda: not site.count("generation_job WHERE state <> 'done'"))
+    assert (
+        written(site)
+        == count
+        == site.count("(SELECT DISTINCT condition_id, source_id, run FROM generation_output) AS cells")
+    )
+
+
+def test_ctrl_c_kill_and_a_frozen_worker_lose_and_double_nothing(site, study):
+    study()
+    for interruption, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        before, process = written(site), slow(site, "generate", "tiny")
+        wait_for(lambda before=before: written(site) > before)
+        process.send_signal(interruption)
+        assert process.wait(60) == status
+        assert "Traceback" not in process.output()
+        assert interruption == signal.SIGKILL or not site.count("generation_job WHERE state = 'running'")
+
+    before, sleeper = written(site), slow(site, "worker", "--until-empty")
+    wait_for(lambda: written(site) > before)
+    while True:  # frozen between two writes, or it would hold the database's lock for ever
+        sleeper.send_signal(signal.SIGSTOP)
+        if site.is_unlocked("generation_job"):
+            break
+        sleeper.send_signal(signal.SIGCONT)
+    assert written(site) < TEXTS
+    site.run("generate", "tiny")
+    finished = site.sql("SELECT id, text FROM generation_output ORDER BY id")
+    sleeper.send_signal(signal.SIGCONT)
+    assert sleeper.wait(60) == 0
+    assert site.sql("SELECT id, text FROM generation_output ORDER BY id") == finished
+    assert_each_text_once(site)
+
+
+def test_two_celery_workers_share_a_queue_whatever_redis_does(site, study, redis):
+    """Loading torch, like each job, outlasts the lease; and every wake-up is delivered sixteen times."""
+    site.env["CELERY_BROKER_URL"] = redis.url
+    study(tau="auto")
+    redis.stop()
+    generate = site.start("generate", "tiny")
+    wait_for(lambda: "broker did not answer" in generate.output())
+    workers = [slow(site, "worker") for _ in range(2)]
+    wait_for(lambda: written(site))
+
+    redis.start()
+    redis.process.send_signal(signal.SIGSTOP)
+    second = site.start("generate", "tiny")
+    wait_for(lambda: "broker did not answer" in second.output())
+    redis.process.send_signal(signal.SIGCONT)
+    third = site.start("generate", "tiny")
+    Redis.from_url(redis.url).flushall()
+
+    assert [process.wait(120) for process in (generate, second, third)] == [0, 0, 0]
+    assert_each_text_once(site)
+    assert site.sql("SELECT MAX(attempts), COUNT(*) FROM generation_job") == [(1, 8)]
+    assert [worker.output().count("Loading /") for worker in workers] == [1, 1]
+    for worker in workers:
+        worker.terminate()
+        worker.wait(60)
+    assert not site.count("generation_workerstatus")
+
+
+def test_a_batch_that_kills_its_worker_fails_alone(site, study):
+    site.env["POISON"] = "1"
+    study(["x " * 600, *(f"Sentence {i}." for i in range(65))], strengths=["soft"], max_new_tokens=1)
+    runs = [slow(site, "generate", "tiny")]
+    while runs[-1].wait(120) == 9:
+        assert len(runs) < 6
+        runs.append(slow(site, "worker", "--until-empty"))
+    assert site.sql("SELECT state FROM generation_job ORDER BY id") == [("failed",), ("done",)]
+    assert "died on this batch 3 times" in site.sql("SELECT error FROM generation_job ORDER BY id")[0][0]
+    assert written(site) >= 4
