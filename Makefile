@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/ugldstudy demo
 
 test: install
-	$(BIN)/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(TESTS)
 
 lint: install
 	$(BIN)/ruff check .

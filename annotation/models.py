@@ -1,4 +1,5 @@
 import secrets
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.conf import settings
@@ -44,12 +45,17 @@ class Protocol(models.Model):
     simulated = models.BooleanField(default=False)
     version = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    arrivals = models.PositiveIntegerField(default=0, help_text="So that no pseudonym is ever used twice.")
     prolific_id = models.CharField(max_length=100, blank=True)
     published_at = models.DateTimeField(default=timezone.now)
 
     @cached_property
     def spec(self) -> EvaluationSpec:
         return EvaluationSpec.model_validate(self.plan)
+
+    def idle_cutoff(self) -> datetime:
+        """A seat whose holder was last active before this may be given away."""
+        return timezone.now() - timedelta(minutes=self.spec.seat_timeout_minutes)
 
     @property
     def link(self) -> str:
@@ -143,11 +149,15 @@ def pseudonym(number: int) -> str:
 class Assignment(models.Model):
     """One person's go at one questionnaire. It counts when it is finished and still holds its seat."""
 
+    class Loss(models.TextChoices):
+        EXCLUSION = "exclusion"
+        RESTORATION = "restoration"  # of the person whom this one had replaced
+
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="assignments")
     token = models.CharField(max_length=32, unique=True, default=new_token, help_text="The secret in its URLs.")
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="assignments")
     holds_seat = models.BooleanField(default=True)
-    lost_by_exclusion = models.BooleanField(default=False, help_text="So that undoing the exclusion gives it back.")
+    lost_by = models.CharField(max_length=20, choices=Loss, blank=True, help_text="If the loss can be undone.")
     items = models.JSONField(help_text="The pages in this person's order, with their sides.")
     answered = models.PositiveIntegerField(default=0)
     started_at = models.DateTimeField(default=timezone.now)

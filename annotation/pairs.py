@@ -37,7 +37,19 @@ class Sample:
 
 
 def evaluation_of(study: Study) -> EvaluationSpec:
-    return EvaluationSpec.model_validate(study.spec.get("evaluation", {}))
+    """A published study keeps the comparisons that it published, however its grid grows."""
+    spec = EvaluationSpec.model_validate(study.spec.get("evaluation", {}))
+    published = Condition.objects.filter(comparison__protocol__study=study).order_by("comparison")
+    if comparisons := [as_comparison(condition) for condition in published.select_related("model")]:
+        return spec.model_copy(
+            update={"comparisons": comparisons, "decoding": None, "variant": None, "strengths": None}
+        )
+    return spec
+
+
+def as_comparison(condition: Condition) -> ComparisonSpec:
+    parts = {part: getattr(condition, part) for part in ("task", "decoding", "variant", "strength")}
+    return ComparisonSpec(model=condition.model.name, **parts)
 
 
 def read_pairs(spec: PairsSpec, find: FileFinder) -> tuple[list[ImportedPair], str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotation.models import Annotator, Assignment, Event
+from annotation.models import Annotator, Assignment, Event, Seat
 from annotation.seats import free_seats, free_unfinished_seat, lock_seats
 from generation.errors import UserError
 
@@ -36,30 +36,38 @@ def exclude(annotator: Annotator, reason: str, actor: str) -> None:
     if not (reason := " ".join(reason.split())):
         raise UserError("Excluding someone needs a reason, which goes into the log and the export.")
     lock_seats(annotator.protocol)
-    if Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
-        annotator.assignments.filter(holds_seat=True).update(holds_seat=False, lost_by_exclusion=True)
-        _log(annotator, actor, f"Excluded {annotator.pseudonym}: {reason}")
+    if not Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
+        return
+    for assignment in annotator.assignments.filter(holds_seat=True):
+        _unseat(assignment, Assignment.Loss.EXCLUSION)
+        displaced = assignment.seat.assignments.filter(lost_by=Assignment.Loss.RESTORATION, annotator__exclusion="")
+        if earlier := displaced.first():
+            _seat(earlier, assignment.seat)
+    _log(annotator, actor, f"Excluded {annotator.pseudonym}: {reason}")
 
 
 @transaction.atomic
 def restore(annotator: Annotator, actor: str) -> None:
-    """Undo an exclusion. If no seat is free, whoever took theirs loses it, and is still paid."""
-    lock_seats(annotator.protocol)
+    """Undo an exclusion. If no seat is free, finished work gets its own back; the replacement is still paid."""
+    protocol = annotator.protocol
+    lock_seats(protocol)
     if not Annotator.objects.filter(pk=annotator.pk).exclude(exclusion="").update(exclusion=""):
         raise UserError(f"{annotator.pseudonym} is not excluded, so there is nothing to undo.")
     text = f"Restored {annotator.pseudonym}"
-    for assignment in annotator.assignments.filter(lost_by_exclusion=True):
+    for assignment in annotator.assignments.filter(lost_by=Assignment.Loss.EXCLUSION):
         own = assignment.seat
-        free = free_seats(annotator.protocol).filter(questionnaire=own.questionnaire_id)
+        free = free_seats(protocol).filter(questionnaire=own.questionnaire_id)
         # Counterbalanced seats of the other parity show the other sides, so they are no substitute.
-        alike = [s for s in free if not annotator.protocol.spec.counterbalance or (s.number - own.number) % 2 == 0]
-        if not alike:
-            successor = own.assignments.get(holds_seat=True)
-            own.assignments.update(holds_seat=False)
-            text += f"; {successor.annotator.pseudonym}, who had taken the seat, is no longer counted"
-        Assignment.objects.filter(pk=assignment.pk).update(
-            seat=alike[0] if alike else own, holds_seat=True, lost_by_exclusion=False
-        )
+        if alike := [seat for seat in free if not protocol.spec.counterbalance or (seat.number - own.number) % 2 == 0]:
+            _seat(assignment, own if own in alike else alike[0])
+        elif assignment.finished_at:
+            replacement = own.assignments.get(holds_seat=True)
+            _unseat(replacement, Assignment.Loss.RESTORATION)
+            _seat(assignment, own)
+            text += f"; {replacement.annotator.pseudonym}, who had taken the seat, is no longer counted"
+        else:
+            _unseat(assignment, "")
+            text += ", who had not finished and stays without a seat"
     _log(annotator, actor, text)
 
 
@@ -67,6 +75,14 @@ def free_seat(annotator: Annotator, actor: str) -> None:
     if not free_unfinished_seat(annotator):
         raise UserError(f"{annotator.pseudonym} holds no unfinished seat. To leave out finished work, exclude them.")
     _log(annotator, actor, f"Freed the seat of {annotator.pseudonym}")
+
+
+def _seat(assignment: Assignment, seat: Seat) -> None:
+    Assignment.objects.filter(pk=assignment.pk).update(seat=seat, holds_seat=True, lost_by="")
+
+
+def _unseat(assignment: Assignment, loss: str) -> None:
+    Assignment.objects.filter(pk=assignment.pk).update(holds_seat=False, lost_by=loss)
 
 
 def _log(annotator: Annotator, actor: str, text: str) -> None:

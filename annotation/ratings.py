@@ -1,19 +1,13 @@
 """Ratings: one answer about one text, with the sides undone. Everything in a report derives from these."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotation.models import Assignment, Pair, Protocol, Response, pseudonym
+from annotation.models import Assignment, Pair, Protocol, Response
 
 BASELINE = "baseline"
-EXCLUDED, LOST_SEAT, UNFINISHED, PAIR_UNFINISHED = (
-    "annotator excluded",
-    "seat given away",
-    "questionnaire not finished",
-    "pair still short of raters",
-)
 
 
 class Rating(NamedTuple):
@@ -30,8 +24,9 @@ class Rating(NamedTuple):
 class Collected:
     counted: list[Rating] = field(default_factory=list)
     uncounted: list[tuple[Rating, str]] = field(default_factory=list)  # with the reason
-    excluded: list[Rating] = field(default_factory=list)  # those that would count but for an exclusion
+    without_exclusions: list[Rating] = field(default_factory=list)  # empty unless someone is excluded
     short_questionnaires: set[int] = field(default_factory=set)
+    interim: bool = False
 
 
 def pair_name(number: int) -> str:
@@ -41,41 +36,42 @@ def pair_name(number: int) -> str:
 def collect_ratings(protocol: Protocol) -> Collected:
     """While a study runs, a pair counts once all its raters have finished. Closing counts what there is."""
     # Assignments are read first. One that was finished by then has all its responses in the next query.
-    assignments = Assignment.objects.filter(annotator__protocol=protocol).values_list(
-        "id",
-        "annotator__number",
-        "seat__questionnaire",
-        "annotator__exclusion",
-        "holds_seat",
-        "lost_by_exclusion",
-        "finished_at",
-        named=True,
-    )
-    people = {row.id: row for row in assignments}
-    raters: dict[int, int] = defaultdict(int)
-    for row in people.values():
-        raters[row.seat__questionnaire] += bool(row.holds_seat and row.finished_at)
-    questionnaires = protocol.questionnaires.values_list("id", flat=True)
-    collected = Collected(short_questionnaires={q for q in questionnaires if raters[q] < protocol.spec.raters})
-    waiting = set() if protocol.state == Protocol.State.CLOSED else collected.short_questionnaires
+    query = Assignment.objects.filter(annotator__protocol=protocol).select_related("annotator", "seat")
+    assignments = {assignment.pk: assignment for assignment in query.defer("items", "annotator__consent_text")}
+    raters = Counter(a.seat.questionnaire_id for a in assignments.values() if a.counted)
+    short = {key for key in protocol.questionnaires.values_list("id", flat=True) if raters[key] < protocol.spec.raters}
+    closed, idle_since = protocol.state == Protocol.State.CLOSED, protocol.idle_cutoff()
+    working = any(a.holds_seat and not a.finished_at and a.active_at > idle_since for a in assignments.values())
+    collected = Collected(short_questionnaires=short, interim=working if closed else bool(short))
+    waiting = set() if closed else short
 
-    for assignment, ratings in _pages(protocol, {key: pseudonym(row.annotator__number) for key, row in people.items()}):
-        row = people[assignment]
-        if row.annotator__exclusion:
-            reason = f"{EXCLUDED}: {row.annotator__exclusion}"
-            if row.finished_at and row.lost_by_exclusion and row.seat__questionnaire not in waiting:
-                collected.excluded += ratings
-        elif not row.holds_seat:
-            reason = LOST_SEAT
-        elif not row.finished_at:
-            reason = UNFINISHED
-        elif row.seat__questionnaire in waiting:
-            reason = PAIR_UNFINISHED
+    # Had nobody been excluded, each seat would have kept the first person who finished in it. Adding them to
+    # their replacements instead would give texts an even number of raters, whose ties all count as no.
+    first_in_seat: dict[int, int] = {}
+    excluded = [a for a in assignments.values() if a.finished_at and a.lost_by == Assignment.Loss.EXCLUSION]
+    for assignment in [*excluded, *(a for a in assignments.values() if a.counted and excluded)]:
+        first_in_seat.setdefault(assignment.seat_id, assignment.pk)
+
+    for key, ratings in _pages(protocol, {key: a.annotator.pseudonym for key, a in assignments.items()}):
+        assignment = assignments[key]
+        waits = assignment.seat.questionnaire_id in waiting
+        if first_in_seat.get(assignment.seat_id) == key and not waits:
+            collected.without_exclusions += ratings
+        if reason := _why_uncounted(assignment, waits):
+            collected.uncounted += [(rating, reason) for rating in ratings]
         else:
             collected.counted += ratings
-            continue
-        collected.uncounted += [(rating, reason) for rating in ratings]
     return collected
+
+
+def _why_uncounted(assignment: Assignment, pair_waits: bool) -> str | None:
+    if assignment.annotator.exclusion:
+        return f"annotator excluded: {assignment.annotator.exclusion}"
+    if not assignment.holds_seat:
+        return "seat given away"
+    if not assignment.finished_at:
+        return "questionnaire not finished"
+    return "pair still short of raters" if pair_waits else None
 
 
 def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int, list[Rating]]]:

@@ -104,10 +104,10 @@ def study_report(protocol: Protocol) -> Report:
         results=results(collected.counted),
         ratings=collected.counted,
         simulated=protocol.simulated,
-        interim=bool(collected.short_questionnaires) and protocol.state != Protocol.State.CLOSED,
+        interim=collected.interim,
         pair_counts=dict(counts),
         uncounted=collected.uncounted,
-        with_excluded=results(collected.counted + collected.excluded) if collected.excluded else [],
+        with_excluded=results(collected.without_exclusions) if collected.without_exclusions else [],
     )
 
 

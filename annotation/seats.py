@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
@@ -53,11 +53,10 @@ def check_room(protocol: Protocol, annotator: Annotator | None = None) -> None:
 @transaction.atomic
 def admit(protocol: Protocol, visitor: Visitor) -> Annotator:
     """Record consent and give a seat, or neither."""
-    state = lock_seats(protocol)
+    state, last = lock_seats(protocol)
     if known := recognise(protocol, visitor):
         return known
     _check_open(state)
-    last = protocol.annotators.aggregate(last=Max("number", default=0))["last"]
     if last >= MAX_ARRIVALS_A_MINUTE:
         recent = protocol.annotators.filter(consented_at__gt=timezone.now() - timedelta(minutes=1))
         if recent.count() >= MAX_ARRIVALS_A_MINUTE:
@@ -71,13 +70,14 @@ def admit(protocol: Protocol, visitor: Visitor) -> Annotator:
         browser=visitor.browser,
         consent_text=protocol.wording["consent"],
     )
+    Protocol.objects.filter(pk=protocol.pk).update(arrivals=annotator.number)
     _assign(annotator, seat)
     return annotator
 
 
 @transaction.atomic
 def take_another(annotator: Annotator) -> Assignment:
-    state = lock_seats(annotator.protocol)
+    state, _ = lock_seats(annotator.protocol)
     if begun := annotator.assignments.filter(finished_at__isnull=True).first():
         return begun
     _check_open(state)
@@ -92,14 +92,15 @@ def free_unfinished_seat(annotator: Annotator) -> bool:
 @transaction.atomic
 def withdraw(annotator: Annotator) -> None:
     lock_seats(annotator.protocol)
-    text = "An annotator withdrew, and their data was deleted"
+    finished = annotator.assignments.filter(finished_at__isnull=False).exists()
+    text = "An annotator withdrew, and their data was deleted" + "; they had finished, and are due their pay" * finished
     Event.objects.create(study_id=annotator.protocol.study_id, actor="annotator", text=text)
     annotator.delete()
 
 
-def lock_seats(protocol: Protocol) -> str:
-    """Take turns at a study's seats, and return its state. SQLite's write lock has the same effect."""
-    return Protocol.objects.select_for_update(no_key=True).values_list("state", flat=True).get(pk=protocol.pk)
+def lock_seats(protocol: Protocol) -> tuple[str, int]:
+    """Take turns at a study's seats, and return its state and arrivals. SQLite's write lock does the same."""
+    return Protocol.objects.select_for_update(no_key=True).values_list("state", "arrivals").get(pk=protocol.pk)
 
 
 def free_seats(protocol: Protocol) -> QuerySet[Seat]:
@@ -128,7 +129,7 @@ def _free(seats: QuerySet[Seat]) -> QuerySet[Seat]:
 
 
 def _idle(protocol: Protocol, seats: QuerySet[Seat] | list[Seat]) -> QuerySet[Assignment]:
-    cutoff = timezone.now() - timedelta(minutes=protocol.spec.seat_timeout_minutes)
+    cutoff = protocol.idle_cutoff()
     return Assignment.objects.filter(seat__in=seats, holds_seat=True, finished_at__isnull=True, active_at__lt=cutoff)
 
 

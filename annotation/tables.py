@@ -26,7 +26,7 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
     }
     for name, build in (("extended", _extended), ("scales", _scales), ("preferences", _preferences)):
         tables[f"{name}-with-excluded"] = build(
-            report, report.with_excluded, "With the excluded annotators put back", label
+            report, report.with_excluded, "With the excluded annotators, in place of their replacements", label
         )
     return {name: table for name, table in tables.items() if table.rows}
 

@@ -19,7 +19,7 @@ def calibrate_waiting_models() -> None:
         states = set(model.jobs.filter(needs_tau=False, trial__isnull=True).values_list("state", flat=True))
         if not states.isdisjoint(Job.OPEN):
             continue
-        if states == {Job.State.DONE}:
+        if states <= {Job.State.DONE}:
             tau = float(np.quantile(baseline_entropies(model), 1 - model.study.generation.tau_share))
             LanguageModel.objects.filter(pk=model.pk, tau__isnull=True).update(tau=tau)
         else:

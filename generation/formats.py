@@ -115,13 +115,13 @@ def save(files: Iterable[ExportFile], target: Path) -> None:
         if folder is not target:
             with (staging / target.name).open("wb") as stream:
                 write_zip(files, stream)
-            ours = [target.name] if _is_export_zip(target) else []
+            ours = [target.name] if _same_study(_manifest(target), _manifest(staging / target.name)) else []
         else:
             for file in files:
                 (staging / file.name).parent.mkdir(exist_ok=True)
                 with (staging / file.name).open("wb") as stream:
                     stream.writelines(file.chunks)
-            ours = _earlier_files(folder, _manifest(staging).get("study"))
+            ours = _earlier_files(folder) if _same_study(_manifest(folder), _manifest(staging)) else []
         names = [path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()]
         if foreign := [name for name in names if (folder / name).exists() and name not in ours]:
             raise UserError(
@@ -134,24 +134,21 @@ def save(files: Iterable[ExportFile], target: Path) -> None:
             (staging / name).replace(folder / name)
 
 
-def _manifest(folder: Path) -> dict[str, Any]:
+def _manifest(export: Path) -> dict[str, Any]:
+    """Of a folder or a zip; empty if it is not one of ours."""
     try:
-        return dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+        if export.is_dir():
+            return dict(json.loads((export / MANIFEST).read_bytes()))
+        with zipfile.ZipFile(export) as archive:
+            return dict(json.loads(archive.read(MANIFEST)))
+    except (OSError, ValueError, TypeError, KeyError, zipfile.BadZipFile):
         return {}
 
 
-def _earlier_files(folder: Path, study: str | None) -> list[str]:
-    manifest = _manifest(folder)
-    if "sha256" not in manifest or manifest.get("study") != study:
-        return []
-    return [
-        name for name in [MANIFEST, *manifest["sha256"]] if (folder / name).resolve().is_relative_to(folder.resolve())
-    ]
+def _same_study(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    return "sha256" in old and old.get("study") == new["study"]
 
 
-def _is_export_zip(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return MANIFEST in archive.namelist()
+def _earlier_files(folder: Path) -> list[str]:
+    names = [MANIFEST, *_manifest(folder)["sha256"]]
+    return [name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())]

@@ -27,9 +27,11 @@ def read_documents(find: FileFinder, name: str, column: Column | None, account: 
     file, following = next(files), next(files, None)
     if following is None and is_plain(file):
         paragraphs = regex.split(r"\n\s*\n", file.text.strip())
-        by_paragraph = len(paragraphs) * 50 > file.text.count("\n") and len(paragraphs) > 2
+        lines = [line.strip() for line in file.text.split("\n") if line.strip()]
+        wrapped = 2 * sum(line[-1] in '.!?"”)' for line in lines) < len(lines)
+        by_paragraph = len(paragraphs) > 2 and (wrapped or 10 * len(paragraphs) > len(lines))
         account.say("a document in each paragraph" if by_paragraph else "a document on each line")
-        yield from filter(str.strip, paragraphs if by_paragraph else file.text.split("\n"))
+        yield from paragraphs if by_paragraph else lines
         return
     for group in ([file], [following] if following else [], files):
         for member in group:

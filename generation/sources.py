@@ -71,10 +71,10 @@ def _texts(spec: SourcesSpec, find: FileFinder, account: Account) -> Iterator[tu
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
     """Joins wrapped lines, but not a heading or a list item to what follows it."""
-    start = 1
+    start, width = 1, min(200, max(map(len, text.split("\n"))))
     lines: list[str] = []
     for number, line in enumerate([*map(clean, text.split("\n")), ""], 1):
-        if lines and (not line or (len(lines[-1]) < 50 and not line[0].islower())):
+        if lines and (not line or (not 0.75 * width <= len(lines[-1]) <= width and not line[0].islower())):
             yield start, " ".join(lines)
             lines = []
         if line:

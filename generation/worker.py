@@ -109,16 +109,19 @@ class Worker:
         return leases.finish(job)
 
     def _writer(self, model: LanguageModel) -> "Writer":
-        from generation.writing import (  # torch stays out of the site, which imports this module
-            Engine,
-            Writer,
-        )
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks Linux for huge pages, and faults less
+        # Imported here because the site imports this module, and must never load torch.
+        from generation.writing import Engine, Writer
 
         if not (self._engine and self._engine.serves(model)):
             self._engine = None
             gc.collect()  # two models may not fit at once
             log.info("Loading %s", model.location)
-            self._engine = Engine.open(model)
+            try:
+                self._engine = Engine.open(model)
+            except UserError as error:  # its other jobs would only fail in the same way
+                model.jobs.filter(state=Job.State.QUEUED).update(state=Job.State.FAILED, error=str(error))
+                raise
             self._reported_at = -float("inf")
         return Writer(model, self._engine)
 

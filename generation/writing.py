@@ -38,7 +38,7 @@ class Engine:
         transformers_logging.disable_progress_bar()
         disable_progress_bars()
         info = describe_model(model.location, model.revision or None)
-        return cls(model.location, model.dtype, info, load_model(model.location, info.revision, model.dtype))
+        return cls(model.location, model.dtype, info, load_model(model.location, dtype=model.dtype, info=info))
 
     def serves(self, model: LanguageModel) -> bool:
         same_model = (self.location, self.dtype) == (model.location, model.dtype)

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from annotation.exports import questionnaire_files, report_files, study_sheets
 from annotation.methods import evaluation_facts
-from annotation.models import Protocol
+from annotation.models import Protocol, pseudonym
 from annotation.plots import coverage_shifts
 from annotation.ratings import Rating
 from annotation.report import SIMULATED, Report, study_report
@@ -38,13 +39,20 @@ def export_study(study: Study) -> Iterator[ExportFile]:
 
 
 def export_report(report: Report, source_sha256: str) -> Iterator[ExportFile]:
+    people = dict.fromkeys(rating.annotator for rating in report.ratings)  # these may be platform ids
+    names = {person: pseudonym(number) for number, person in enumerate(people, 1)}
+    report = replace(report, ratings=[rating._replace(annotator=names[rating.annotator]) for rating in report.ratings])
     files = [*report_files(report, {}, {}), _text("codebook", {"simulated": report.simulated})]
     facts = {"inputs": {report.title: source_sha256}, "baseline": report.baseline}
     return with_manifest(files, _provenance(report.title, report.simulated) | facts)
 
 
-def study_file(study: Study) -> ExportFile:
-    return text_file("study.toml", f"# {SIMULATED}\n" * study.simulated + tomli_w.dumps(snapshot(study)))
+def study_file(study: Study, *, with_platform: bool) -> ExportFile:
+    """The platform's settings can hold codes and a credit token, which only the study's editors may have."""
+    data = snapshot(study)
+    if not with_platform:
+        del data["evaluation"]["platform"]
+    return text_file("study.toml", f"# {SIMULATED}\n" * study.simulated + tomli_w.dumps(data))
 
 
 def _study_files(study: Study) -> Iterator[ExportFile]:
@@ -54,7 +62,7 @@ def _study_files(study: Study) -> Iterator[ExportFile]:
         "models": study.language_models.all(),
     }
     tables = coverage_tables(study)
-    yield study_file(study)
+    yield study_file(study, with_platform=False)
     if study.generates:
         yield from generation_files(study, tables)
     if protocol := Protocol.objects.filter(study=study).first():

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from annotation.pairs import evaluation_of
 from annotation.spec import EvaluationSpec, PairsSpec
 from generation.errors import UserError
 from generation.files.inputs import InputFile
@@ -131,8 +132,7 @@ def snapshot(study: Study) -> dict[str, Any]:
     """A study file with its inputs inside it, so that it needs no other file."""
     data: dict[str, Any] = {name: getattr(study, name) for name in HEAD}
     data["name"] = (study.rehearsal_of or study).name + "-simulated" * study.simulated
-    if "evaluation" in study.spec:
-        data["evaluation"] = study.spec["evaluation"]
+    data["evaluation"] = evaluation_of(study).model_dump(exclude_none=True)
     if not study.generates:
         rows = study.imported_pairs.values("comparison", "source", "baseline", "treatment")
         return data | {"pairs": {"rows": list(rows)}}

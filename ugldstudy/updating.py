@@ -47,7 +47,8 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         if getattr(file, name) != getattr(study, name):
             raise SettingError(name, "This cannot change. Give the new study another name.")
     evaluation = file.evaluation or EvaluationSpec()
-    if Protocol.objects.filter(study=study).exists() and evaluation != evaluation_of(study):
+    as_published = (EvaluationSpec.model_validate(study.spec.get("evaluation", {})), evaluation_of(study))
+    if Protocol.objects.filter(study=study).exists() and evaluation not in as_published:
         raise SettingError("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
     study.title = file.title or study.name
     study.spec = study.spec | {

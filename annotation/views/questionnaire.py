@@ -150,8 +150,11 @@ def withdraw(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         return show(request, protocol, "withdraw", back=_url("resume", assignment))
     earned_code = annotator.assignments.filter(finished_at__isnull=False).exists()
     seats.withdraw(annotator)
-    code = None if earned_code else protocol.spec.platform.return_code
-    return notice(request, protocol, "withdrawn", annotator.platform_id, code)
+    platform, words = protocol.spec.platform, protocol.wording
+    if not earned_code:
+        return notice(request, protocol, "withdrawn", annotator.platform_id, platform.return_code)
+    leave = leaving(protocol, annotator.platform_id, platform.completion_code)
+    return show(request, protocol, "done", 200, text=words["withdrawn_title"] + ".", **leave)
 
 
 def _url(name: str, assignment: Assignment, *number: int) -> str:

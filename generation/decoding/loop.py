@@ -11,7 +11,7 @@ from generation.errors import UserError
 
 MAX_ROWS = {"cuda": 1024, "mps": 256, "cpu": 256}
 PADDED_ROWS = 32
-SHARED_MEMORY_BUDGET = 2**30  # for the cache where it competes with everything else on the machine
+SHARED_MEMORY_BUDGET = 3 * 2**29  # for the cache where it competes with everything else on the machine
 SCORE_TENSORS = 8  # vocabulary-wide float32 tensors alive for each row during a step on a GPU
 
 

@@ -54,17 +54,24 @@ def describe_model(name: str, revision: str | None = None) -> ModelInfo:
     return ModelInfo(tokenizer, exact, getattr(config.get_text_config(), "max_position_embeddings", None))
 
 
-def load_model(name: str, revision: str | None = None, dtype: str = "auto", device: str | None = None) -> LoadedModel:
-    target = torch.device(device or best_device())
+def load_model(
+    name: str,
+    revision: str | None = None,
+    dtype: str = "auto",
+    device: str | None = None,
+    info: ModelInfo | None = None,
+) -> LoadedModel:
+    """`info` saves reading the tokenizer again, if the caller has it."""
+    target, info = torch.device(device or best_device()), info or describe_model(name, revision)
+    precision = _best_dtype(target) if dtype == "auto" else getattr(torch, dtype)
     with _explaining_failure(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
         model = AutoModelForCausalLM.from_pretrained(
-            name,
-            revision=revision,
-            dtype=_best_dtype(target) if dtype == "auto" else getattr(torch, dtype),
-            trust_remote_code=False,
+            name, revision=info.revision, dtype=precision, trust_remote_code=False
         )
-    return adopt_model(model.to(target), tokenizer.eos_token_id)
+    try:
+        return adopt_model(model.to(target), info.tokenizer.eos_token_id)
+    except torch.OutOfMemoryError:
+        raise UserError(f'The model "{name}" does not fit in this GPU. Use a smaller model or dtype.') from None
 
 
 def adopt_model(model: PreTrainedModel, *end_tokens: int | None) -> LoadedModel:

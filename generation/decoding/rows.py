@@ -57,7 +57,7 @@ def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon
     size = max(1, CPU_CHUNK_ELEMENTS // logits.shape[1]) if logits.is_cpu else len(rows)
     for start in range(0, len(rows), size):
         chunk = rows[start : start + size]
-        own = logits.index_select(0, torch.tensor(lines[start : start + size], device=logits.device))
+        own = _select(logits, lines[start : start + size])
         steered = steer(own, lexicon, [row.request.steering for row in chunk])
         tokens = _choose(steered.weights, chunk)
         log_probs = steered.log_p.gather(1, tokens[:, None].clamp(max=logits.shape[1] - 1))[:, 0]
@@ -79,16 +79,21 @@ def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon
 def _choose(weights: Tensor, rows: Sequence[Result]) -> Tensor:
     tokens = torch.empty(len(rows), dtype=torch.long, device=weights.device)
     if greedy := [i for i, row in enumerate(rows) if row.request.seed is None]:
-        tokens[greedy] = weights[greedy].argmax(dim=1)
+        tokens[greedy] = _select(weights, greedy).argmax(dim=1)
         if len(greedy) == len(rows):
             return tokens
     sampled = [i for i, row in enumerate(rows) if row.request.seed is not None]
     requests = [rows[i].request for i in sampled]
     streams = [(row.request.seed, len(row.token_ids)) for row in rows if row.request.seed is not None]
     if greedy:
-        weights = weights[sampled]
+        weights = _select(weights, sampled)
     if any(request.temperature != 1 for request in requests):
         temperature = torch.tensor([[request.temperature] for request in requests], device=weights.device)
         weights = torch.softmax(weights.log() / temperature, dim=1)
     tokens[sampled] = sample_nucleus(weights, [request.top_p for request in requests], streams)
     return tokens
+
+
+def _select(matrix: Tensor, rows: Sequence[int]) -> Tensor:
+    """Copies whole rows, where `matrix[rows]` would go element by element."""
+    return matrix.index_select(0, torch.tensor(rows, device=matrix.device))

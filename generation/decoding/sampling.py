@@ -30,9 +30,17 @@ def _sample(weights: Tensor, top_p: Tensor, streams: Sequence[Stream], attempt: 
     blocks = weights.view(len(weights), -1, BLOCK)
     block_mass = blocks.sum(dim=2)
     tokens = _draw(blocks, block_mass, streams, attempt)
-    outside = (_mass_ranked_above(weights, tokens) >= top_p * block_mass.sum(dim=1)) & (top_p < 1)
-    if again := outside.nonzero().flatten().tolist():
-        tokens[again] = _sample(weights[again], top_p[again], [streams[row] for row in again], attempt + 1)
+    limit = top_p * block_mass.sum(dim=1)
+    # Only a block that outweighs the token can hold a rival. That bound clears most draws without a full pass.
+    own = weights.gather(1, tokens[:, None])
+    bound = (block_mass * (block_mass >= own)).sum(dim=1) - own[:, 0]
+    unsure = ((bound >= limit) & (top_p < 1)).nonzero().flatten()
+    if not len(unsure):
+        return tokens
+    outside = unsure[_mass_ranked_above(weights.index_select(0, unsure), tokens[unsure]) >= limit[unsure]]
+    if len(outside):
+        again = [streams[row] for row in outside.tolist()]
+        tokens[outside] = _sample(weights.index_select(0, outside), top_p[outside], again, attempt + 1)
     return tokens
 
 

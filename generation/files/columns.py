@@ -64,15 +64,14 @@ def find_layout(
     has_header: bool | None,
     account: Account,
 ) -> Layout:
-    """Titles are the rows at the top that are narrower than the table, or that a gap sets apart from it."""
+    """A header may stand below rows that are narrower than the table, or that read like titles."""
     widths = sorted(len(row.cells) for row in rows[:200])
     titles = 0
     if widths[len(widths) // 4] > 1:
         titles = next(i for i, row in enumerate(rows) if len(row.cells) > 1)
-    gaps = [i for i in range(1, min(len(rows), 6)) if rows[i].number > rows[i - 1].number + 1]
-    # A word such as "text" further down is an entry, not a header.
-    starts = sorted({0, titles, *gaps[:2]} | {i for i in range(1, min(len(rows), 4)) if _is_prose(rows[:i])})
-    candidates = [rows[i] for i in starts if i < HEAD_ROWS]
+    # A word such as "text" below other entries is an entry too, not a header.
+    starts = sorted({titles} | {i for i in range(1, min(len(rows), 6)) if all(map(_is_title, rows[:i]))})
+    candidates = [rows[i] for i in starts if titles <= i < HEAD_ROWS]
 
     header = None
     if rows[0].number == 0:  # JSON keys
@@ -82,7 +81,7 @@ def find_layout(
             (row for row in candidates if is_header(row) and len(row.cells) >= widths[len(widths) // 4] - 1),
             None,
         )
-        header = header or next(filter(is_header, candidates[titles and 1 :]), None)
+        header = header or next(filter(is_header, candidates), None)
         if not header and (has_header or _names_numbers(rows[titles:])):
             header = rows[titles]
     if header is rows[-1]:
@@ -93,8 +92,9 @@ def find_layout(
     return Layout(file, None, rows)
 
 
-def _is_prose(rows: list[Row]) -> bool:
-    return all(len(row.cells) <= 2 and " " in " ".join(row.cells) for row in rows)
+def _is_title(row: Row) -> bool:
+    text = " ".join(row.cells)
+    return len(row.cells) <= 2 and " " in text and not text[0].islower()
 
 
 def _names_numbers(rows: list[Row]) -> bool:

@@ -34,8 +34,11 @@ def read_texts(
     """Each text with its row number."""
     is_header = header_test(TEXT_COLUMNS, [] if column is None else [column])
     separator = separator_of_header(file, lambda row: is_header(row) and _are_names(row))
-    if not (separator or is_grid(file)):
+    top = [] if separator or is_grid(file) else head(file, None, 3)
+    if top and not any(map(is_header, top)):  # under a header of one name there are no columns to part
         separator = _separator_without_header(file, asked=column is not None)
+    if top and not separator and not is_plain(file) and _is_one_quoted_column(file):
+        separator = ","
     rows = []
     for row in read_rows(file, separator, account):
         if re.match(r"#(\s|$)", row.cells[0]) and len(row.cells) == 1 and row.number and not is_grid(file):
@@ -58,6 +61,14 @@ def read_texts(
             yield row.number, row.cell(place)
         else:
             account.skip(row.number, "without a text")
+
+
+def _is_one_quoted_column(file: InputFile) -> bool:
+    """As a program saves it, so that a cell may run over several lines."""
+    try:
+        return '\n"' in f"\n{file.text}" and all(len(row.cells) == 1 for row in read_rows(file, ",", Account()))
+    except UserError:
+        return False
 
 
 def _are_names(row: Row) -> bool:
@@ -84,11 +95,6 @@ def _unquoted(row: Row) -> Row:
     line = row.cells[0].rstrip(",;\t")
     if re.fullmatch(r'"([^"]|"")*"', line):
         line = line[1:-1].replace('""', '"').strip()
-    elif line.startswith('"') and line.count('"') % 2:
-        raise UserError(
-            f"Row {row.number} opens a double quote that it does not close. "
-            'If a cell runs over several lines, add the header "text" and a second column, or save as .xlsx.'
-        )
     return Row(row.number, [line])
 
 
@@ -104,7 +110,9 @@ def _text_place(layout: Layout, column: Column | None, account: Account) -> int:
     else:
         prose = list(filter(is_prose, layout.text_places()))
         known = layout.known_places(TEXT_COLUMNS)
-        places = [place for place in known if place in prose] or prose or known or layout.text_places()
+        # "source" often names where a text came from; "sentence" and "text" leave no such doubt.
+        named = [place for place in known if place in prose] or layout.known_places(TEXT_COLUMNS[:8])
+        places = named or prose or known or layout.text_places()
         if len(places) != 1:
             raise UserError(
                 f"{layout.file.name}: it is not clear which column holds the texts. "

@@ -26,7 +26,7 @@ WORD_COLUMNS = (
     ),
     *("termine", "termini", "vocabolo", "vocaboli", "entry", "word form", "wordform", "token", "vocabulary"),
 )
-COMMENT = re.compile(r"^\s*(#|//|\|).*|\s(#|//|\|)(\s.*|$)")
+COMMENT = re.compile(r"^\s*(#(?![,;\t])|//|\|).*|\s(#|//|\|)(\s.*|$)")
 
 
 def clean_word(word: str) -> str:
@@ -78,7 +78,7 @@ def read_forms(file: InputFile, account: Account) -> dict[str, list[str]]:
     places = layout.known_places(("form", "forms", "forma", "word form", "word")) or layout.text_places()
     forms: dict[str, list[str]] = {}
     for row in layout.body:
-        cells = [row.cell(place) for place in places] if layout.header else row.cells
+        cells = [row.cell(place) for place in places] if layout.header else row.cells[1:]
         words = (clean_word(word) for cell in cells for word in re.split("[,;]", cell))
         forms.setdefault(clean_word(row.cell(lemma)).lower(), []).extend(w for w in words if w and not is_number(w))
     return forms
@@ -91,7 +91,7 @@ def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], accou
     else:
         lines = file.text.split("\n")
         comments = {number for number, line in enumerate(lines, 1) if COMMENT.fullmatch(line.strip())}
-        file = InputFile(file.name, "\n".join(map(_tabbed, lines)).encode("utf-8-sig"))
+        file = InputFile(file.name, "\n".join(_tabbed(lines)).encode("utf-8-sig"))
         blanks = Account()
         rows = read_rows(file, separator_of_header(file, is_header) or _likely_separator(file), blanks)
         for number in blanks.skipped["empty"]:
@@ -99,12 +99,17 @@ def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], accou
     return find_layout(file, rows, is_header, header, account)
 
 
-def _tabbed(line: str) -> str:
+def _tabbed(lines: list[str]) -> list[str]:
     """Without comments or bullets, and with a tab in "house 1520", "1. house" and the Italian list's "casa: :s.f."."""
-    line = re.sub(r"^\s*[-*•]\s+", "", COMMENT.sub("", line)).replace(": :", "\t")
-    if any(separator in line for separator in SEPARATORS):
-        return line
-    return re.sub(r"^\s*(\d+[.)]?) +(?=\D)", r"\1\t", re.sub(r"(?<=\S) +(\d[\d.]*)\s*$", r"\t\1", line))
+    lines = [re.sub(r"^\s*[-*•]\s+", "", COMMENT.sub("", line)).replace(": :", "\t").strip(" ") for line in lines]
+    filled = [line for line in lines if line.strip()]
+    if len(filled) == 1 and len(filled[0].split()) > 3 and not re.search("[,;\t]", filled[0]):
+        return [line.replace(" ", "\t") for line in lines]
+    for gap in (r"^([^,;\t]*\S) +(\d[\d.]*)$", r"^(\d+[.)]?) +([^,;\t]+)$"):
+        # Only where nearly every line has a number: "type 2" is an entry.
+        if 5 * sum(bool(re.match(gap, line)) for line in filled) >= 4 * len(filled):
+            return [re.sub(gap, r"\1\t\2", line) for line in lines]
+    return lines
 
 
 def _likely_separator(file: InputFile) -> str:

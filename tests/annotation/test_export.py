@@ -41,7 +41,9 @@ def recomputed(folder):
 
 def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
     rows = [*pair_rows(4, AWKWARD), {"comparison": AWKWARD, "baseline": f"{AWKWARD}\nnext", "treatment": "@b"}]
-    protocol = published(rows, raters=3)
+    protocol = published(
+        rows, raters=3, platform={"return_url": "https://x.invalid/?t=SECRET", "completion_code": "SECRET"}
+    )
     person(protocol, "SECRET-ID", "SECRET-SESSION").start().answer(5, always("no")).submit(comment="SECRET comment")
     quality.exclude(Annotator.objects.get(), "one button", "test")
     fill_seats(protocol, 2)
@@ -86,6 +88,7 @@ def test_the_exported_script_recomputes_table_5(tmp_path):
     report = file_report("t", read_ratings(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
     save(export_report(report, ""), tmp_path)
     expected = json.loads(shared("data/ratings/table5_constructed.expected.json").read_text())
+    assert read_csv(tmp_path / "ratings.csv")[0]["annotator"] == "a001"  # the file says a01
     rows = recomputed(tmp_path)
     assert [row.pop("name") for row in rows] == list(expected)
     for row, figures in zip(rows, expected.values(), strict=True):
@@ -109,7 +112,8 @@ def test_an_export_overwrites_only_itself(db, tmp_path):
         save(export_study(study), tmp_path / "out.zip")
     assert "study.toml" in zipfile.ZipFile(tmp_path / "out.zip").namelist()
     (tmp_path / "ratings.csv").write_text("mine")
-    for other, folder in ((study, tmp_path), (pairs_study(name="other"), tmp_path / "out")):
+    another = pairs_study(name="other")
+    for other, folder in ((study, tmp_path), (another, tmp_path / "out"), (another, tmp_path / "out.zip")):
         with pytest.raises(UserError, match="exists, and no export of this study wrote it"):
             save(export_study(other), folder)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "out.zip", "ratings.csv"]

@@ -44,11 +44,11 @@ def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
 
     person(protocol, "second").start().finish(always("yes"))
     report = study_report(protocol)
-    assert (report.results[0].rate_baseline, report.with_excluded[0].rate_baseline, report.with_excluded[0].ties) == (
-        1,
-        0,
-        8,
-    )
+    assert (
+        report.results[0].rate_baseline,
+        report.with_excluded[0].rate_baseline,
+        report.with_excluded[0].n_ratings,
+    ) == (1, 0, 8)
     assert {why for _, why in report.uncounted} == {"annotator excluded: used a translator"}
     assert standings(protocol) == {"first": ("excluded", "due"), "second": ("counted", "due")}
 
@@ -115,6 +115,8 @@ def test_a_running_study_counts_finished_pairs_only_and_closing_counts_the_rest(
         "questionnaire not finished": 2,
     }
     set_state(protocol, Protocol.State.CLOSED, "test")
+    assert study_report(protocol).interim, "someone is still answering"
+    Assignment.objects.update(active_at=F("active_at") - timedelta(minutes=31))
     report = study_report(protocol)
     assert (report.interim, report.results[0].n_pairs, len(report.ratings)) == (False, 4, 12)
 
@@ -124,3 +126,17 @@ def test_identical_pairs_are_kept_and_counted():
     fill_seats(protocol, 1)
     report = study_report(protocol)
     assert (report.results[0].n_pairs, report.results[0].both, report.pair_counts["treatment"].identical) == (2, 1, 1)
+
+
+def test_a_mistaken_restoration_discards_nobodys_work_for_good():
+    protocol = published(raters=1)
+    for name, pages in (("quitter", 1), ("doubtful", 4)):
+        person(protocol, name).start().answer(pages)
+        quality.exclude(Annotator.objects.last(), "a reason", "test")
+    person(protocol, "sound").start().finish()
+    quitter, doubtful, _ = Annotator.objects.all()
+    quality.restore(quitter, "test")
+    assert standings(protocol)["sound"][0] == "counted"
+    quality.restore(doubtful, "test")
+    quality.exclude(doubtful, "after all", "test")
+    assert {rating.annotator for rating in study_report(protocol).ratings} == {"a003"}

@@ -187,3 +187,12 @@ def test_seat_taking_is_rate_limited(monkeypatch):
     assert [person(protocol, f"p{i}").start().page.status for i in range(3)] == [200, 200, 429]
     Annotator.objects.update(consented_at=F("consented_at") - timedelta(seconds=61))
     assert person(protocol, "p2").start().page.title == "Pair 1 of 4"
+
+
+def test_withdrawing_after_finishing_still_gives_the_code_and_retires_the_pseudonym():
+    protocol = published()
+    leaver = person(protocol, "leaver").start().answer(4)
+    leaver.open(next(link for link in leaver.page.links if "withdraw" in link))
+    assert leaver.submit(action="withdraw").code == protocol.spec.platform.completion_code
+    person(protocol, "next").start()
+    assert Annotator.objects.get().pseudonym == "a002"

@@ -62,14 +62,18 @@ def test_pairs_pasted_from_a_spreadsheet(admin_client):
 
 def test_a_copy_and_an_unchanged_form_keep_every_setting(admin_client, tiny_model):
     data = model_study_data(
-        tiny_model, variants=["topk", "renorm"], custom_strengths={"mine": {"alpha": 0.1}}, top_p=0.8
+        tiny_model,
+        variants=["renorm", "topk"],
+        prompts={"paraphrase": "Say {source}\n"},
+        custom_strengths={"mine": {"alpha": 0.1}},
+        top_p=0.8,
     )
     data["lexicon"] = {"words": ["go", "May"], "inflect": True, "exclude": ["went"], "tokens": "first"}
     data["evaluation"] = {
         "ask_comment": False,
         "questions": [{"name": "own", "kind": "scale", "text": "How {n}?"}],
         "gold": [{"good": "a", "bad": "b"}],
-        "consent": "Two\nlines",
+        "consent": "Two\nlines\n",
         "pay": {"hourly": 8, "fee": 0.3},
     }
     original = check_study_file(snapshot(make_study(data)))
@@ -101,3 +105,11 @@ def test_an_uploaded_study_file_sees_only_what_came_with_it(admin_client, tiny_m
     assert upload(on_the_server, "owner/model", mine).context["prepared"].sources == ["My own."]
     for folder in (tiny_model, "../x", "ugldstudy/demo"):
         assert list(upload("s.txt", folder, File("s.txt", b"One.")).context["form"].errors) == ["models-1-id"]
+
+
+def test_another_model_does_not_inherit_the_old_ones_name_or_revision(admin_client):
+    data = model_study_data("owner/old")
+    data["models"][0]["revision"] = "abc"
+    make_study(data)
+    send(admin_client, admin_client.get("/studies/tiny/settings/"), models__1__id="owner/New")
+    assert list(Study.objects.get().language_models.values_list("name", "revision")) == [("new", "")]

@@ -91,3 +91,8 @@ def test_a_phrase_counts_only_where_it_stands_whole():
     spans = WordMatcher(["ice cream"]).spans("Ice cream, not ice.")
     assert "".join(span.text for span in spans) == "Ice cream, not ice."
     assert [span.text for span in spans if span.in_lexicon] == ["Ice", "cream"]
+
+
+def test_stray_blank_lines_do_not_merge_documents(tmp_path):
+    (tmp_path / "lay.txt").write_text(("The heart hurts.\n" * 33 + "\n") * 3)
+    assert "99 lay documents" in build(folder=tmp_path, expert=str(ROOT / "LICENSE"), lay="lay.txt").summary

@@ -37,6 +37,7 @@ SAVED_AS = {
     "typed csv with a header": ("s.csv", "Sentence\n" + "\n".join(SENTENCES)),
     "saved csv": ("s.csv", table(["text"])),
     "ids": ("s.csv", table(["id", "frase"], ";", ["7"])),
+    "a title that is a header's name": ("s.csv", "Frasi\n\n" + table(["id", "frase"], ";", ["7"])),
     "ids without a header": ("s.csv", table(None, ",", ["7"])),
     "origin named source": ("s.csv", table(["source", "sentence"], ",", ["wiki"])),
     "typed tabs": ("s.tsv", "".join(f"a{i}\t{s}\n" for i, s in enumerate(SENTENCES))),
@@ -108,3 +109,19 @@ def test_what_is_unclear_gets_a_message(name, content, options, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"nowhere\.txt cannot be read: No such file"):
         read_sources(SourcesSpec(file="nowhere.txt"), "en", 0, files_beside(tmp_path))
+
+
+def test_the_named_column_wins_over_a_wordier_one():
+    assert read("sentence,notes\nDogs bark.,checked by the first author\n", "s.csv")[0] == ["Dogs bark."]
+
+
+def test_one_column_with_commas_or_line_breaks():
+    assert read("text\nYes, it is.\nNo, it is not.\n", column="text")[0] == ["Yes, it is.", "No, it is not."]
+    assert read('text\n"One,\ntwo."\nThree.\n', "s.csv")[0] == ["One, two.", "Three."]
+
+
+def test_a_long_heading_is_not_joined_to_its_paragraph():
+    document = (
+        "History and early domestication of the cat in the Near East\nCats were tamed. " + "It took very long. " * 9
+    )
+    assert read(document, split="sentences")[0][0] == "Cats were tamed."

@@ -135,7 +135,7 @@ def test_it_says_what_it_read_and_skipped():
         ("w.csv", 'word,pos\n"cat,noun\ndog,noun\n', {}, "row 2: a cell opens with a double quote"),
         ("w.txt", "cat, word, dog", {}, "set header = false"),
         ("w.txt", "\n \n", {}, "is empty"),
-        ("w.txt", "word " * 40, {}, "longer than 100"),
+        ("w.txt", "cat\n" + "word " * 40, {}, "longer than 100"),
         ("w.txt", bytes(range(256)), {}, "not a text file"),
         ("w.xlsx", b"not a zip", {}, "not a workbook"),
         ("w.xlsx", workbook([["cat"], ["dog"]], [["sun"], ["moon"]]), {}, "several sheets"),
@@ -172,3 +172,16 @@ def test_oversized_files_are_refused_before_they_are_read(tmp_path):
 @pytest.mark.parametrize("content", ["go,went,gone\n", "go\twent\ngo\tgone\n", "form,lemma\nwent,go\ngone,go\n"])
 def test_tables_of_forms(content):
     assert set(read_forms(InputFile("f.csv", content.encode()), Account())["go"]) - {"go"} == {"went", "gone"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["covid 19", "type 2", "insulin", "dose"], ["cat", "dog", "", "word", "sun"], ["ice cream", "word", "cat"]],
+)
+def test_entries_that_look_like_counts_or_headers_are_kept(words):
+    assert read("\n".join(words)) == list(filter(None, words))
+
+
+def test_a_line_of_words_and_a_header_that_begins_like_a_comment():
+    assert read("cat dog house tree") == ["cat", "dog", "house", "tree"]
+    assert read("#;word;pos\n1;cat;noun\n2;and;conj\n", "w.csv", keep={"pos": ["noun"]}) == ["cat"]

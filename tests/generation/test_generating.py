@@ -10,7 +10,7 @@ import pytest
 from transformers import AutoTokenizer
 
 from annotation.models import Pair
-from annotation.publishing import publish
+from annotation.publishing import draft_study, publish
 from generation import planning, writing
 from generation.coverage import coverage_tables
 from generation.errors import UserError
@@ -116,7 +116,7 @@ def test_texts_depend_on_the_seed_but_not_on_jobs_and_a_study_file_recreates_the
     data = model_study_data(tiny_model, runs=2) | {"lexicon": {"words": ["go", "house"], "inflect": True}}
     first = generate(make_study(data))
     monkeypatch.setattr(planning, "JOB_SOURCES", 1)
-    copy = tomllib.loads(b"".join(study_file(first).chunks).decode()) | {"name": "copy"}
+    copy = tomllib.loads(b"".join(study_file(first, with_platform=True).chunks).decode()) | {"name": "copy"}
     assert texts(generate(make_study(copy))) == texts(first)
     assert Study.objects.get(name="copy").lexicon.all_forms == first.lexicon.all_forms
     assert texts(generate(make_study(data | {"name": "other", "seed": 1}))) != texts(first)
@@ -172,6 +172,23 @@ def test_pairs_are_the_right_outputs_and_wait_for_them(tiny_model):
         assert (pair.baseline, pair.treatment) == (own[""], own[pair.questionnaire.comparison.name.split("-")[-1]])
 
 
+def test_growing_a_published_grid_leaves_its_comparisons_alone(tiny_model):
+    study = generate(make_study(model_study_data(tiny_model)))
+    publish(study, "test")
+    study = update_study(
+        study, check_study_file(model_study_data(tiny_model, tasks=["paraphrase", "continue"])), "test"
+    )
+    assert [sample.name for sample in draft_study(study).samples] == ["m-paraphrase-soft", "m-paraphrase-strong"]
+
+
+def test_tau_is_measured_even_if_the_baselines_jobs_are_gone(tiny_model):
+    study = generate(make_study(model_study_data(tiny_model, tau="auto")))
+    Output.objects.exclude(condition__variant="").delete()
+    Job.objects.all().delete()
+    study.language_models.update(tau=None)
+    assert measure_progress(generate(study)).complete
+
+
 def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_path, monkeypatch):
     other = shutil.copytree(tiny_model, tmp_path / "other")
     monkeypatch.setattr(planning, "JOB_SOURCES", 2)
@@ -182,7 +199,7 @@ def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_p
         studies[3], model="m", source="Go.", task="continue", variant="topk", strength="soft", tau=99, sample=1
     )
     loads, load = [], writing.load_model
-    monkeypatch.setattr(writing, "load_model", lambda name, *rest: loads.append(name) or load(name, *rest))
+    monkeypatch.setattr(writing, "load_model", lambda name, **rest: loads.append(name) or load(name, **rest))
     Worker().drain()
     assert loads == [str(other), str(tiny_model)]
     trial.refresh_from_db()

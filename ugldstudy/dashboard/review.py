@@ -6,7 +6,7 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.pairs import choose_comparisons, evaluation_of
+from annotation.pairs import as_comparison, choose_comparisons, evaluation_of
 from annotation.spec import ComparisonSpec
 from generation.coverage import CoverageTable, coverage_tables
 from generation.errors import UserError
@@ -27,11 +27,6 @@ class Checkbox(Cell):
     checked: bool = False
 
 
-def _as_comparison(condition: Condition) -> ComparisonSpec:
-    parts = {part: getattr(condition, part) for part in ("task", "decoding", "variant", "strength")}
-    return ComparisonSpec(model=condition.model.name, **parts)
-
-
 @study_view()
 def review(request: HttpRequest, study: Study) -> HttpResponse:
     require_generation(study)
@@ -48,13 +43,13 @@ def _with_checkboxes(table: CoverageTable, chosen: list[ComparisonSpec]) -> Tabl
     shown = coverage_table(table)
     for cells, row in zip(shown.rows[1:], table.rows, strict=True):  # the first row is the source text
         if not row.condition.is_baseline:
-            cells[1] = Checkbox(cells[1].text, value=row.condition.id, checked=_as_comparison(row.condition) in chosen)
+            cells[1] = Checkbox(cells[1].text, value=row.condition.id, checked=as_comparison(row.condition) in chosen)
     return shown
 
 
 def _choose(request: HttpRequest, study: Study) -> None:
     conditions = Condition.objects.filter(model__study=study).exclude(variant="").select_related("model")
-    ticked = [_as_comparison(c).model_dump() for c in conditions if str(c.id) in request.POST.getlist("condition")]
+    ticked = [as_comparison(c).model_dump() for c in conditions if str(c.id) in request.POST.getlist("condition")]
     if not ticked:
         raise UserError("Tick at least one condition, to be rated against its baseline.")
     data = settings_of(study)

@@ -58,6 +58,8 @@ def _begin(request: HttpRequest) -> Setup:
     if "copy" in request.POST:
         study = get_object_or_404(visible_studies(user), name=request.POST["copy"].replace("\0", ""))
         file = check_study_file(snapshot(study) | {"name": f"{study.name[:55]}-copy"})
+        if file.lexicon:
+            file.lexicon.inflect = study.lexicon_spec.inflect  # for any words that replace the copied ones
         return uploads.begin_from_file(user, file, [], [model.id for model in file.models or []])
     files = [uploads.received(upload) for upload in request.FILES.getlist("files")]
     study_files = [file for file in files if file.suffix == ".toml"]

@@ -160,11 +160,11 @@ def models(count: int) -> Group:
 
 def generation(own_strengths: Iterable[str]) -> Group:
     variants = {
-        "renorm": "re-normalising (towards)",
-        "topk": "top-K (towards)",
         "uniform": "uniform (towards)",
-        "dynamic": "dynamic weights (against)",
+        "topk": "top-K (towards)",
+        "renorm": "re-normalising (towards)",
         "fixed": "fixed weights (against)",
+        "dynamic": "dynamic weights (against)",
     }
     controls = {"ungated": "the gate always open", "prompt": "a prompt that simply asks"}
     prompt = "Leave it empty for the built-in one. {source} stands for the sentence."

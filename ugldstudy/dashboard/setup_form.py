@@ -99,7 +99,7 @@ class SetupForm(forms.Form):
         if "pairs" not in self.study_data:
             data["models"] = _models(data.get("models", {}), trusted_folders)
             allowed = VARIANTS[data["generation"].get("direction", "towards")]
-            ticked = [variant for variant in allowed if variant in data["generation"].get("variants", [])]
+            ticked = [variant for variant in data["generation"].get("variants", []) if variant in allowed]
             data["generation"]["variants"] = ticked
         return check_study_file(data)
 
@@ -123,6 +123,10 @@ class SetupForm(forms.Form):
             if name != "more" and not name.endswith("-paste")
         }
         values |= {name: value.replace("\r\n", "\n") for name, value in values.items() if isinstance(value, str)}
+        values |= {name: self.initial[name] for name, value in values.items() if _unchanged(value, self.initial[name])}
+        for name in [name for name in values if re.fullmatch(r"models-\d+-id", name) and name in self.changed_data]:
+            for stale in (name.replace("-id", "-name"), name.replace("-id", "-revision")):  # they were the old model's
+                values[stale] = values[stale] if stale in self.changed_data else None
         if rules := values.get("lexicon-keep"):
             parts = [rule.partition("=") for rule in rules.splitlines() if rule.strip()]
             if not all(equals for _, equals, _ in parts):
@@ -134,6 +138,13 @@ class SetupForm(forms.Form):
             values["evaluation-questions"] = [{"name": name} for name in names]
             values["evaluation-show_source"] |= "meaning" in names
         return values
+
+
+def _unchanged(value: Any, initial: Any) -> bool:
+    """A form strips texts and reorders ticks, which must not count as an edit."""
+    if isinstance(value, list) and isinstance(initial, list):
+        return sorted(value) == sorted(initial)
+    return isinstance(initial, str) and value == initial.strip()
 
 
 def _only_its_kind(lexicon: dict[str, Any]) -> dict[str, Any]:

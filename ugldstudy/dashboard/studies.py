@@ -4,7 +4,7 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from generation.models import Study
-from ugldstudy.dashboard.access import paged, show, study_view, user_of, visible_studies
+from ugldstudy.dashboard.access import Role, paged, role_of, show, study_view, user_of, visible_studies
 from ugldstudy.dashboard.stages import next_step, steps_of, with_counts
 from ugldstudy.export import study_file
 
@@ -25,9 +25,10 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view()
 def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
+    file = study_file(study, with_platform=role_of(user_of(request), study) >= Role.EDITOR)
     disposition = content_disposition_header(True, f"{study.name}.toml") or ""
     return HttpResponse(
-        study_file(study).chunks,
+        file.chunks,
         content_type="application/toml",
         headers={"Content-Disposition": disposition},
     )

@@ -32,7 +32,8 @@ class Command(BaseCommand):
     uses_database = True
 
     def run_from_argv(self, argv: list[str]) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is as clean as Ctrl-C
+        for stop in (signal.SIGINT, signal.SIGTERM):  # a scheduler's stop is as clean as Ctrl-C
+            signal.signal(stop, signal.default_int_handler)
         super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> Any:
