@@ -89,6 +89,12 @@ def item_page(protocol: Protocol, item: Item) -> Page:
     return pair_page(protocol, source, baseline, treatment, item.baseline_first)
 
 
+def read_answers(protocol: Protocol, item: Item, form: Mapping[str, object]) -> Answers | None:
+    """Like `Page.read`, without fetching the texts."""
+    page = pair_page(protocol, "", "", "", True) if item.kind == "pair" else item_page(protocol, item)
+    return page.read(form)
+
+
 def known_page(protocol: Protocol, pair: KnownPair, good_first: bool) -> Page:
     return pair_page(protocol, pair.source, pair.good, pair.bad, good_first)
 

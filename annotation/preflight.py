@@ -80,7 +80,7 @@ def power_table(plan: PowerPlan, spec: EvaluationSpec, comparisons: int) -> Tabl
     table.notes = [
         f"With {percent(plan.discordant)}% discordant pairs. The loss is {100 * plan.drop:g} points; preservation is "
         f"shown for two equal systems against a margin of {100 * plan.margin:g}. Pairs are for each comparison; "
-        f"annotators and cost are for {comparisons}, with {spec.raters} raters a pair at "
+        f"annotators and cost are for {comparisons} of them, with {spec.raters} raters a pair at "
         f"{cost_of_pairs(1, spec, 1).money(spec.pay.hourly)} an hour plus fees."
     ]
     return table
@@ -125,7 +125,7 @@ def preflight_warnings(draft: Draft) -> list[str]:
             f'The pages will be in English. Translate them into "{study.language}" under [evaluation.wording].'
         )
     if not spec.contact:
-        warnings.append("Annotators are given no way to reach you. Set contact under [evaluation].")
+        warnings.append("Annotators are given no way to reach you. Give a contact in the settings.")
     return warnings + ([draft.cost.warning] if draft.cost.warning else [])
 
 
@@ -134,7 +134,7 @@ def _sample_warnings(sample: Sample) -> Iterator[str]:
     if empty := _empty(sample):
         yield f"{empty} of {2 * pairs} texts are empty."
     if max(_cut_off(sample)) > CUT_OFF_SHARE * pairs:
-        yield f"{sum(_cut_off(sample))} of {2 * pairs} texts were cut off at max_new_tokens, and may look wrong."
+        yield f"{sum(_cut_off(sample))} of {2 * pairs} texts were cut off at the length limit, and may look wrong."
     if _identical(sample) > IDENTICAL_SHARE * pairs:
         yield f"{_identical(sample)} of {pairs} pairs are identical, which favours the verdict preserved."
     if max(baseline, treatment) > LENGTH_RATIO * min(baseline, treatment):

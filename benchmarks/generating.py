@@ -4,6 +4,7 @@ python -m benchmarks.generating grid human memory products paired
 """
 
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -25,7 +26,7 @@ GRID = {
 HUMAN = {"variants": ["renorm"], "strengths": ["soft", "strong"]}
 
 
-def ours(sources, generation):
+def ours(sources, generation, new_tokens=NEW_TOKENS):
     """Returns the seconds, the peak memory, the outputs and the lexicon's tokens."""
     study = {
         "name": "bench",
@@ -37,7 +38,7 @@ def ours(sources, generation):
             "inflect": True,
         },
         "models": [{"name": "m", "id": MODEL, "tau": TAU, "dtype": "float32"}],
-        "generation": generation | {"max_new_tokens": NEW_TOKENS},
+        "generation": generation | {"max_new_tokens": new_tokens},
     }
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
@@ -83,18 +84,19 @@ def human():
 
 
 def memory():
-    small, large = (ours(sources, GRID)[1] for sources in (7, 70))
+    small, large = (ours(sources, GRID, new_tokens=10)[1] for sources in (7, 70))
     print(f"peak memory: {small:.0f} MB at 7 sources, {large:.0f} MB at 70; ratio {large / small:.2f}")
 
 
 def products():
     """Where the decode loop's time goes on the grid."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # as a worker does
     import torch
 
     from generation.decoding import Request, Steering, decode, load_model
     from generation.decoding.packed import PackedLinear
 
-    _, _, outputs, lexicon = ours(7, GRID)
+    _, _, outputs, lexicon = ours(7, GRID, new_tokens=1)  # only for its prompts and settings
     requests = [
         Request(tuple(o["prompt_token_ids"]), NEW_TOKENS, o["variant"] and Steering(**s["steering"]), s["seed"])
         for o in outputs

@@ -94,5 +94,8 @@ def _plot_perplexity(figure: Figure, tables: Sequence[CoverageTable]) -> None:
                     axes.annotate(strength, (x, y), (4, -3), textcoords="offset points", fontsize=6.5, color=colour)
                 line = axes.plot([p[0] for p in points], [p[1] for p in points], color=colour, marker=marker, lw=0.8)
                 legend[variant or "baseline"] = line[0]
+            if axes.dataLim.x1 > 10 * axes.dataLim.x0 > 0:  # the uniform prior can be thousands of times worse
+                axes.set_xscale("log")
+                axes.xaxis.set_major_formatter("{x:g}")
             axes.margins(0.12)
     figure.legend(list(legend.values()), list(legend), loc="outside right upper")

@@ -36,6 +36,8 @@ def listen(host: str, port: int | None) -> socket.socket:
         raise UserError(f"Cannot listen on {host}, port {port} ({error}). Choose another with --port.") from None
     if not settings.PUBLIC_URL_GIVEN:
         settings.PUBLIC_URL = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        if port != 8000:
+            log.warning("Other commands will print links to port 8000 unless UGLDSTUDY_URL=%s", settings.PUBLIC_URL)
         if host not in ("127.0.0.1", "localhost", "::1"):
             log.warning("Other machines will be refused until UGLDSTUDY_URL gives the address that they use.")
     return listener

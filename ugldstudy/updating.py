@@ -9,15 +9,15 @@ from annotation.models import Event, ImportedPair, Protocol
 from annotation.pairs import evaluation_of, sample_pairs
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
-from generation.grid import cells, store_conditions
+from generation.grid import store_conditions
 from generation.models import Condition, Job, LanguageModel, Study
 from generation.planning import bulk_jobs
-from generation.spec import ModelSpec
+from generation.spec import GenerationSpec, ModelSpec
 from ugldstudy.studies import Prepared, new_model, size_up
 from ugldstudy.studyfile import SettingError, StudyFile, blaming
 
-# Settings that may change once texts exist, because they only add texts.
-GROWABLE = {"tasks", "decoding", "variants", "strengths", "custom_strengths", "controls", "runs"}
+# Settings that may grow once texts exist, because that only adds texts.
+LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
 
 
 def check_same_inputs(study: Study, prepared: Prepared) -> None:
@@ -74,25 +74,26 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
     if bulk_jobs(study).filter(state=Job.State.RUNNING).exists():
         raise UserError("Texts are being generated. Cancel that, or let it finish, before changing the grid.")
     bulk_jobs(study).exclude(state=Job.State.DONE).delete()  # they were planned for the old grid
-    old, new = before.generation, study.generation
     old_specs = {spec["name"]: ModelSpec.model_validate(spec) for spec in before.spec["models"]}
-    written = LanguageModel.objects.filter(study=study, conditions__outputs__isnull=False).distinct()
-    kept = {model.name for model in written}
-    if kept:
-        changed = [
-            name for name in type(old).model_fields if name not in GROWABLE and getattr(old, name) != getattr(new, name)
-        ]
-        changed += ["runs"] * (new.runs < old.runs) + ["strengths"] * (not set(cells(old)) <= set(cells(new)))
-        changed += ["custom_strengths"] * (new.custom_strengths != new.custom_strengths | old.custom_strengths)
-        if changed:
-            reason = "Texts exist already, so the grid can only grow. Copy the study to change or remove anything."
-            raise SettingError(f"generation.{changed[0]}" if changed[0] != "strengths" else "generation", reason)
-    for name in kept:
-        if old_specs[name] not in specs:
-            raise SettingError("models", f'"{name}" has texts already, so it cannot change. Add another model instead.')
-    if not kept and before.spec["generation"] != study.spec["generation"]:
+    written = study.language_models.filter(conditions__outputs__isnull=False).distinct()
+    if written:
+        _check_it_only_grows(before.generation, study.generation)
+    else:
         Condition.objects.filter(model__study=study).delete()
+    for model in written:
+        if old_specs[model.name] not in specs:
+            raise SettingError("models", f'"{model.name}" has texts already, so it cannot change. Add another model.')
     unchanged = [spec.name for spec in specs if old_specs.get(spec.name) == spec]
     study.language_models.exclude(name__in=unchanged).delete()
     LanguageModel.objects.bulk_create(new_model(study, spec) for spec in specs if spec.name not in unchanged)
     store_conditions(study)
+
+
+def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
+    kept = {name: getattr(old, name) == getattr(new, name) for name in GenerationSpec.model_fields}
+    kept["runs"] = new.runs >= old.runs
+    kept["custom_strengths"] = all(new.custom_strengths.get(name) == own for name, own in old.custom_strengths.items())
+    kept |= {name: set(getattr(old, name)) <= set(getattr(new, name)) for name in LISTS}
+    if changed := [name for name, same in kept.items() if not same]:
+        reason = "Texts exist already, so the grid can only grow. Copy the study to change or remove anything."
+        raise SettingError(f"generation.{changed[0]}", reason)

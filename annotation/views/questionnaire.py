@@ -10,7 +10,7 @@ from django.urls import reverse
 from annotation import answering, seats
 from annotation.design import Item
 from annotation.models import Assignment, Protocol
-from annotation.pages import Field, item_page, known_page, passes
+from annotation.pages import Field, item_page, known_page, passes, read_answers
 from annotation.spec import Comprehension
 from annotation.views.common import View, annotator_page, leaving, missing_page, notice, screened_out, show
 from annotation.wording import fill
@@ -103,11 +103,14 @@ def page(request: HttpRequest, assignment: Assignment, number: int) -> HttpRespo
     protocol, total, current = assignment.annotator.protocol, len(assignment.items), current_url(assignment)
     if current != _url("page", assignment, assignment.answered + 1) or not 1 <= number <= assignment.answered + 1:
         return redirect(current)
-    shown = item_page(protocol, Item(*assignment.items[number - 1]))
-    if request.method == "POST" and (answers := shown.read(request.POST)):
+    item = Item(*assignment.items[number - 1])
+    if request.method == "POST" and (answers := read_answers(protocol, item, request.POST)):
         answering.save_page(assignment, number, answers)
         return redirect(_url("page", assignment, number + 1) if number < total else _url("resume", assignment))
-    if request.method != "POST" and number <= assignment.answered:
+    shown = item_page(protocol, item)
+    if request.method == "POST":
+        shown.read(request.POST)  # marks what is missing
+    elif number <= assignment.answered:
         shown.show(assignment.responses.values_list("answers", flat=True).get(page=number))
     title = fill(protocol.wording["progress"], number=number, total=total)
     back = _url("page", assignment, number - 1) if number > 1 else ""

@@ -139,9 +139,9 @@ class _BrokenQuote(UserError):
 
 def _separated_rows(file: InputFile, separator: str) -> Iterator[tuple[int, list[str]]]:
     # Spreadsheets quote their tab-separated cells; in a typed file a quotation mark is just a character.
-    typed = separator == "\t" and re.search(r'(?m)(^|\t)"([^"\t\n]|"")*+"[^"\t\n]', file.text)
+    typed = separator == "\t" and re.search(r'(?m)(^|\t)"([^"\t\n]|"")*+("[^"\t\n]|\t)', file.text)
     reader = csv.reader(
-        (re.sub(r'" +(?=[,;]|$)', '"', line) if '" \n' in line else line for line in _lines(file)),
+        (re.sub(r'" +$', '"', line) for line in _lines(file)),  # strict reading forbids spaces after a last quote
         delimiter=separator,
         skipinitialspace=True,
         strict=True,

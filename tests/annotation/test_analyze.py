@@ -154,3 +154,13 @@ def test_a_doubtful_file_is_an_error_that_names_the_row(content, options, messag
 
 def test_a_scale_can_be_declared():
     assert entries(rows(("1 0", "0 2")), scales=["grammatical"])[0]["mean_treatment"] == 1
+
+
+def test_holms_correction_of_both_families():
+    """Without discordant pairs, Tango's z against a margin m is sqrt(n m / (1 - m))."""
+    designs = {"a": [("yes", "yes")] * 36, "b": [("yes", "no")] * 7}
+    lines = [f"{name},{line}" for name, pairs in designs.items() for line in rows(*pairs).splitlines()[1:]]
+    equal, worse = entries("\n".join([f"comparison,{HEADER}", *lines]))
+    assert (worse["p_exact"], worse["p_holm"]) == (2 / 2**7, 4 / 2**7)
+    assert (equal["p_noninferiority"], equal["p_noninferiority_holm"]) == pytest.approx((0.02275, 0.0455), abs=1e-5)
+    assert (equal["verdict"], equal["preserved_after_holm"]) == ("preserved", False)

@@ -125,3 +125,8 @@ def test_a_long_heading_is_not_joined_to_its_paragraph():
         "History and early domestication of the cat in the Near East\nCats were tamed. " + "It took very long. " * 9
     )
     assert read(document, split="sentences")[0][0] == "Cats were tamed."
+
+
+def test_stray_quotes_in_a_typed_tab_separated_file_merge_no_rows():
+    content = 'text\tid\n"It opens here.\t1\nIt closes here."\t2\n'
+    assert read(content, "s.tsv")[0] == ['"It opens here.', 'It closes here."']

@@ -62,7 +62,7 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         for name in (
             "Rate the ticked conditions",
             "Preview the questionnaire",
-            "I agree",
+            "Accetto",
             "Back to the study",
             "Publish the study",
         ):
