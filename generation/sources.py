@@ -22,7 +22,9 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
     for row, raw in _candidates(spec, language, find, account):
         text = " ".join(raw.split())
         words, key = len(text.split()), clean_word(text).casefold()
-        if words < spec.min_words:
+        if not re.search(r"[^\W\d]", text):
+            account.skip(row, "without words")
+        elif words < spec.min_words:
             account.skip(row, "too short")
         elif words > (spec.max_words or words) or (len(text) > MAX_SOURCE_LENGTH and spec.split == "sentences"):
             account.skip(row, "too long")

@@ -84,12 +84,12 @@ def find_layout(
         header = header or next(filter(is_header, candidates), None)
         if not header and (has_header or _names_numbers(rows[titles:])):
             header = rows[titles]
-    if header is rows[-1]:
+    if not header:
+        return Layout(file, None, rows)
+    if not (body := split_at_header(rows, header, account)):
         raise UserError(f"{file.name} has a header and nothing under it. If that row is data, set header = false.")
-    if header:
-        account.say("header in row " + str(header.number) if header.number else "JSON keys as header")
-        return Layout(file, header, split_at_header(rows, header, account))
-    return Layout(file, None, rows)
+    account.say(f"header in row {header.number}" if header.number else "JSON keys as header")
+    return Layout(file, header, body)
 
 
 def _is_title(row: Row) -> bool:

@@ -130,7 +130,8 @@ def _raw_rows(file: InputFile, separator: str | None, account: Account) -> Itera
 
 def _lines(file: InputFile) -> Iterator[str]:
     for line in io.StringIO(file.text):
-        yield "\n" if re.fullmatch(r"sep=.\n", line) else line  # Excel's hint is no data
+        # Excel's hint about the separator is no data, and nor is the fence around a pasted table.
+        yield "\n" if re.fullmatch(r"(sep=.|```\w*)\n?", line) else line
 
 
 class _BrokenQuote(UserError):

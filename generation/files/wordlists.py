@@ -49,6 +49,10 @@ def read_words(
     if header is None and not layout.header and len(places) == 1:
         layout = _without_titles(layout, places[0], account)
 
+    if _ends_with_total(layout):
+        account.skip(layout.body[-1].number, "with a total")
+        layout = Layout(layout.file, layout.header, layout.body[:-1])
+
     entries: dict[str, None] = {}
     for row in _filter(layout, keep, account):
         for place in places:
@@ -170,6 +174,15 @@ def _without_titles(layout: Layout, place: int, account: Account) -> Layout:
             "Set header to true or false."
         )
     return Layout(layout.file, None, body)
+
+
+def _ends_with_total(layout: Layout) -> bool:
+    """A list may hold the word "total" itself, so the row must hold the sum of a column."""
+    *rows, last = layout.body
+    return any(cell.casefold() in ("total", "totale", "sum") for cell in last.cells) and any(
+        cell.isdecimal() and int(cell) == sum(int(row.cell(place)) for row in rows if row.cell(place).isdecimal())
+        for place, cell in enumerate(last.cells)
+    )
 
 
 def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], account: Account) -> list[Row]:

@@ -47,7 +47,10 @@ def test_the_examples_are_the_papers_design(name, taus, texts):
         ({"generation": {"custom_strengths": {"x": {"alpha": 2}}}}, "Alpha must lie between 0 and 1"),
         ({"generation": {"prompts": {"continue": "Go on"}}}, "must contain {source}"),
         ({"generation": {"max_new_tokens": 4000}}, "the model takes 2,048"),
-        ({"generation": {"runs": 1000}, "sources": {"texts": list(map(str, range(400)))}}, "the limit is 1,000,000"),
+        (
+            {"generation": {"runs": 1000}, "sources": {"texts": [f"Text {i}" for i in range(400)]}},
+            "the limit is 1,000,000",
+        ),
         ({"language": "de"}, "write prompts.paraphrase"),
         ({"name": "my study"}, "name: Give letters, digits and hyphens"),
         ({"title": "a\0b"}, "NUL"),

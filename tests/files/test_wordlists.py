@@ -53,6 +53,8 @@ SAVED_AS = {
     "no header": ("w.tsv", lines("{n}\t{word}\tnoun")),
     "title rows": ("w.csv", "Easy words,,\n,,\nlemma,pos,count\n" + lines('"{word}",noun,{n}\n,,')),
     "json lines": ("w.jsonl", "".join(json.dumps({"n": 1, "Word": word}) + "\n" for word in WORDS)),
+    "fenced": ("w.txt", "```csv\nword,n\n" + lines("{word},{n}") + "```"),
+    "total row": ("w.csv", "word,n\n" + lines("{word},{n}") + "Total,45\n"),
     "json strings": ("w.jsonl", "".join(json.dumps(word) + "\n" for word in WORDS)),
     "workbook": (
         "W.XLSX",
