@@ -33,7 +33,8 @@ class Table:
 
 
 def number(value: float | None, digits: int = 2, sign: str = "") -> str:
-    return UNDEFINED if value is None else f"{value:{sign}z.{digits}f}".replace("-", "−")
+    """With a `sign`, a bound just below zero keeps its minus, since a verdict can turn on it."""
+    return UNDEFINED if value is None else f"{value:{sign or 'z'}.{digits}f}".replace("-", "−")
 
 
 def percent(value: float | None, digits: int = 0, sign: str = "") -> str:

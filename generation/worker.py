@@ -6,8 +6,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from generation import leases
+from generation.background import repeating
 from generation.calibration import calibrate_waiting_models
 from generation.errors import UserError
 from generation.models import Job, LanguageModel, Output, Study, WorkerStatus
@@ -72,7 +72,8 @@ class Worker:
         job = leases.claim(jobs, self._engine.location if self._engine else "")
         if job is None:
             return False
-        with suppress(leases.LeaseLost), self._keeping_lease(job):
+        # Renewed from a thread, because a download or a single step may outlast the lease.
+        with suppress(leases.LeaseLost), repeating(settings.LEASE_SECONDS / 4, lambda: self._renew(job)):
             try:
                 self._do(job)
             except (leases.LeaseLost, DatabaseError):
@@ -125,28 +126,10 @@ class Worker:
             self._reported_at = -float("inf")
         return Writer(model, self._engine)
 
-    @contextmanager
-    def _keeping_lease(self, job: Job) -> Iterator[None]:
-        """Renews from a thread, because a download or a single step may outlast the lease."""
-        done = threading.Event()
-
-        def renew() -> None:
-            with suppress(leases.LeaseLost):
-                while not done.wait(settings.LEASE_SECONDS / 4):
-                    try:
-                        leases.renew(job)
-                        self._report()
-                    except DatabaseError:
-                        connection.close()
-            connection.close()
-
-        thread = threading.Thread(target=renew, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+    def _renew(self, job: Job) -> None:
+        with suppress(leases.LeaseLost):  # the job itself finds out when it next stores
+            leases.renew(job)
+        self._report()
 
     @property
     def _name(self) -> str:

@@ -164,3 +164,8 @@ def test_holms_correction_of_both_families():
     assert (worse["p_exact"], worse["p_holm"]) == (2 / 2**7, 4 / 2**7)
     assert (equal["p_noninferiority"], equal["p_noninferiority_holm"]) == pytest.approx((0.02275, 0.0455), abs=1e-5)
     assert (equal["verdict"], equal["preserved_after_holm"]) == ("preserved", False)
+
+
+def test_a_bound_just_below_zero_is_not_shown_as_positive():
+    (entry,) = entries(rows(*[("yes", "no")] * 15, *[("no", "yes")] * 6, *[("yes", "yes")] * 29))
+    assert "Worse: the change lies within −35.0 to −0.0 points" in entry["summary"]

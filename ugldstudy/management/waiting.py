@@ -1,17 +1,15 @@
 """Generating a study from the terminal, with a progress bar."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import Error as DatabaseError
-from django.db import connection
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
+from generation.background import repeating
 from generation.errors import UserError
 from generation.models import Study
 from generation.planning import queue_missing
@@ -59,25 +57,13 @@ def _progress_bar(study: Study, console: Console) -> Iterator[None]:
         transient=True,
         disable=not console.is_terminal,
     )
-    task, done = bar.add_task("starting"), threading.Event()
+    task = bar.add_task("starting")
 
     def redraw() -> None:
-        while not done.wait(REDRAW_SECONDS if console.is_terminal else LOG_SECONDS):
-            try:
-                progress = measure_progress(study)
-            except DatabaseError:
-                connection.close()
-                continue
-            bar.update(task, completed=progress.done, total=progress.total, description=str(progress))
-            if not console.is_terminal:
-                console.print(str(progress))
-        connection.close()
+        progress = measure_progress(study)
+        bar.update(task, completed=progress.done, total=progress.total, description=str(progress))
+        if not console.is_terminal:
+            console.print(str(progress))
 
-    thread = threading.Thread(target=redraw, daemon=True)
-    with bar:
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+    with bar, repeating(REDRAW_SECONDS if console.is_terminal else LOG_SECONDS, redraw):
+        yield
