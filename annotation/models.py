@@ -53,6 +53,9 @@ class Protocol(models.Model):
     def spec(self) -> EvaluationSpec:
         return EvaluationSpec.model_validate(self.plan)
 
+    def log(self, actor: str, text: str) -> None:
+        Event.objects.create(study_id=self.study_id, actor=actor, text=text)
+
     def idle_cutoff(self) -> datetime:
         """A seat whose holder was last active before this may be given away."""
         return timezone.now() - timedelta(minutes=self.spec.seat_timeout_minutes)

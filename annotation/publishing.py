@@ -11,7 +11,7 @@ from django.db import transaction
 
 from annotation.cost import Cost, estimate_cost
 from annotation.design import deal_questionnaires
-from annotation.models import Comparison, Event, Pair, Protocol, Questionnaire, Seat
+from annotation.models import Comparison, Pair, Protocol, Questionnaire, Seat
 from annotation.pairs import Sample, evaluation_of, sample_pairs
 from annotation.spec import EvaluationSpec, Question
 from annotation.wording import LANGUAGES, catalogue, fill
@@ -127,7 +127,7 @@ def publish(study: Study, actor: str) -> Protocol:
                 )
     Pair.objects.bulk_create(pairs)
     Seat.objects.bulk_create(seats)
-    Event.objects.create(study=study, actor=actor, text=f"Published {len(pairs)} pairs in {number} questionnaires")
+    protocol.log(actor, f"Published {len(pairs)} pairs in {number} questionnaires")
     return protocol
 
 
@@ -142,4 +142,4 @@ def set_state(protocol: Protocol, state: Protocol.State, actor: str) -> None:
     """Pausing and closing stop newcomers only: whoever has started may finish and be paid."""
     protocol.state = state
     protocol.save(update_fields=["state"])
-    Event.objects.create(study=protocol.study, actor=actor, text=f"Set the study to {state.value}")
+    protocol.log(actor, f"Set the study to {state.value}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotation.models import Annotator, Assignment, Event, Seat
+from annotation.models import Annotator, Assignment, Seat
 from annotation.seats import free_seats, free_unfinished_seat, lock_seats
 from generation.errors import UserError
 
@@ -43,7 +43,7 @@ def exclude(annotator: Annotator, reason: str, actor: str) -> None:
         displaced = assignment.seat.assignments.filter(lost_by=Assignment.Loss.RESTORATION, annotator__exclusion="")
         if earlier := displaced.first():
             _seat(earlier, assignment.seat)
-    _log(annotator, actor, f"Excluded {annotator.pseudonym}: {reason}")
+    annotator.protocol.log(actor, f"Excluded {annotator.pseudonym}: {reason}")
 
 
 @transaction.atomic
@@ -68,13 +68,13 @@ def restore(annotator: Annotator, actor: str) -> None:
         else:
             _unseat(assignment, "")
             text += ", who had not finished and stays without a seat"
-    _log(annotator, actor, text)
+    annotator.protocol.log(actor, text)
 
 
 def free_seat(annotator: Annotator, actor: str) -> None:
     if not free_unfinished_seat(annotator):
         raise UserError(f"{annotator.pseudonym} holds no unfinished seat. To leave out finished work, exclude them.")
-    _log(annotator, actor, f"Freed the seat of {annotator.pseudonym}")
+    annotator.protocol.log(actor, f"Freed the seat of {annotator.pseudonym}")
 
 
 def _seat(assignment: Assignment, seat: Seat) -> None:
@@ -83,7 +83,3 @@ def _seat(assignment: Assignment, seat: Seat) -> None:
 
 def _unseat(assignment: Assignment, loss: str) -> None:
     Assignment.objects.filter(pk=assignment.pk).update(holds_seat=False, lost_by=loss)
-
-
-def _log(annotator: Annotator, actor: str, text: str) -> None:
-    Event.objects.create(study_id=annotator.protocol.study_id, actor=actor, text=text)

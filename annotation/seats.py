@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from annotation.design import order_items
-from annotation.models import Annotator, Assignment, Event, Pair, Protocol, Seat
+from annotation.models import Annotator, Assignment, Pair, Protocol, Seat
 from generation.seeds import derive_seed
 
 MAX_ARRIVALS_A_MINUTE = 2_000
@@ -94,7 +94,7 @@ def withdraw(annotator: Annotator) -> None:
     lock_seats(annotator.protocol)
     finished = annotator.assignments.filter(finished_at__isnull=False).exists()
     text = "An annotator withdrew, and their data was deleted" + "; they had finished, and are due their pay" * finished
-    Event.objects.create(study_id=annotator.protocol.study_id, actor="annotator", text=text)
+    annotator.protocol.log("annotator", text)
     annotator.delete()
 
 

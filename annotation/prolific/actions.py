@@ -9,7 +9,7 @@ from typing import Any
 from django.conf.locale import LANG_INFO
 from django.utils.html import escape
 
-from annotation.models import Event, Protocol
+from annotation.models import Protocol
 from annotation.prolific import api
 from annotation.prolific.lists import cost_of, record_status, study_url, to_approve
 from annotation.roster import build_roster
@@ -62,7 +62,7 @@ def link(protocol: Protocol, prolific_id: str, actor: str) -> None:
         raise UserError("Give the study's id on Prolific: the letters and digits at the end of its address there.")
     protocol.prolific_id = prolific_id
     protocol.save(update_fields=["prolific_id"])
-    _log(protocol, actor, f"Linked to the Prolific study {prolific_id}")
+    protocol.log(actor, f"Linked to the Prolific study {prolific_id}")
 
 
 def sync(protocol: Protocol) -> dict[str, dict[str, Any]]:
@@ -102,7 +102,7 @@ def approve(protocol: Protocol, confirmed: Collection[str], actor: str) -> int:
     for start in range(0, len(submissions), BULK_LIMIT):
         batch = submissions[start : start + BULK_LIMIT]
         api.call("POST", "submissions/bulk-approve/", {"submission_ids": batch})
-        _log(protocol, actor, f"Approved {len(batch)} submissions on Prolific")
+        protocol.log(actor, f"Approved {len(batch)} submissions on Prolific")
     return len(submissions)
 
 
@@ -123,7 +123,3 @@ def _first_language_filter(language: str) -> dict[str, Any]:
             if chosen:
                 return {"filter_id": "first-language", "selected_values": chosen}
     raise UserError(f"Prolific offers no first-language filter for {name}. Create the study there, then link it.")
-
-
-def _log(protocol: Protocol, actor: str, text: str) -> None:
-    Event.objects.create(study_id=protocol.study_id, actor=actor, text=text)

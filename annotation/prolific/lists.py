@@ -7,7 +7,7 @@ from statistics import median
 from django.db import transaction
 
 from annotation.cost import Cost
-from annotation.models import Annotator, Event, Protocol, Seat
+from annotation.models import Annotator, Protocol, Seat
 from annotation.roster import Entry
 from annotation.seats import free_unfinished_seat
 from generation.errors import UserError
@@ -82,7 +82,7 @@ def record_status(annotator: Annotator, status: str) -> None:
         Annotator.objects.filter(pk=annotator.pk).update(platform_status=status[:50])
     if status in GONE and free_unfinished_seat(annotator):
         text = f"Freed the seat of {annotator.pseudonym}: {status.lower()}"
-        Event.objects.create(study_id=annotator.protocol.study_id, actor="Prolific", text=text)
+        annotator.protocol.log("Prolific", text)
 
 
 @transaction.atomic
@@ -103,7 +103,7 @@ def import_demographics(protocol: Protocol, file: InputFile, actor: str) -> str:
         if values.get("Status"):
             record_status(annotator, values["Status"].upper())
     text = f"Imported demographics for {len(known)} of the {len(records)} people in the file"
-    Event.objects.create(study_id=protocol.study_id, actor=actor, text=text)
+    protocol.log(actor, text)
     return text
 
 
@@ -113,5 +113,5 @@ def erase_platform_ids(protocol: Protocol, actor: str) -> int:
     if protocol.state != Protocol.State.CLOSED:
         raise UserError("Close the study, and pay everyone, before erasing the platform ids.")
     count = protocol.annotators.exclude(platform_id="").update(platform_id="", session_id="")
-    Event.objects.create(study_id=protocol.study_id, actor=actor, text=f"Erased {count} platform ids")
+    protocol.log(actor, f"Erased {count} platform ids")
     return count
