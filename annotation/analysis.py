@@ -84,11 +84,7 @@ def group_pairs(ratings: Iterable[Rating], baseline: str) -> dict[tuple[str, str
 
 
 def analyse(
-    ratings: Iterable[Rating],
-    kinds: Mapping[str, Kind],
-    baseline: str,
-    margin: float,
-    comparisons: Sequence[str] = (),
+    ratings: Iterable[Rating], kinds: Mapping[str, Kind], baseline: str, margin: float, comparisons: Sequence[str] = ()
 ) -> list[Result]:
     """`comparisons` names those that are to be listed even without ratings."""
     groups = group_pairs(ratings, baseline)
@@ -123,12 +119,7 @@ def _analyse_one(result: Result, rated: list[RatedPair], margin: float) -> Resul
 def _compare_outcomes(result: Result, outcomes: list[tuple[bool, bool]], margin: float | None = None) -> None:
     table, n = Counter(outcomes), len(outcomes)
     both, gained, lost = table[True, True], table[False, True], table[True, False]
-    result.both, result.treatment_only, result.baseline_only, result.neither = (
-        both,
-        gained,
-        lost,
-        table[False, False],
-    )
+    result.both, result.treatment_only, result.baseline_only, result.neither = (both, gained, lost, table[False, False])
     result.rate_baseline, result.rate_treatment = (both + lost) / n, (both + gained) / n
     result.rate_baseline_low, result.rate_baseline_high = paired.wilson_interval(both + lost, n)
     result.rate_treatment_low, result.rate_treatment_high = paired.wilson_interval(both + gained, n)

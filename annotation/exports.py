@@ -78,10 +78,7 @@ def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         for entry in roster
     ]
     return {
-        "ratings_uncounted": [
-            (*Rating._fields, "reason"),
-            *((*rating, why) for rating, why in report.uncounted),
-        ],
+        "ratings_uncounted": [(*Rating._fields, "reason"), *((*rating, why) for rating, why in report.uncounted)],
         "pairs": [PAIR_COLUMNS, *_pair_rows(protocol)],
         "annotators": [annotator_columns, *annotators],
     }
@@ -115,15 +112,7 @@ def private_file(protocol: Protocol) -> ExportFile:
         )
         for a in protocol.annotators.iterator()
     )
-    header = (
-        "annotator",
-        "platform_id",
-        "session_id",
-        "platform_status",
-        "consented_at",
-        "comment",
-        *DEMOGRAPHICS,
-    )
+    header = ("annotator", "platform_id", "session_id", "platform_status", "consented_at", "comment", *DEMOGRAPHICS)
     return csv_file("private.csv", header, rows)
 
 

@@ -130,9 +130,7 @@ class Annotator(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["protocol", "number"], name="one_annotator_a_number"),
             models.UniqueConstraint(
-                fields=["protocol", "platform_id"],
-                condition=~Q(platform_id=""),
-                name="one_annotator_a_platform_id",
+                fields=["protocol", "platform_id"], condition=~Q(platform_id=""), name="one_annotator_a_platform_id"
             ),
         ]
 
@@ -172,9 +170,7 @@ class Assignment(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["seat"], condition=Q(holds_seat=True), name="one_holder_a_seat"),
             models.UniqueConstraint(
-                fields=["annotator"],
-                condition=Q(finished_at__isnull=True),
-                name="one_questionnaire_at_a_time",
+                fields=["annotator"], condition=Q(finished_at__isnull=True), name="one_questionnaire_at_a_time"
             ),
         ]
 

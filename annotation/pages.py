@@ -114,10 +114,7 @@ def pair_page(protocol: Protocol, source: str, baseline: str, treatment: str, ba
         options = points if question.kind == "scale" else _yes_no(words)
         labels = {1: question.low, question.points: question.high}
         if question.kind == "scale" and not question.text:
-            labels = {
-                1: question.low or words["natural_low"],
-                question.points: question.high or words["natural_high"],
-            }
+            labels = {1: question.low or words["natural_low"], question.points: question.high or words["natural_high"]}
         ends = tuple(f"{point} = {label}" for point, label in labels.items() if label)
         for n, card in enumerate(cards, 1):
             card.fields.append(Field(f"q{i}-{n}", fill(text, n=n), options, ends))

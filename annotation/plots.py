@@ -47,10 +47,7 @@ def _plot_forest(figure: Figure, report: Report, results: list[Result]) -> None:
         axes.errorbar(difference, row, xerr=errors, marker=marker, color=colour, capsize=2)
         axes.annotate(f" {result.verdict}", (1, row), xycoords=("axes fraction", "data"), va="center", color=INK)
     axes.set_yticks(range(len(results)), [result_label(report, result)[:45] for result in results])
-    axes.set(
-        ylim=(len(results) - 0.5, -0.5),
-        xlabel="Treatment minus baseline (points); the dashed line is the margin",
-    )
+    axes.set(ylim=(len(results) - 0.5, -0.5), xlabel="Treatment minus baseline (points); the dashed line is the margin")
 
 
 def _plot_trade(figure: Figure, report: Report, results: list[Result], shifts: Mapping[str, float]) -> None:

@@ -22,9 +22,7 @@ def apply_exclusion_rules(assignment: Assignment) -> None:
     failed = count_failures(assignment, assignment.responses.filter(passed=False).values_list("page", flat=True))
     if failed["attention"] > spec.attention_allowance:
         exclude(
-            assignment.annotator,
-            f"failed {failed['attention']} of {spec.attention_checks} attention checks",
-            "rule",
+            assignment.annotator, f"failed {failed['attention']} of {spec.attention_checks} attention checks", "rule"
         )
     elif spec.allowed_gold_failures is not None and failed["gold"] > spec.allowed_gold_failures:
         exclude(assignment.annotator, f"failed {failed['gold']} of {len(spec.gold)} gold pairs", "rule")

@@ -95,15 +95,7 @@ def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int
         yield (
             assignment,
             [
-                Rating(
-                    comparison,
-                    pair,
-                    pseudonyms[assignment],
-                    system,
-                    side + 1,
-                    question,
-                    answers[question][side],
-                )
+                Rating(comparison, pair, pseudonyms[assignment], system, side + 1, question, answers[question][side])
                 for question in questions
                 for side, system in enumerate(systems)
             ],

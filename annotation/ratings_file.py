@@ -39,10 +39,7 @@ class RatingsFile:
 
 
 def read_ratings(
-    file: InputFile,
-    baseline: str = "baseline",
-    columns: Mapping[str, str] | None = None,
-    scales: Collection[str] = (),
+    file: InputFile, baseline: str = "baseline", columns: Mapping[str, str] | None = None, scales: Collection[str] = ()
 ) -> RatingsFile:
     """`columns` maps our names to the file's. `scales` names questions whose numbers are points on a scale."""
     columns, account = columns or {}, Account()
@@ -134,10 +131,7 @@ def _kind(file: InputFile, question: str, answers: list[tuple[int, str]], is_sca
     fits: dict[Kind, set[str]] = {"yes_no": {"yes", "no", "1", "0"}, "preference": {"better", "worse", "tie"}}
     if is_scale:
         fits = {"scale": numbers}
-    elif "0" not in numbers and numbers - {
-        "1",
-        "2",
-    }:  # 0/1/2 may be yes, no and a slip; 1/2 may be yes and no
+    elif "0" not in numbers and numbers - {"1", "2"}:  # 0/1/2 may be yes, no and a slip; 1/2 may be yes and no
         fits["scale"] = numbers
     kind = max(fits, key=lambda kind: sum(answer in fits[kind] for _, answer in answers))
     for number, answer in answers:

@@ -76,11 +76,7 @@ def _publish_copy(study: Study, actor: str) -> Protocol:
     )
     ImportedPair.objects.bulk_create(
         ImportedPair(
-            study=copy,
-            comparison=s.name,
-            source=pair.source,
-            baseline=pair.baseline,
-            treatment=pair.treatment,
+            study=copy, comparison=s.name, source=pair.source, baseline=pair.baseline, treatment=pair.treatment
         )
         for s in samples
         for pair in s.pairs

@@ -142,8 +142,7 @@ def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda
         table.add(
             Cell(entry.annotator.pseudonym, link=link(entry)),
             Cell(
-                entry.standing,
-                tone={"counted": "preserved", "excluded": "worse"}.get(entry.standing, "inconclusive"),
+                entry.standing, tone={"counted": "preserved", "excluded": "worse"}.get(entry.standing, "inconclusive")
             ),
             entry.pay,
             ", ".join(entry.flags),

@@ -132,13 +132,7 @@ def _agreement(report: Report, label: Labeller) -> Table:
             )
             if a.texts:
                 table.add(
-                    label(result),
-                    GROUP_NAMES[group],
-                    kappa,
-                    basis,
-                    percent(a.raw),
-                    number(a.ac1),
-                    number(a.alpha),
+                    label(result), GROUP_NAMES[group], kappa, basis, percent(a.raw), number(a.ac1), number(a.alpha)
                 )
             if a.undefined:
                 reasons.add(f"κ is undefined where {a.undefined}.")

@@ -87,13 +87,7 @@ def coverage_tables(study: Study) -> list[CoverageTable]:
         if rows:
             tables.append(
                 CoverageTable(
-                    model.name,
-                    task,
-                    model.tau,
-                    sources["count"],
-                    model.source_coverage,
-                    sources["words"],
-                    rows,
+                    model.name, task, model.tau, sources["count"], model.source_coverage, sources["words"], rows
                 )
             )
     return tables

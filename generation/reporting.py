@@ -26,12 +26,7 @@ def coverage_table(table: CoverageTable) -> Table:
     ]
     shown = Table(f"Coverage: {table.model}, {table.task} (τ = {number(table.tau)})", header, labels=2)
     shown.add(
-        "",
-        "source text",
-        number(table.source_token_coverage, 3),
-        "",
-        number(table.source_word_coverage, 3),
-        *[""] * 6,
+        "", "source text", number(table.source_token_coverage, 3), "", number(table.source_word_coverage, 3), *[""] * 6
     )
     for row in table.rows:
         shown.add(
@@ -72,10 +67,7 @@ def lexicon_table(study: Study) -> Table:
             len(model.lexicon_tokens or []),
             len(model.common_words_hit),
         )
-        table.add(
-            model.name,
-            *(f"{count:,}" if known or i < 2 else "not opened yet" for i, count in enumerate(counts)),
-        )
+        table.add(model.name, *(f"{count:,}" if known or i < 2 else "not opened yet" for i, count in enumerate(counts)))
         if model.common_words_hit:
             table.notes.append(
                 f"With {model.name}, these common words are not in the lexicon but share a token with it: "
@@ -105,10 +97,7 @@ def example_table(source: Source) -> Table:
         return Cell("".join(f"[{span.text}]" if span.in_lexicon else span.text for span in words.spans(text)))
 
     table = Table(
-        f"Source {source.number} in every condition",
-        ["Condition", "Text", "Word coverage"],
-        labels=2,
-        prose=1,
+        f"Source {source.number} in every condition", ["Condition", "Text", "Word coverage"], labels=2, prose=1
     )
     table.add("source text", marked(source.text), number(source.word_coverage, 3))
     for output in outputs_of(source):

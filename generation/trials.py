@@ -16,15 +16,7 @@ MAX_WAITING = 20
 
 
 def queue_trial(
-    study: Study,
-    *,
-    model: str,
-    source: str,
-    task: str,
-    variant: Variant,
-    strength: str,
-    tau: float,
-    sample: int,
+    study: Study, *, model: str, source: str, task: str, variant: Variant, strength: str, tau: float, sample: int
 ) -> Job:
     """Sample 0 is greedy."""
     trials = Job.objects.filter(model__study=study, trial__isnull=False)

@@ -8,17 +8,7 @@ from generation.version import __version__
 
 COMMANDS = {
     "Try it": ["demo"],
-    "Run a study": [
-        "create",
-        "generate",
-        "coverage",
-        "publish",
-        "serve",
-        "collect",
-        "prolific",
-        "results",
-        "export",
-    ],
+    "Run a study": ["create", "generate", "coverage", "publish", "serve", "collect", "prolific", "results", "export"],
     "Plan and check": ["power", "rehearse", "analyze", "inspect"],
     "Run a server": ["worker", "periodic", "account", "backup", "restore"],
 }

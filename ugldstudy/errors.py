@@ -30,9 +30,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if _is_annotators(request):
         return missing_page(request)
     return error_page(
-        404,
-        "There is no such page",
-        "It may have been deleted, or belong to a study that is not shared with you.",
+        404, "There is no such page", "It may have been deleted, or belong to a study that is not shared with you."
     )
 
 

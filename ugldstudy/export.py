@@ -29,12 +29,7 @@ LIBRARIES = ("django", "statsmodels", "scipy", "numpy", "krippendorff", "simplem
 
 def export_study(study: Study) -> Iterator[ExportFile]:
     models = study.language_models.values("name", "location", "revision", "dtype", "tau", "tau_measured")
-    facts = {
-        "seed": study.seed,
-        "inputs": study.checksums,
-        "readings": study.readings,
-        "models": list(models),
-    }
+    facts = {"seed": study.seed, "inputs": study.checksums, "readings": study.readings, "models": list(models)}
     return with_manifest(_study_files(study), _provenance(study.name, study.simulated) | facts)
 
 
@@ -56,11 +51,7 @@ def study_file(study: Study, *, with_platform: bool) -> ExportFile:
 
 
 def _study_files(study: Study) -> Iterator[ExportFile]:
-    facts: dict[str, Any] = {
-        "study": study,
-        "simulated": study.simulated,
-        "models": study.language_models.all(),
-    }
+    facts: dict[str, Any] = {"study": study, "simulated": study.simulated, "models": study.language_models.all()}
     tables = coverage_tables(study)
     yield study_file(study, with_platform=False)
     if study.generates:
@@ -82,8 +73,7 @@ def _text(name: str, facts: dict[str, Any]) -> ExportFile:
     template = engines["django"].engine.get_template(f"export/{name}.txt")  # type: ignore[attr-defined]
     text = template.render(Context(facts | {"version": __version__}, autoescape=False))
     return text_file(
-        f"{name}.txt",
-        f"{SIMULATED}: no person gave these ratings.\n\n" * facts["simulated"] + text.strip() + "\n",
+        f"{name}.txt", f"{SIMULATED}: no person gave these ratings.\n\n" * facts["simulated"] + text.strip() + "\n"
     )
 
 

@@ -38,12 +38,7 @@ PUBLIC_URL = (env.str("UGLDSTUDY_URL", "") or "http://127.0.0.1:8000").strip().r
 _site = urlsplit(PUBLIC_URL)
 if _site.scheme not in ("http", "https") or not _site.hostname or _site.path or _site.query:
     raise UserError(f'UGLDSTUDY_URL is "{PUBLIC_URL}". Give a scheme and a host only, as in https://study.example.org.')
-ALLOWED_HOSTS = [
-    f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname,
-    "127.0.0.1",
-    "localhost",
-    "[::1]",
-]
+ALLOWED_HOSTS = [f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 CSRF_FAILURE_VIEW = "ugldstudy.errors.csrf_failure"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
@@ -64,11 +59,7 @@ _database: dict[str, Any] = (
 if "sqlite" in _database["ENGINE"]:
     _pragmas = "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON"  # readers never wait; erased ids are overwritten
     # With IMMEDIATE, writers queue for the lock instead of failing when they come to write.
-    _database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": _pragmas,
-    }
+    _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": _pragmas}
 else:
     _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}

@@ -59,11 +59,7 @@ def load_study_file(path: Path) -> tuple[StudyFile, FileFinder]:
 
 def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
     study = Study(
-        name=file.name,
-        title=file.title or file.name,
-        language=file.language,
-        seed=file.seed,
-        spec=file.sections(),
+        name=file.name, title=file.title or file.name, language=file.language, seed=file.seed, spec=file.sections()
     )
     prepared, evaluation = Prepared(study), file.evaluation or EvaluationSpec()
 

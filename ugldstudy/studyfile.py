@@ -114,10 +114,7 @@ def _explain(errors: ValidationError) -> SettingError:
     elif path.endswith(".tau"):
         reason = 'give "auto", or a number of nats from 0 to 100'
     elif error["type"] == "string_pattern_mismatch":
-        hints = {
-            "language": 'a code such as "en" or "it"',
-            "return_url": "an address that begins with https://",
-        }
+        hints = {"language": 'a code such as "en" or "it"', "return_url": "an address that begins with https://"}
         reason = "give " + hints.get(str(parts[-1]), "letters, digits and hyphens, without spaces")
     elif error["type"] == "model_type":
         reason = "this is a section, with settings under its name in square brackets"

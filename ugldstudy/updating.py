@@ -26,11 +26,7 @@ def check_same_inputs(study: Study, prepared: Prepared) -> None:
 
     same = study.generates == prepared.study.generates and texts(study.imported_pairs.all()) == texts(prepared.pairs)
     if same and study.generates:
-        stored = (
-            [source.text for source in study.sources.all()],
-            study.lexicon.all_forms,
-            study.lexicon_spec.tokens,
-        )
+        stored = ([source.text for source in study.sources.all()], study.lexicon.all_forms, study.lexicon_spec.tokens)
         same = stored == (prepared.sources, prepared.wordlist.all_forms, prepared.study.lexicon_spec.tokens)
     if not same:
         raise UserError(

@@ -10,9 +10,7 @@ import annotation.models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("generation", "0001_initial"),
-    ]
+    dependencies = [("generation", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
@@ -36,9 +34,7 @@ class Migration(migrations.Migration):
                 ("platform_status", models.CharField(blank=True, max_length=50)),
                 ("demographics", models.JSONField(blank=True, default=dict)),
             ],
-            options={
-                "ordering": ["number"],
-            },
+            options={"ordering": ["number"]},
         ),
         migrations.CreateModel(
             name="Assignment",
@@ -77,9 +73,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Event",
@@ -95,9 +89,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["-id"],
-            },
+            options={"ordering": ["-id"]},
         ),
         migrations.CreateModel(
             name="ImportedPair",
@@ -116,9 +108,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Protocol",
@@ -180,9 +170,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.AddField(
             model_name="annotator",
@@ -213,9 +201,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["number"],
-            },
+            options={"ordering": ["number"]},
         ),
         migrations.CreateModel(
             name="Pair",
@@ -233,9 +219,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["number"],
-            },
+            options={"ordering": ["number"]},
         ),
         migrations.CreateModel(
             name="Response",

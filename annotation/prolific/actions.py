@@ -107,11 +107,7 @@ def approve(protocol: Protocol, confirmed: Collection[str], actor: str) -> int:
 
 
 def _return_code(code: str | None, kind: str, reason: str) -> dict[str, Any]:
-    return {
-        "code": code,
-        "code_type": kind,
-        "actions": [{"action": "REQUEST_RETURN", "return_reason": reason}],
-    }
+    return {"code": code, "code_type": kind, "actions": [{"action": "REQUEST_RETURN", "return_reason": reason}]}
 
 
 def _first_language_filter(language: str) -> dict[str, Any]:

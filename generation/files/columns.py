@@ -58,11 +58,7 @@ def header_test(known: Sequence[str], asked: Sequence[Column]) -> Callable[[Row]
 
 
 def find_layout(
-    file: InputFile,
-    rows: list[Row],
-    is_header: Callable[[Row], bool],
-    has_header: bool | None,
-    account: Account,
+    file: InputFile, rows: list[Row], is_header: Callable[[Row], bool], has_header: bool | None, account: Account
 ) -> Layout:
     """A header may stand below rows that are narrower than the table, or that read like titles."""
     widths = sorted(len(row.cells) for row in rows[:200])
@@ -78,8 +74,7 @@ def find_layout(
         header = rows[0]
     elif has_header is not False:
         header = next(
-            (row for row in candidates if is_header(row) and len(row.cells) >= widths[len(widths) // 4] - 1),
-            None,
+            (row for row in candidates if is_header(row) and len(row.cells) >= widths[len(widths) // 4] - 1), None
         )
         header = header or next(filter(is_header, candidates), None)
         if not header and (has_header or _names_numbers(rows[titles:])):

@@ -6,16 +6,7 @@ from collections.abc import Iterator
 from generation.errors import UserError
 from generation.files.columns import Column, Layout, find_layout, header_test
 from generation.files.inputs import Account, InputFile
-from generation.files.rows import (
-    SEPARATORS,
-    Row,
-    check_width,
-    head,
-    is_grid,
-    is_number,
-    read_rows,
-    separator_of_header,
-)
+from generation.files.rows import SEPARATORS, Row, check_width, head, is_grid, is_number, read_rows, separator_of_header
 
 TEXT_COLUMNS = (
     *("sentence", "sentences", "frase", "frasi", "text", "texts", "testo", "testi"),

@@ -11,19 +11,7 @@ from generation.files.rows import SEPARATORS, Row, head, is_grid, is_number, rea
 MAX_ENTRIES = 500_000
 MAX_ENTRY_LENGTH = 100
 WORD_COLUMNS = (
-    *(
-        "lemma",
-        "lemmas",
-        "lemmi",
-        "headword",
-        "headwords",
-        "word",
-        "words",
-        "term",
-        "terms",
-        "parola",
-        "parole",
-    ),
+    *("lemma", "lemmas", "lemmi", "headword", "headwords", "word", "words", "term", "terms", "parola", "parole"),
     *("termine", "termini", "vocabolo", "vocaboli", "entry", "word form", "wordform", "token", "vocabulary"),
 )
 COMMENT = re.compile(r"^\s*(#(?![,;\t])|//|\|).*|\s(#|//|\|)(\s.*|$)")
@@ -158,10 +146,7 @@ def _without_titles(layout: Layout, place: int, account: Account) -> Layout:
     body = layout.body
     usual = max((len(row.cell(place).split()) for row in body[3:200]), default=MAX_ENTRY_LENGTH)
     while len(body) > 3 and len(layout.body) - len(body) < 3:
-        first, apart = (
-            " ".join(filter(None, body[0].cells[place : place + 1])),
-            body[1].number > body[0].number + 1,
-        )
+        first, apart = (" ".join(filter(None, body[0].cells[place : place + 1])), body[1].number > body[0].number + 1)
         words = len(first.split())
         if not (first.endswith(":") or words > max(usual, 2) or (words > 1 and first[0].isupper() and apart)):
             break

@@ -29,9 +29,7 @@ class Migration(migrations.Migration):
                 ("common_words_hit", models.JSONField(default=list)),
                 ("source_coverage", models.FloatField(null=True)),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Source",
@@ -41,9 +39,7 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
                 ("word_coverage", models.FloatField(null=True)),
             ],
-            options={
-                "ordering": ["number"],
-            },
+            options={"ordering": ["number"]},
         ),
         migrations.CreateModel(
             name="WorkerStatus",
@@ -54,9 +50,7 @@ class Migration(migrations.Migration):
                 ("model", models.CharField(blank=True, max_length=500)),
                 ("seen_at", models.DateTimeField()),
             ],
-            options={
-                "verbose_name_plural": "worker statuses",
-            },
+            options={"verbose_name_plural": "worker statuses"},
         ),
         migrations.CreateModel(
             name="Condition",
@@ -78,9 +72,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "ordering": ["id"],
-            },
+            options={"ordering": ["id"]},
         ),
         migrations.CreateModel(
             name="Output",
@@ -144,9 +136,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "verbose_name_plural": "studies",
-            },
+            options={"verbose_name_plural": "studies"},
         ),
         migrations.AddField(
             model_name="source",
@@ -229,7 +219,7 @@ class Migration(migrations.Migration):
                         ),
                         name="a_running_job_is_leased",
                     )
-                ],
+                ]
             },
         ),
         migrations.AddConstraint(

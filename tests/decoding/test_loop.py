@@ -42,11 +42,7 @@ def tiny_model(architecture, **options):
 def greedy_text(model, prompt, processors, limit, ends=ENDS):
     ids = torch.tensor([prompt], device=model.device)
     written = model.generate(
-        ids,
-        attention_mask=torch.ones_like(ids),
-        do_sample=False,
-        max_new_tokens=limit,
-        logits_processor=processors,
+        ids, attention_mask=torch.ones_like(ids), do_sample=False, max_new_tokens=limit, logits_processor=processors
     )[0, len(prompt) :].tolist()
     return (written[:-1], "stop") if written[-1] in ends else (written, "length")
 
@@ -64,8 +60,7 @@ def sampled_requests():
 
 
 @pytest.mark.parametrize(
-    ("architecture", "options"),
-    [*((name, {}) for name in sorted(FORKING_ARCHITECTURES)), *UNFORKABLE.items()],
+    ("architecture", "options"), [*((name, {}) for name in sorted(FORKING_ARCHITECTURES)), *UNFORKABLE.items()]
 )
 def test_greedy_texts_equal_the_peers_in_every_architecture(architecture, options):
     model = tiny_model(architecture, **options)

@@ -25,12 +25,7 @@ def test_the_three_policies(tokenizer):
     assert len(pieces) > 1
     assert set(pieces) <= spelled(tokenizer, ["thrombocytopenia"], "pieces")
     assert set(pieces) & spelled(tokenizer, ["thrombocytopenia"], "first") == {pieces[0]}
-    assert spelled(tokenizer, ["thrombocytopenia", "house"], "whole") == {
-        "house",
-        " house",
-        "House",
-        " House",
-    }
+    assert spelled(tokenizer, ["thrombocytopenia", "house"], "whole") == {"house", " house", "House", " House"}
 
 
 def test_special_tokens_spaces_and_punctuation_are_left_out(tokenizer):

@@ -81,8 +81,7 @@ def test_steering_keeps_masks_and_moves_mass_one_way(scores, lexicon, variant, s
 
 
 @pytest.mark.parametrize(
-    "arguments",
-    [("renorm", 1.1, 1), ("fixed", -1, 1), ("fixed", 2, 1, 0), ("other", 1, 1), ("topk", 1, math.nan)],
+    "arguments", [("renorm", 1.1, 1), ("fixed", -1, 1), ("fixed", 2, 1, 0), ("other", 1, 1), ("topk", 1, math.nan)]
 )
 def test_impossible_settings_are_refused(arguments):
     with pytest.raises(ValueError, match=r"must|unknown"):

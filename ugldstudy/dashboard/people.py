@@ -33,11 +33,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         set_role(study, form.cleaned_data["username"], form.cleaned_data["role"], actor(request))
         return redirect(request.path)
     return show(
-        request,
-        study,
-        "people",
-        form=form,
-        members=study.members.select_related("user").order_by("-role", "id"),
+        request, study, "people", form=form, members=study.members.select_related("user").order_by("-role", "id")
     )
 
 

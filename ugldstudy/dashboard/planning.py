@@ -66,10 +66,7 @@ class PowerForm(forms.Form):
     drop = forms.FloatField(label="Loss to detect", min_value=0, max_value=1, help_text="0.1 is ten points.")
     margin = forms.FloatField(min_value=0, max_value=1, help_text="The largest loss that counts as preserved.")
     discordant = forms.FloatField(
-        label="Discordant pairs",
-        min_value=0,
-        max_value=1,
-        help_text="The share with exactly one fluent text.",
+        label="Discordant pairs", min_value=0, max_value=1, help_text="The share with exactly one fluent text."
     )
     comparisons = forms.IntegerField(min_value=1, max_value=1000)
     raters = forms.IntegerField(label="Raters for each pair", min_value=1, max_value=100)
@@ -93,11 +90,7 @@ def power(request: HttpRequest) -> HttpResponse:
     form, table = PowerForm(PowerForm.DEFAULTS | request.GET.dict()), None
     pilots = visible_studies(user_of(request)).filter(protocol__isnull=False).order_by("name")
     form.fields["pilot"] = forms.ModelChoiceField(
-        pilots,
-        to_field_name="name",
-        required=False,
-        empty_label="None",
-        help_text="Its discordance is used instead.",
+        pilots, to_field_name="name", required=False, empty_label="None", help_text="Its discordance is used instead."
     )
     if form.is_valid():
         values = form.cleaned_data

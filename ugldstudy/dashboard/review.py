@@ -81,17 +81,9 @@ def outputs(request: HttpRequest, study: Study) -> HttpResponse:
     elif form.cleaned_data["condition"]:
         found = found.filter(condition=form.cleaned_data["condition"])
     found = found.filter(text__icontains=form.cleaned_data.get("q", "")).defer("condition__model__lexicon_tokens")
-    page, words = (
-        paged(request, found.order_by("source", "condition", "run")),
-        WordMatcher(study.lexicon.all_forms),
-    )
+    page, words = (paged(request, found.order_by("source", "condition", "run")), WordMatcher(study.lexicon.all_forms))
     return show(
-        request,
-        study,
-        "outputs",
-        form=form,
-        page=page,
-        rows=[(output, words.spans(output.text)) for output in page],
+        request, study, "outputs", form=form, page=page, rows=[(output, words.spans(output.text)) for output in page]
     )
 
 
@@ -127,20 +119,10 @@ def lexicon(request: HttpRequest, study: Study) -> HttpResponse:
     stored, query = study.lexicon, request.GET.get("q", "").strip().lower()
     entries = stored.uninflected if "bare" in request.GET else stored.entries
     page = paged(
-        request,
-        [entry for entry in entries if any(query in form.lower() for form in stored.forms[entry])],
-        size=100,
+        request, [entry for entry in entries if any(query in form.lower() for form in stored.forms[entry])], size=100
     )
     rows = [(entry, stored.scores.get(entry), stored.forms[entry]) for entry in page]
-    return show(
-        request,
-        study,
-        "lexicon",
-        page=page,
-        rows=rows,
-        scored=bool(stored.scores),
-        table=lexicon_table(study),
-    )
+    return show(request, study, "lexicon", page=page, rows=rows, scored=bool(stored.scores), table=lexicon_table(study))
 
 
 @study_view()

@@ -45,9 +45,7 @@ def start(request: HttpRequest) -> HttpResponse:
         except UserError as error:
             messages.error(request, str(error))
     return render(
-        request,
-        "dashboard/new.html",
-        {"studies": visible_studies(user_of(request)).order_by("name").values("name")},
+        request, "dashboard/new.html", {"studies": visible_studies(user_of(request)).order_by("name").values("name")}
     )
 
 

@@ -63,11 +63,7 @@ def _file(label: str, help: str) -> forms.Field:
 def _header() -> forms.Field:
     choices = [("", "Work it out"), ("True", "Yes"), ("False", "No")]
     return forms.TypedChoiceField(
-        label="Is there a header row?",
-        choices=choices,
-        coerce="True".__eq__,
-        empty_value=None,
-        required=False,
+        label="Is there a header row?", choices=choices, coerce="True".__eq__, empty_value=None, required=False
     )
 
 
@@ -205,8 +201,7 @@ def pairs() -> Group:
         "Your pairs",
         {
             "pairs-file": _file(
-                "Upload them",
-                "A table with the columns baseline and treatment, and if you like comparison and source.",
+                "Upload them", "A table with the columns baseline and treatment, and if you like comparison and source."
             ),
             "pairs-paste": _text("Or paste them from a spreadsheet", "With the header row.", rows=4),
         },

@@ -18,11 +18,7 @@ from generation.steering import VARIANTS
 from ugldstudy.dashboard.setup_fields import groups_for
 from ugldstudy.studyfile import SettingError, StudyFile, blaming, check_study_file, parse_toml
 
-LEXICON_KINDS = {
-    "file": ("file", "keep", "header"),
-    "frequent": ("frequent",),
-    "expert": ("expert", "lay", "size"),
-}
+LEXICON_KINDS = {"file": ("file", "keep", "header"), "frequent": ("frequent",), "expert": ("expert", "lay", "size")}
 DEFAULTS = {
     "language": "en",
     "seed": 0,
@@ -64,12 +60,7 @@ class SetupForm(forms.Form):
         for legend, basic, advanced in self.groups:
             folded = [self[name] for name in advanced]
             unfold = any(field.errors for field in folded)
-            yield {
-                "legend": legend,
-                "basic": [self[name] for name in basic],
-                "advanced": folded,
-                "unfold": unfold,
-            }
+            yield {"legend": legend, "basic": [self[name] for name in basic], "advanced": folded, "unfold": unfold}
 
     def study_file(self, files: dict[str, str], trusted_folders: list[str]) -> StudyFile:
         """`files` has the name of what was uploaded or pasted for each setting."""

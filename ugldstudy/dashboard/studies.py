@@ -27,8 +27,4 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
     file = study_file(study, with_platform=role_of(user_of(request), study) >= Role.EDITOR)
     disposition = content_disposition_header(True, f"{study.name}.toml") or ""
-    return HttpResponse(
-        file.chunks,
-        content_type="application/toml",
-        headers={"Content-Disposition": disposition},
-    )
+    return HttpResponse(file.chunks, content_type="application/toml", headers={"Content-Disposition": disposition})

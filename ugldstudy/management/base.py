@@ -19,15 +19,7 @@ UNWRAPPED = 400  # a pipe or a file has no width, and its tables should not be f
 class Command(BaseCommand):
     requires_system_checks: list[str] = []  # they import every page, which costs seconds
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }
     uses_database = True
 

@@ -51,11 +51,7 @@ def generate_and_wait(study: Study) -> Progress:
 @contextmanager
 def _progress_bar(study: Study, console: Console) -> Iterator[None]:
     bar = Bar(
-        BarColumn(),
-        TextColumn("{task.description}"),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
+        BarColumn(), TextColumn("{task.description}"), console=console, transient=True, disable=not console.is_terminal
     )
     task = bar.add_task("starting")
 

@@ -34,8 +34,7 @@ class Command(base.StudyCommand):
             erase_platform_ids(protocol, base.ACTOR)
         else:
             person = next(
-                (a for a in protocol.annotators.all() if annotator and annotator in (a.pseudonym, a.platform_id)),
-                None,
+                (a for a in protocol.annotators.all() if annotator and annotator in (a.pseudonym, a.platform_id)), None
             )
             if not person:
                 raise UserError(f"Name an annotator of this study, as listed by: ugldstudy collect {name}")

@@ -18,10 +18,7 @@ class Command(base.StudyCommand):
         for field in fields(Crowd):
             flag = "--" + field.name.replace("_", "-")
             parser.add_argument(
-                flag,
-                type=type(field.default),
-                default=field.default,
-                help=field.metadata["help"] + " (%(default)s)",
+                flag, type=type(field.default), default=field.default, help=field.metadata["help"] + " (%(default)s)"
             )
         parser.add_argument("--json", action="store_true")
 

@@ -51,13 +51,7 @@ class Command(base.Command):
                 worker.poll(POLL_SECONDS, until_empty=True)
             elif settings.CELERY_BROKER_URL:
                 app.worker_main(
-                    [
-                        "--quiet",
-                        "worker",
-                        "--without-mingle",
-                        "--without-gossip",
-                        f"--hostname={os.getpid()}@%h",
-                    ]
+                    ["--quiet", "worker", "--without-mingle", "--without-gossip", f"--hostname={os.getpid()}@%h"]
                 )
             else:
                 worker.poll(POLL_SECONDS)
