@@ -1,14 +1,13 @@
 """A person's way through a study, and what each step stores."""
 
 from django.db import transaction
-from django.db.models import F
-from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotation.design import Item
 from annotation.models import Annotator, Assignment, Response
 from annotation.pages import ATTENTION, Answers, passes
 from annotation.quality import apply_exclusion_rules
+from annotation.queries import store_response
 from annotation.seats import free_unfinished_seat, lock_seats
 from annotation.spec import EvaluationSpec
 
@@ -23,6 +22,7 @@ def stay_active(annotator: Annotator) -> None:
     annotator.assignments.filter(finished_at__isnull=True).update(active_at=timezone.now())
 
 
+@transaction.atomic
 def pass_intro_page(annotator: Annotator, number: int) -> None:
     Annotator.objects.filter(pk=annotator.pk, intro_pages_done=number - 1).update(intro_pages_done=number)
     stay_active(annotator)
@@ -38,21 +38,12 @@ def fail_comprehension(annotator: Annotator, attempt: int) -> None:
         free_unfinished_seat(annotator)
 
 
-@transaction.atomic
 def save_page(assignment: Assignment, number: int, answers: Answers) -> None:
     """Store or correct a page. The last one finishes the questionnaire, after which nothing changes."""
     protocol, item, now = assignment.annotator.protocol, Item(*assignment.items[number - 1]), timezone.now()
-    last = number == len(assignment.items)
-    if last:
-        lock_seats(protocol)  # the exclusion rules may free the seat
-    unfinished = Assignment.objects.filter(pk=assignment.pk, finished_at__isnull=True)
-    if not unfinished.update(
-        answered=Greatest(F("answered"), number), active_at=now, finished_at=now if last else None
-    ):
-        return
     question = ATTENTION if item.kind == "attention" else protocol.spec.questions[0]
     response = Response(
-        assignment=assignment,
+        assignment_id=assignment.pk,
         page=number,
         pair_id=item.key if item.kind == "pair" else None,
         baseline_first=item.baseline_first,
@@ -61,14 +52,13 @@ def save_page(assignment: Assignment, number: int, answers: Answers) -> None:
         seconds=(now - assignment.active_at).total_seconds(),
         answered_at=now,
     )
-    Response.objects.bulk_create(
-        [response],
-        update_conflicts=True,
-        unique_fields=["assignment", "page"],
-        update_fields=["answers", "passed", "answered_at"],
-    )
-    if last:
-        apply_exclusion_rules(assignment)
+    last = number == len(assignment.items)
+    with transaction.atomic():
+        if last:
+            lock_seats(protocol)  # the exclusion rules may free the seat
+        if store_response(response, finishes=last) and last:
+            apply_exclusion_rules(assignment)
+            protocol.trace(f"{assignment.annotator.pseudonym} answered the last page")
 
 
 def save_comment(annotator: Annotator, comment: str) -> None:

@@ -89,7 +89,7 @@ def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
     yield jsonl_file("pairs.jsonl", (dict(zip(PAIR_COLUMNS, row, strict=True)) | mark for row in _pair_rows(protocol)))
     pair = Pair.objects.filter(questionnaire__protocol=protocol).order_by("id")[0]
     context = {
-        "words": protocol.wording,
+        "words": protocol.words,
         "spec": protocol.spec,
         "simulated": protocol.simulated,
         "page": pair_page(protocol, pair.source, pair.baseline, pair.treatment, pair.baseline_first),

@@ -1,3 +1,4 @@
+import logging
 import secrets
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -9,7 +10,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.spec import EvaluationSpec
+from annotation.wording import catalogue
 from generation.models import Condition, Study
+from generation.tables import printable
+
+log = logging.getLogger(__name__)
 
 
 def new_token() -> str:
@@ -53,8 +58,18 @@ class Protocol(models.Model):
     def spec(self) -> EvaluationSpec:
         return EvaluationSpec.model_validate(self.plan)
 
+    @cached_property
+    def words(self) -> dict[str, str]:
+        """The wording, with any entries that were added to the catalogue after publication."""
+        return catalogue(self.wording["language"]) | self.wording
+
     def log(self, actor: str, text: str) -> None:
-        Event.objects.create(study_id=self.study_id, actor=actor, text=text)
+        log_event(self.study, actor, text)
+
+    def trace(self, text: str) -> None:
+        """For the server's log alone."""
+        if not self.simulated:
+            log.info("%s: %s", self.study.name, text)
 
     def idle_cutoff(self) -> datetime:
         """A seat whose holder was last active before this may be given away."""
@@ -216,3 +231,9 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["-id"]
+
+
+def log_event(study: Study, actor: str, text: str) -> None:
+    """In the study's own log, and in the server's."""
+    Event.objects.create(study=study, actor=actor, text=text)
+    log.info("%s: %s (%s)", study.name, printable(text), actor)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from annotation.design import Item
-from annotation.models import Pair, Protocol
+from annotation.models import Protocol
+from annotation.queries import pair_texts
 from annotation.spec import KnownPair, Question
 from annotation.wording import fill
 
@@ -85,8 +86,7 @@ def item_page(protocol: Protocol, item: Item) -> Page:
         return _attention_page(protocol, item.baseline_first)
     if item.kind == "gold":
         return known_page(protocol, protocol.spec.gold[item.key], item.baseline_first)
-    source, baseline, treatment = Pair.objects.values_list("source", "baseline", "treatment").get(pk=item.key)
-    return pair_page(protocol, source, baseline, treatment, item.baseline_first)
+    return pair_page(protocol, *pair_texts(item.key), item.baseline_first)
 
 
 def read_answers(protocol: Protocol, item: Item, form: Mapping[str, object]) -> Answers | None:
@@ -100,7 +100,7 @@ def known_page(protocol: Protocol, pair: KnownPair, good_first: bool) -> Page:
 
 
 def pair_page(protocol: Protocol, source: str, baseline: str, treatment: str, baseline_first: bool) -> Page:
-    spec, words = protocol.spec, protocol.wording
+    spec, words = protocol.spec, protocol.words
     texts = (baseline, treatment) if baseline_first else (treatment, baseline)
     cards = [Card(fill(words["text_label"], n=n), text) for n, text in enumerate(texts, 1)]
     page = Page(source if spec.show_source else "", cards, spec.questions, protocol.language)
@@ -129,7 +129,7 @@ def passes(question: Question, answers: Answers, good_first: bool) -> bool:
 
 def _attention_page(protocol: Protocol, yes_first: bool) -> Page:
     """Prolific's rule: the question itself names the required answer. One button throughout fails."""
-    words = protocol.wording
+    words = protocol.words
     cards = [
         Card(
             fill(words["text_label"], n=n),

@@ -139,7 +139,7 @@ def _vacate_seat(protocol: Protocol, seats: QuerySet[Seat]) -> Seat:
     Every questionnaire gets its first rater before any gets a second, so that early and late arrivals are
     spread evenly over the comparisons.
     """
-    if seat := _free(seats).order_by("number", "questionnaire__number").first():
+    if seat := _free(seats).select_related("questionnaire").order_by("number", "questionnaire__number").first():
         return seat
     while holder := _idle(protocol, seats).order_by("active_at").first():
         # Checked again in the update itself, since the holder may be answering at this very moment.
@@ -152,6 +152,7 @@ def _assign(annotator: Annotator, seat: Seat) -> Assignment:
     protocol = annotator.protocol
     pairs = list(Pair.objects.filter(questionnaire=seat.questionnaire_id).values_list("id", "baseline_first"))
     rng = random.Random(derive_seed(protocol.study.seed, "order", annotator.number, seat.questionnaire.number))
+    protocol.trace(f"{annotator.pseudonym} took a seat in questionnaire {seat.questionnaire.number}")
     return Assignment.objects.create(
         annotator=annotator, seat=seat, items=order_items(pairs, seat.number, protocol.spec, rng)
     )

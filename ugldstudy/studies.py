@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
 from annotation.cost import Cost, cost_of_pairs
-from annotation.models import Event, ImportedPair
+from annotation.models import ImportedPair, log_event
 from annotation.pairs import choose_comparisons, count_pairs, read_pairs, sample_imported
 from annotation.publishing import draft_samples
 from annotation.spec import EvaluationSpec
@@ -140,7 +140,7 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
     ImportedPair.objects.bulk_create(prepared.pairs)
     if owner:
         Member.objects.create(study=study, user=owner, role=Member.Role.OWNER)
-    Event.objects.create(study=study, actor=actor, text="Created the study")
+    log_event(study, actor, "Created the study")
     return study
 
 

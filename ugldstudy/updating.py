@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotation.models import Event, ImportedPair, Protocol
+from annotation.models import ImportedPair, Protocol, log_event
 from annotation.pairs import evaluation_of, sample_pairs
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
@@ -59,7 +59,7 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     else:
         with blaming("evaluation.pairs"):
             sample_pairs(study, evaluation)
-    Event.objects.create(study=study, actor=actor, text="Changed the settings")
+    log_event(study, actor, "Changed the settings")
     return study
 
 

@@ -26,7 +26,7 @@ def create_draft(protocol: Protocol, actor: str) -> str:
         raise UserError("A rehearsal cannot go to Prolific.")
     if protocol.prolific_id:
         raise UserError(f"This study already has the Prolific study {protocol.prolific_id}. Edit that one there.")
-    cost, platform, words = cost_of(protocol), protocol.spec.platform, protocol.wording
+    cost, platform, words = cost_of(protocol), protocol.spec.platform, protocol.words
     created = api.call(
         "POST",
         "studies/",

@@ -23,14 +23,8 @@ View = Callable[..., HttpResponse]
 
 
 def show(request: HttpRequest, protocol: Protocol, template: str, status: int = 200, **context: Any) -> HttpResponse:
-    # The catalogue supplies entries that were added after the study was published.
-    words = catalogue(protocol.wording["language"]) | protocol.wording
-    return render(
-        request,
-        f"annotator/{template}.html",
-        {"words": words, "simulated": protocol.simulated, **context},
-        status=status,
-    )
+    context |= {"words": protocol.words, "simulated": protocol.simulated}
+    return render(request, f"annotator/{template}.html", context, status=status)
 
 
 def notice(
@@ -42,7 +36,7 @@ def notice(
     status: int = 200,
 ) -> HttpResponse:
     """A page that ends the visit. With a `code`, people from a platform are asked to return their submission."""
-    words = catalogue(protocol.wording["language"]) | protocol.wording
+    words = protocol.words
     leave = leaving(protocol, platform_id, code) if code and platform_id else {}
     if leave and "{code}" not in protocol.spec.platform.return_url:
         leave["return_url"] = ""  # a fixed address would report the study as completed

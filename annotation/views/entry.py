@@ -3,8 +3,7 @@
 import re
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from annotation.answering import stay_active
 from annotation.models import Protocol, new_token
@@ -20,7 +19,9 @@ REHEARSAL_KEY = "ugldstudy.rehearsal"
 
 @annotator_page
 def enter(request: HttpRequest, token: str) -> HttpResponse:
-    protocol = Protocol.objects.filter(token=token, simulated=REHEARSAL_KEY in request.META).first()
+    protocol = (
+        Protocol.objects.select_related("study").filter(token=token, simulated=REHEARSAL_KEY in request.META).first()
+    )
     if protocol is None:
         return missing_page(request)
     platform = protocol.spec.platform
@@ -48,10 +49,12 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
 
 def _receive(request: HttpRequest, protocol: Protocol, visitor: Visitor) -> HttpResponse:
     consent = request.POST.get("consent")
-    annotator = admit(protocol, visitor) if consent == "yes" else recognise(protocol, visitor)
-    if annotator:
+    if annotator := recognise(protocol, visitor):
         stay_active(annotator)
-        return redirect(current_url(annotator.assignments.all()[0]))
+    elif consent == "yes":
+        annotator = admit(protocol, visitor)
+    if annotator:
+        return HttpResponseRedirect(current_url(annotator.assignments.all()[0]))
     if consent == "no":
         return notice(request, protocol, "declined", visitor.platform_id, protocol.spec.platform.no_consent_code)
     check_room(protocol)

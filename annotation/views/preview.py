@@ -40,6 +40,6 @@ def preview_page(request: HttpRequest, study: Study, step: int, following: str, 
             if item.kind == "pair"
             else item_page(protocol, item)
         )
-        title = fill(protocol.wording["progress"], number=number, total=len(items))
+        title = fill(protocol.words["progress"], number=number, total=len(items))
         context = {"page": page, "title": title, "number": number, "total": len(items)}
     return show(request, protocol, "page" if kind == "practice" else kind, 200, preview=way_out, **context)

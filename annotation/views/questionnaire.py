@@ -3,14 +3,14 @@
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from annotation import answering, seats
 from annotation.design import Item
 from annotation.models import Assignment, Protocol
 from annotation.pages import Field, item_page, known_page, passes, read_answers
+from annotation.queries import find_assignment
 from annotation.spec import Comprehension
 from annotation.views.common import View, annotator_page, leaving, missing_page, notice, screened_out, show
 from annotation.wording import fill
@@ -19,36 +19,38 @@ from annotation.wording import fill
 def with_assignment(view: View) -> View:
     @wraps(view)
     def load(request: HttpRequest, token: str, **arguments: int) -> HttpResponse:
-        try:
-            assignment = Assignment.objects.select_related("annotator__protocol").get(token=token)
-        except Assignment.DoesNotExist:
-            return missing_page(request)
-        return view(request, assignment, **arguments)
+        assignment = Assignment.objects.select_related("annotator__protocol").filter(token=token).first()
+        return view(request, assignment, **arguments) if assignment else missing_page(request)
 
     return annotator_page(load)
 
 
 def current_url(assignment: Assignment) -> str:
+    return _url(assignment, *_current_step(assignment))
+
+
+def _current_step(assignment: Assignment) -> tuple[str, int | None]:
+    """The route, and the number that it takes."""
     annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
     if annotator.screened_out:
-        return _url("done", assignment)
+        return "done", None
     if annotator.intro_pages_done < len(answering.intro_pages(spec)):
-        return _url("intro", assignment, annotator.intro_pages_done + 1)
+        return "intro", annotator.intro_pages_done + 1
     if not assignment.finished_at:
-        return _url("page", assignment, assignment.answered + 1)
-    return _url("comment" if spec.ask_comment and not annotator.comment_done else "done", assignment)
+        return "page", assignment.answered + 1
+    return "comment" if spec.ask_comment and not annotator.comment_done else "done", None
 
 
 @with_assignment
 def resume(request: HttpRequest, assignment: Assignment) -> HttpResponse:
-    return redirect(current_url(assignment))
+    return _go_on(assignment)
 
 
 @with_assignment
 def intro(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
     annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
-    if request.path != current_url(assignment):
-        return redirect(current_url(assignment))
+    if _current_step(assignment) != ("intro", number):
+        return _go_on(assignment)
     kind = answering.intro_pages(spec)[number - 1]
     if kind == "comprehension" and spec.comprehension:
         return _comprehension(request, assignment, number, spec.comprehension)
@@ -60,7 +62,7 @@ def intro(request: HttpRequest, assignment: Assignment, number: int) -> HttpResp
 
 
 def practice_context(request: HttpRequest, protocol: Protocol, number: int) -> dict[str, Any]:
-    spec, words, good_first = protocol.spec, protocol.wording, number % 2 == 0
+    spec, words, good_first = protocol.spec, protocol.words, number % 2 == 0
     page = known_page(protocol, spec.practice[number - 1], good_first)
     context: dict[str, Any] = {
         "page": page,
@@ -87,7 +89,7 @@ def _comprehension(request: HttpRequest, assignment: Assignment, number: int, ch
         return _pass_intro_page(assignment, number)
     if chosen:
         answering.fail_comprehension(annotator, 2 if request.POST.get("attempt") == "2" else 1)
-        return redirect(current_url(assignment))
+        return _go_on(assignment)
     field.missing = request.method == "POST"
     return _show(request, assignment, "comprehension", field=field, attempt=annotator.comprehension_failures + 1)
 
@@ -95,35 +97,39 @@ def _comprehension(request: HttpRequest, assignment: Assignment, number: int, ch
 def _pass_intro_page(assignment: Assignment, number: int) -> HttpResponse:
     answering.pass_intro_page(assignment.annotator, number)
     assignment.annotator.intro_pages_done = number
-    return redirect(current_url(assignment))
+    return _go_on(assignment)
 
 
-@with_assignment
-def page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
-    protocol, total, current = assignment.annotator.protocol, len(assignment.items), current_url(assignment)
-    if current != _url("page", assignment, assignment.answered + 1) or not 1 <= number <= assignment.answered + 1:
-        return redirect(current)
+@annotator_page
+def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
+    if not (assignment := find_assignment(token)):
+        return missing_page(request)
+    protocol, total = assignment.annotator.protocol, len(assignment.items)
+    if _current_step(assignment)[0] != "page" or not 1 <= number <= assignment.answered + 1:
+        return _go_on(assignment)
     item = Item(*assignment.items[number - 1])
     if request.method == "POST" and (answers := read_answers(protocol, item, request.POST)):
         answering.save_page(assignment, number, answers)
-        return redirect(_url("page", assignment, number + 1) if number < total else _url("resume", assignment))
+        return HttpResponseRedirect(
+            _url(assignment, "page", number + 1) if number < total else _url(assignment, "resume")
+        )
     shown = item_page(protocol, item)
     if request.method == "POST":
         shown.read(request.POST)  # marks what is missing
     elif number <= assignment.answered:
         shown.show(assignment.responses.values_list("answers", flat=True).get(page=number))
-    title = fill(protocol.wording["progress"], number=number, total=total)
-    back = _url("page", assignment, number - 1) if number > 1 else ""
+    title = fill(protocol.words["progress"], number=number, total=total)
+    back = _url(assignment, "page", number - 1) if number > 1 else ""
     return _show(request, assignment, "page", page=shown, title=title, number=number, total=total, back=back)
 
 
 @with_assignment
 def comment(request: HttpRequest, assignment: Assignment) -> HttpResponse:
-    if request.path != current_url(assignment):
-        return redirect(current_url(assignment))
+    if _current_step(assignment)[0] != "comment":
+        return _go_on(assignment)
     if request.method == "POST":
         answering.save_comment(assignment.annotator, request.POST.get("comment", ""))
-        return redirect(_url("done", assignment))
+        return HttpResponseRedirect(_url(assignment, "done"))
     return _show(request, assignment, "comment", limit=answering.MAX_COMMENT_LENGTH)
 
 
@@ -133,10 +139,10 @@ def done(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if annotator.screened_out:
         return screened_out(request, annotator)
     if not assignment.finished_at:
-        return redirect(current_url(assignment))
+        return _go_on(assignment)
     try:
         if request.method == "POST":
-            return redirect(current_url(seats.take_another(annotator)))
+            return _go_on(seats.take_another(annotator))
         if not annotator.assignments.filter(finished_at__isnull=True).exists():
             seats.check_room(protocol, annotator)
         another = True
@@ -150,19 +156,23 @@ def done(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 def withdraw(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     annotator, protocol = assignment.annotator, assignment.annotator.protocol
     if request.POST.get("action") != "withdraw":
-        return show(request, protocol, "withdraw", back=_url("resume", assignment))
+        return show(request, protocol, "withdraw", back=_url(assignment, "resume"))
     earned_code = annotator.assignments.filter(finished_at__isnull=False).exists()
     seats.withdraw(annotator)
-    platform, words = protocol.spec.platform, protocol.wording
+    platform, words = protocol.spec.platform, protocol.words
     if not earned_code:
         return notice(request, protocol, "withdrawn", annotator.platform_id, platform.return_code)
     leave = leaving(protocol, annotator.platform_id, platform.completion_code)
     return show(request, protocol, "done", 200, text=words["withdrawn_title"] + ".", **leave)
 
 
-def _url(name: str, assignment: Assignment, *number: int) -> str:
-    return reverse(f"annotator:{name}", args=[assignment.token, *number])
+def _url(assignment: Assignment, route: str, number: int | None = None) -> str:
+    return reverse(f"annotator:{route}", args=[assignment.token, number] if number else [assignment.token])
+
+
+def _go_on(assignment: Assignment) -> HttpResponse:
+    return HttpResponseRedirect(current_url(assignment))
 
 
 def _show(request: HttpRequest, assignment: Assignment, template: str, **context: Any) -> HttpResponse:
-    return show(request, assignment.annotator.protocol, template, withdraw_url=_url("withdraw", assignment), **context)
+    return show(request, assignment.annotator.protocol, template, withdraw_url=_url(assignment, "withdraw"), **context)

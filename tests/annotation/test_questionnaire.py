@@ -1,7 +1,9 @@
 import re
+from datetime import timedelta
 
 import pytest
 from django.db import OperationalError, connection
+from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Response
 from annotation.report import study_report
@@ -118,7 +120,7 @@ def test_no_page_can_be_skipped_and_no_code_comes_early():
 
 def test_a_failed_last_write_shows_no_code_and_a_retry_works():
     def full_disk(execute, sql, *rest):
-        if sql.startswith('INSERT INTO "annotation_response"'):
+        if "INSERT INTO annotation_response" in sql:
             raise OperationalError("database or disk is full")
         return execute(sql, *rest)
 
@@ -213,7 +215,33 @@ def test_the_italian_wording_is_complete():
     assert [key for key, text in catalogue("it").items() if text == catalogue("en")[key]] == ["no"]
 
 
-def test_saving_a_page_takes_a_fixed_few_queries(django_assert_max_num_queries):
+def test_save_and_next_takes_a_fixed_few_queries(django_assert_num_queries):
     visitor = person(published(200, questionnaire_size=100), "p").start()
-    with django_assert_max_num_queries(8):
+    with django_assert_num_queries(5 + 2):  # two of them begin and end the transaction
         visitor.answer(1)
+
+
+def test_a_page_is_stored_with_its_times_and_a_correction_keeps_the_first():
+    visitor = person(published(), "p").start()
+    Assignment.objects.update(active_at=timezone.now() - timedelta(seconds=90))
+    before = timezone.now()
+    visitor.answer(2, always("yes")).submit(visitor.seen[2], **always("no")(visitor.page))
+    first, assignment = Response.objects.get(page=1), Assignment.objects.get()
+    assert (first.answers, first.seconds) == ({"grammatical": ["no", "no"]}, pytest.approx(90, abs=20))
+    assert before < Response.objects.get(page=2).answered_at < first.answered_at == assignment.active_at
+    assert (assignment.answered, assignment.finished_at) == (2, None)
+
+
+def test_an_annotator_reaches_only_their_own_work():
+    protocol = published()
+    other, visitor = person(protocol, "other").start().answer(1), person(protocol, "p").start()
+    own = visitor.page.url
+    assert visitor.open(own.replace("/1/", "/2/")).url == own
+    assert visitor.open(re.sub(r"/a/\w+/", f"/a/{protocol.token}/", own)).status == 404
+    visitor.open(own)
+    visitor.submit(**always("no")(visitor.page), assignment=Assignment.objects.first().pk)
+    assert sorted(Response.objects.values_list("assignment__annotator__platform_id", "page")) == [
+        ("other", 1),
+        ("p", 1),
+    ]
+    assert not any(other.page.url.split("/")[-3] in page.html for page in visitor.seen)

@@ -4,7 +4,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.models import Event
+from annotation.models import log_event
 from generation import planning
 from generation.errors import UserError
 from generation.models import Job, Study
@@ -28,9 +28,7 @@ def generate(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         cancelling = request.POST.get("action") == "cancel"
         (planning.cancel if cancelling else planning.queue_missing)(study)
-        Event.objects.create(
-            study=study, actor=actor(request), text=f"{'Cancelled' if cancelling else 'Started'} generation"
-        )
+        log_event(study, actor(request), f"{'Cancelled' if cancelling else 'Started'} generation")
         return redirect(request.path)
     return show(request, study, "generate", progress=measure_progress(study), workers=live_workers())
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.models import Event, Response
+from annotation.models import Response, log_event
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.dashboard.access import Role, actor, show, study_view
@@ -48,7 +48,7 @@ def set_role(study: Study, user: User, role: int, by: str) -> None:
     if role:
         study.members.create(user=user, role=role)
     text = f"Made {user.username} {Role(role).label.lower()}" if role else f"Removed {user.username}"
-    Event.objects.create(study=study, actor=by, text=text)
+    log_event(study, by, text)
 
 
 @study_view(see=Role.OWNER)
