@@ -6,7 +6,6 @@ from typing import Literal
 
 import krippendorff
 import numpy as np
-from statsmodels.stats.inter_rater import fleiss_kappa
 
 RESAMPLES = 2000
 
@@ -28,6 +27,8 @@ class Agreement:
 
 
 def measure_agreement(counts: np.ndarray, level: Level = "nominal") -> Agreement:
+    from statsmodels.stats.inter_rater import fleiss_kappa  # slow to import
+
     counts = counts[counts.sum(axis=1) > 0]
     raters = counts.sum(axis=1)
     shared = counts[raters > 1]

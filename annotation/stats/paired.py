@@ -1,20 +1,22 @@
-"""Tests and intervals for paired outcomes. A difference is always treatment minus baseline."""
+"""Tests and intervals for paired outcomes. A difference is always treatment minus baseline.
+
+statsmodels and SciPy's submodules take over a second to import, so they are loaded when first used.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, stats
-from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
 
 Verdict = Literal["preserved", "worse", "inconclusive"]
 
 
 def mcnemar_exact(treatment_only: int, baseline_only: int) -> float:
     """Two-sided. It is also the exact sign test of wins against losses."""
+    from statsmodels.stats.contingency_tables import mcnemar
+
     return float(mcnemar([[0, treatment_only], [baseline_only, 0]], exact=True).pvalue)
 
 
@@ -23,13 +25,15 @@ def mcnemar_mid_p(treatment_only: int, baseline_only: int) -> float:
     discordant, fewer = treatment_only + baseline_only, min(treatment_only, baseline_only)
     if not discordant:
         return 1.0
-    observed = float(stats.binom.pmf(fewer, discordant, 0.5))
+    observed = float(scipy.stats.binom.pmf(fewer, discordant, 0.5))
     if treatment_only == baseline_only:
         return 1 - observed / 2
     return mcnemar_exact(treatment_only, baseline_only) - observed
 
 
 def wilson_interval(successes: int, total: int) -> tuple[float, float]:
+    from statsmodels.stats.proportion import proportion_confint
+
     low, high = proportion_confint(successes, total, method="wilson")
     return float(low), float(high)
 
@@ -45,7 +49,7 @@ def tango_z(treatment_only: ArrayLike, baseline_only: ArrayLike, pairs: int, del
 
 
 def tango_interval(treatment_only: int, baseline_only: int, pairs: int, level: float = 0.95) -> tuple[float, float]:
-    z, estimate = stats.norm.ppf((1 + level) / 2), (treatment_only - baseline_only) / pairs
+    z, estimate = scipy.stats.norm.ppf((1 + level) / 2), (treatment_only - baseline_only) / pairs
 
     def limit(edge: int) -> float:
         if estimate == edge:
@@ -54,14 +58,14 @@ def tango_interval(treatment_only: int, baseline_only: int, pairs: int, level: f
         def excess(delta: float) -> float:
             return float(tango_z(treatment_only, baseline_only, pairs, delta)) + edge * z
 
-        return optimize.brentq(excess, estimate + edge * 1e-9, edge * (1 - 1e-9), xtol=1e-12)
+        return scipy.optimize.brentq(excess, estimate + edge * 1e-9, edge * (1 - 1e-9), xtol=1e-12)
 
     return limit(-1), limit(1)
 
 
 def noninferiority_p(treatment_only: int, baseline_only: int, pairs: int, margin: float) -> float:
     """One-sided. It is below 0.025 exactly when Tango's 95% interval lies above minus the margin."""
-    return float(stats.norm.sf(tango_z(treatment_only, baseline_only, pairs, -margin)))
+    return float(scipy.stats.norm.sf(tango_z(treatment_only, baseline_only, pairs, -margin)))
 
 
 def verdict(low: float, high: float, margin: float) -> Verdict:
@@ -71,6 +75,8 @@ def verdict(low: float, high: float, margin: float) -> Verdict:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    from statsmodels.stats.multitest import multipletests
+
     return multipletests(p_values, method="holm")[1].tolist() if p_values else []
 
 
@@ -78,12 +84,12 @@ def wilcoxon_p(differences: Sequence[float]) -> float:
     """Two-sided signed-rank test, without the zero differences."""
     # Rounded, since differences of means that are equal on paper must tie.
     nonzero = [rounded for difference in differences if (rounded := round(difference, 9))]
-    return float(stats.wilcoxon(nonzero).pvalue) if nonzero else 1.0
+    return float(scipy.stats.wilcoxon(nonzero).pvalue) if nonzero else 1.0
 
 
 def mean_interval(differences: Sequence[float]) -> tuple[float, float] | None:
     """Student's 95% interval, which needs some spread."""
     if len(differences) < 2 or np.ptp(differences) < 1e-9:
         return None
-    low, high = stats.ttest_1samp(differences, 0).confidence_interval()
+    low, high = scipy.stats.ttest_1samp(differences, 0).confidence_interval()
     return float(low), float(high)

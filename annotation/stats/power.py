@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from annotation.stats.paired import tango_z
 
@@ -21,11 +21,11 @@ def detection_power(pairs: int, discordant: float, drop: float) -> float:
     if not discordant:
         return 0.0
     totals = _likely_counts(pairs, discordant)
-    critical = stats.binom.ppf(ALPHA / 2, totals, 0.5)
-    critical -= stats.binom.cdf(critical, totals, 0.5) > ALPHA / 2
+    critical = scipy.stats.binom.ppf(ALPHA / 2, totals, 0.5)
+    critical -= scipy.stats.binom.cdf(critical, totals, 0.5) > ALPHA / 2
     treatment_share = (discordant - drop) / (2 * discordant)
-    rejects = stats.binom.cdf(critical, totals, treatment_share)
-    return float(stats.binom.pmf(totals, pairs, discordant) @ rejects)
+    rejects = scipy.stats.binom.cdf(critical, totals, treatment_share)
+    return float(scipy.stats.binom.pmf(totals, pairs, discordant) @ rejects)
 
 
 def preservation_power(pairs: int, discordant: float, margin: float, drop: float = 0.0) -> float:
@@ -33,9 +33,11 @@ def preservation_power(pairs: int, discordant: float, margin: float, drop: float
     treatment_share = (discordant - drop) / (2 * discordant) if discordant else 0.5
     totals = _likely_counts(pairs, discordant)[:, None]
     treatment_only = _likely_counts(pairs, discordant * treatment_share)[None, :]
-    chance = stats.binom.pmf(totals, pairs, discordant) * stats.binom.pmf(treatment_only, totals, treatment_share)
+    chance = scipy.stats.binom.pmf(totals, pairs, discordant) * scipy.stats.binom.pmf(
+        treatment_only, totals, treatment_share
+    )
     z = tango_z(treatment_only, np.maximum(totals - treatment_only, 0), pairs, -margin)
-    return float(chance[z > stats.norm.isf(ALPHA / 2)].sum())
+    return float(chance[z > scipy.stats.norm.isf(ALPHA / 2)].sum())
 
 
 def pairs_needed(power: Callable[[int], float]) -> int | None:
