@@ -81,6 +81,9 @@ services:
   periodic:
     <<: *app
     command: [ugldstudy, periodic]
+    healthcheck:
+      <<: *worker-health
+      test: [CMD, ugldstudy, periodic, --check]
 
   gpu-worker:
     <<: *app
@@ -105,6 +108,9 @@ services:
       - 443:443
     volumes:
       - certificates:/data
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, "443"]
+      interval: 30s
     depends_on:
       web:
         condition: service_healthy

@@ -42,8 +42,9 @@ class Worker:
         while not self.stopping.is_set():
             self.drain()
             # A job that another worker holds may yet come back, or unlock those that wait for tau.
-            if until_empty and not Job.objects.filter(state__in=Job.OPEN).exists():
-                return
+            with suppress(DatabaseError):  # the next round says so, and reconnects
+                if until_empty and not Job.objects.filter(state__in=Job.OPEN).exists():
+                    return
             self.stopping.wait(seconds)
 
     def drain(self, study: Study | None = None) -> None:
@@ -72,6 +73,7 @@ class Worker:
         job = leases.claim(jobs, self._engine.location if self._engine else "")
         if job is None:
             return False
+        log.info("Job %s, attempt %s: %s with %s", job.pk, job.attempts, job.model.study, job.model.name)
         # Renewed from a thread, because a download or a single step may outlast the lease.
         with suppress(leases.LeaseLost), repeating(settings.LEASE_SECONDS / 4, lambda: self._renew(job)):
             try:
@@ -79,6 +81,7 @@ class Worker:
             except (leases.LeaseLost, DatabaseError):
                 raise
             except UserError as error:
+                log.info("Job %s failed: %s", job.pk, error)
                 leases.fail(job, str(error), retry=False)
             except Exception as error:
                 log.exception("Job %s failed", job.pk)

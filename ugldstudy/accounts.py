@@ -1,9 +1,11 @@
 """Accounts without a default password."""
 
 import secrets
+from ipaddress import ip_address
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
 from generation.errors import UserError
@@ -30,3 +32,13 @@ def issue_password(username: str, *, administrator: bool) -> tuple[User, str]:
         raise UserError(" ".join(error.messages)) from None
     user.save()
     return user, password
+
+
+def address_behind_proxy(request: HttpRequest) -> str:
+    """Who is trying to log in. By the proxy's own address, a stranger's guesses would lock a researcher out."""
+    # The proxy adds the last entry; the visitor may have made up the others.
+    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
+    try:
+        return str(ip_address(forwarded))
+    except ValueError:
+        return request.META["REMOTE_ADDR"]

@@ -11,18 +11,13 @@ from urllib.parse import urlsplit
 
 import waitress
 from django.conf import settings
-from django.db import Error as DatabaseError
-from django.db import connection
-from django.urls import get_resolver
 
-from annotation.prolific.actions import sync_open_studies
 from generation.errors import UserError
 from ugldstudy.middleware import MAX_UPLOAD_BYTES
-from ugldstudy.wsgi import application
+from ugldstudy.periodic import run_periodic
 
 log = logging.getLogger(__name__)
 
-PERIODIC_SECONDS = 60
 THREADS = 8
 
 
@@ -44,7 +39,8 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 def serve(listener: socket.socket) -> None:
-    _ = get_resolver().url_patterns  # imported now, so that the first visitor does not wait
+    from ugldstudy.wsgi import application  # imports every page, which other commands can do without
+
     with _companions():
         waitress.create_server(
             application,
@@ -55,17 +51,6 @@ def serve(listener: socket.socket) -> None:
             max_request_body_size=2 * MAX_UPLOAD_BYTES,
             clear_untrusted_proxy_headers=False,  # the settings decide whether X-Forwarded-Proto counts
         ).run()
-
-
-def run_periodic(stopping: threading.Event) -> None:
-    while not stopping.is_set():
-        try:
-            if settings.PROLIFIC_TOKEN:
-                sync_open_studies()
-        except DatabaseError as error:
-            log.warning("The database cannot be reached; trying again shortly: %s", error)
-        connection.close()
-        stopping.wait(PERIODIC_SECONDS)
 
 
 @contextmanager

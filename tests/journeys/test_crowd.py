@@ -1,5 +1,7 @@
 """Many annotators over real HTTP, and what happens to their answers when things break."""
 
+import resource
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -7,11 +9,13 @@ from contextlib import suppress
 import httpx
 import pytest
 import tomli_w
+from redis import Redis
 from scipy.stats import binomtest
 
 from tests.annotators import Person, by_text
 from tests.factories import pair_rows
 from tests.servers import Postgres, Site, wait_for
+from tests.support import unavailable
 
 
 def publish(site, rows, name="crowd", **evaluation):
@@ -107,6 +111,47 @@ def test_restarting_postgresql_shows_a_retry_and_loses_nothing(tmp_path, request
         assert len(acknowledged) <= site.count("annotation_response") < 500
 
     keep_answering_through(site, link, crash)
+
+
+def test_a_full_disk_shows_a_retry_and_no_code_and_loses_nothing(tmp_path, request):
+    if not hasattr(resource, "prlimit"):
+        unavailable("only Linux can limit the file size of a running process")
+    site = Site(tmp_path)
+    request.addfinalizer(site.close)
+    link, server = publish(site, pair_rows(4), raters=1, ask_comment=False), site.serve()
+    person = Person(link, "p").start().answer(3)
+
+    # Its log is shorter than this, and its next write to the database is past it.
+    usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (2**13, resource.RLIM_INFINITY))
+    retry = person.submit(**by_text(person.page))
+    assert (retry.status, retry.title, retry.code) == (503, "That did not go through", None)
+    assert site.sql("SELECT answered, finished_at FROM annotation_assignment") == [(3, None)]
+    assert "disk I/O error" in server.output()
+    assert "/a/…/4/" in server.output()
+    assert retry.url.split("/")[-3] not in server.output()
+
+    resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
+    assert person.submit().code
+    (entry,) = site.results("crowd")["comparisons"]
+    assert (entry["n_ratings"], entry["rate_baseline"], entry["rate_treatment"]) == (8, 0.75, 0.5)
+
+
+def test_annotators_never_notice_what_redis_does(site, redis):
+    site.env["CELERY_BROKER_URL"] = redis.url
+    link = publish(site, pair_rows(4), raters=4)
+    site.serve()
+    troubles = [
+        lambda: Redis.from_url(redis.url).flushall(),
+        lambda: redis.process.send_signal(signal.SIGSTOP),
+        redis.stop,
+        redis.start,
+    ]
+    for i, trouble in enumerate(troubles):
+        trouble()
+        person = Person(link, f"p{i}").start().finish()
+        assert (bool(person.page.code), {page.status for page in person.seen}) == (True, {200})
+        assert httpx.get(f"{site.url}/health").status_code == 200
+    assert site.count("annotation_response") == 16
 
 
 def test_a_backup_taken_under_load_moves_a_study_from_sqlite_to_a_busy_postgresql(tmp_path, postgres, request):

@@ -28,7 +28,8 @@ def main_job(site, model):
     assert len((site.home / "out/ratings.csv").read_text().splitlines()) == 13
 
 
-def test_only_the_site_and_its_proxy_are_published():
+def test_lasting_services_have_health_checks_and_only_the_site_is_published():
+    assert [name for name, service in SERVICES.items() if "healthcheck" not in service] == ["migrate"]
     published = {name: service["ports"] for name, service in SERVICES.items() if "ports" in service}
     assert published == {"web": ["127.0.0.1:8000:8000"], "proxy": ["80:80", "443:443"]}
 
@@ -43,13 +44,16 @@ def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, post
         return site.start(program=SERVICES[name]["healthcheck"]["test"][1:]).wait() == 0
 
     assert site.start(program=SERVICES["migrate"]["command"]).wait() == 0
-    assert not healthy("web")
-    assert not healthy("worker")
-    running = [site.start(program=SERVICES[name]["command"]) for name in ("web", "worker", "periodic")]
-    wait_for(lambda: healthy("web") and healthy("worker"))
+    names = ("web", "worker", "periodic")
+    assert not any(map(healthy, names))
+    running = [site.start(program=SERVICES[name]["command"]) for name in names]
+    for name in names:
+        wait_for(lambda name=name: healthy(name))
     site.env["UGLDSTUDY_HOME"] = str(tmp_path / "another-disk")
     main_job(site, tiny_model)
     assert [process.poll() for process in running] == [None] * 3
+    assert "tiny: a001 answered the last page" in running[0].output()
+    assert "attempt 1: tiny with m" in running[1].output()
 
 
 def test_behind_a_proxy_that_ends_tls(site):
@@ -63,13 +67,15 @@ def test_behind_a_proxy_that_ends_tls(site):
     page = httpx.get(f"{site.url}/login/", headers=headers)
     assert "Secure" in page.headers["Set-Cookie"]
     token = page.headers["Set-Cookie"].split(";")[0].split("=")[1]
-    form = {"username": "ada", "password": password, "csrfmiddlewaretoken": token}
-    assert (
-        httpx.post(f"{site.url}/login/", data=form, headers=headers | {"Cookie": f"csrftoken={token}"}).headers[
-            "Location"
-        ]
-        == "/"
-    )
+
+    def log_in(password, forwarded_for):
+        form = {"username": "ada", "password": password, "csrfmiddlewaretoken": token}
+        own = {"Cookie": f"csrftoken={token}", "X-Forwarded-For": forwarded_for}
+        return httpx.post(f"{site.url}/login/", data=form, headers=headers | own).status_code
+
+    # A stranger is throttled whatever address they claim, and does not lock the researcher out.
+    assert [log_in("guess", f"192.0.2.{i}, 198.51.100.7") for i in range(5)] == [200] * 4 + [429]
+    assert log_in(password, "192.0.2.1") == 302
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])

@@ -1,5 +1,7 @@
 """Real workers that die, freeze and lose their broker. Afterwards every text exists exactly once."""
 
+import re
+import shutil
 import signal
 import sys
 
@@ -8,7 +10,7 @@ import tomli_w
 from redis import Redis
 
 from tests.factories import model_study_data
-from tests.servers import wait_for
+from tests.servers import Postgres, wait_for
 
 TEXTS = 600
 # A worker whose decode loop is slowed, so that there is time to interfere, and can be made to die.
@@ -30,8 +32,8 @@ main()
 
 @pytest.fixture
 def study(site, tiny_model):
-    def create(sources=None, **generation):
-        data = model_study_data(tiny_model, **generation)
+    def create(sources=None, changes=None, **generation):
+        data = model_study_data(tiny_model, **generation) | (changes or {})
         data["sources"] = {"texts": sources or [f"Sentence {i}." for i in range(TEXTS // 3)]}
         (site.home / "s.toml").write_text(tomli_w.dumps(data))
         site.run("create", "s.toml", "--no-model-check")
@@ -42,6 +44,10 @@ def study(site, tiny_model):
 
 def slow(site, *arguments):
     return site.start(*arguments, program=[sys.executable, "-c", PATCHED])
+
+
+def queue(site):
+    site.run("shell", "-c", "from generation import planning; list(map(planning.queue_missing, Study.objects.all()))")
 
 
 def written(site):
@@ -109,6 +115,36 @@ def test_two_celery_workers_share_a_queue_whatever_redis_does(site, study, redis
         worker.terminate()
         worker.wait(60)
     assert not site.count("generation_workerstatus")
+
+
+def test_two_workers_keep_to_one_model_as_long_as_it_has_work(site, study, tiny_model, tmp_path):
+    """In the queue, the models take turns."""
+    other = shutil.copytree(tiny_model, tmp_path / "other")
+    models = [{"name": name, "id": str(folder), "tau": 1.0} for name, folder in (("a", tiny_model), ("b", other))]
+    for name in ("first", "second"):
+        study([f"Sentence {i}." for i in range(65)], {"name": name, "models": models}, max_new_tokens=3)
+    queue(site)
+    workers = [slow(site, "worker", "--until-empty") for _ in range(2)]
+    assert [worker.wait(120) for worker in workers] == [0, 0]
+    assert_each_text_once(site, 2 * 2 * 3 * 65)
+    for worker in workers:
+        loads = re.findall(r"Loading (\S+)", worker.output())
+        assert 0 < len(loads) == len(set(loads))
+
+
+def test_a_worker_carries_on_after_postgresql_crashes(site, study, request):
+    postgres = Postgres()
+    request.addfinalizer(postgres.close)
+    site.env["DATABASE_URL"] = postgres.new_database()
+    study()
+    queue(site)
+    worker = slow(site, "worker", "--until-empty")
+    wait_for(lambda: written(site))
+    postgres.stop()
+    wait_for(lambda: worker.poll() is not None or worker.output().count("cannot be reached") > 1)
+    postgres.start()
+    assert worker.wait(120) == 0, worker.output()
+    assert_each_text_once(site)
 
 
 def test_a_batch_that_kills_its_worker_fails_alone(site, study):

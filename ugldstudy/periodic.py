@@ -1,0 +1,37 @@
+"""The job that runs every minute: syncing with Prolific. A file's time says when it last got through."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from annotation.prolific.actions import sync_open_studies
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 60
+OVERDUE_SECONDS = 600  # a round can wait minutes for Prolific
+
+
+def run_periodic(stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            if settings.PROLIFIC_TOKEN:
+                sync_open_studies()
+            _heartbeat().touch()
+        except (DatabaseError, OSError) as error:
+            log.warning("The periodic job failed, and will run again shortly: %s", error)
+        connection.close()
+        stopping.wait(EVERY_SECONDS)
+
+
+def ran_lately() -> bool:
+    return _heartbeat().exists() and time.time() - _heartbeat().stat().st_mtime < OVERDUE_SECONDS
+
+
+def _heartbeat() -> Path:
+    return settings.HOME / "periodic.heartbeat"
