@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.ratings import Rating
+from annotation.ratings import Rating, score
 from annotation.spec import Kind
 from annotation.stats import paired
 from annotation.stats.agreement import Agreement, measure_agreement
 
-SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 GROUPS = ("s1", "s2", "baseline", "treatment")
 
 
@@ -65,10 +64,6 @@ class Result:
     def p(self) -> float | None:
         """Of the question's main test."""
         return self.p_wilcoxon if self.kind == "scale" else self.p_exact
-
-
-def score(answer: str) -> int:
-    return SCORES[answer] if answer in SCORES else int(answer)
 
 
 def mean_score(ratings: Sequence[Rating]) -> float:

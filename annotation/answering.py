@@ -4,9 +4,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.design import Item
+from annotation.exclusion import apply_exclusion_rules
 from annotation.models import Annotator, Assignment, Response
 from annotation.pages import ATTENTION, Answers, passes
-from annotation.quality import apply_exclusion_rules
 from annotation.queries import store_response
 from annotation.seats import free_unfinished_seat, lock_seats
 from annotation.spec import EvaluationSpec

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from annotation.models import Protocol, Seat
 from annotation.spec import EvaluationSpec, Pay
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
@@ -59,3 +60,8 @@ def estimate_cost(spec: EvaluationSpec, questionnaires: int, size: int, pair_wor
 def cost_of_pairs(pairs: int, spec: EvaluationSpec, comparisons: int) -> Cost:
     questionnaires = -(-pairs // spec.questionnaire_size)
     return estimate_cost(spec, comparisons * questionnaires, -(-pairs // questionnaires))
+
+
+def cost_of(protocol: Protocol) -> Cost:
+    seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
+    return Cost(seats, protocol.spec.pay.minutes or 0, protocol.spec.pay)

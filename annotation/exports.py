@@ -14,14 +14,13 @@ from django.template.loader import render_to_string
 from annotation.models import Pair, Protocol
 from annotation.pages import pair_page
 from annotation.plots import result_plots
-from annotation.prolific.lists import DEMOGRAPHICS
 from annotation.ratings import Rating, pair_name
 from annotation.report import SIMULATED, Report
 from annotation.roster import Entry
 from annotation.tables import report_tables
-from generation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json, workbook_file
-from generation.plots import figure_files, render
-from generation.tables import to_latex
+from generation.presentation.figures import figure_files, render
+from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json, workbook_file
+from generation.presentation.latex import to_latex
 
 Rows = list[Sequence[Any]]  # the first is the header
 PAIR_COLUMNS = ("comparison", "pair", "questionnaire", "source", "baseline", "treatment", "baseline_first")
@@ -96,24 +95,6 @@ def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
         "stylesheet": stylesheet(),
     }
     yield text_file("questionnaire.html", render_to_string("export/questionnaire.html", context))
-
-
-def private_file(protocol: Protocol) -> ExportFile:
-    """What must not be published: platform ids, comments and demographics."""
-    rows = (
-        (
-            a.pseudonym,
-            a.platform_id,
-            a.session_id,
-            a.platform_status,
-            a.consented_at.isoformat(),
-            a.comment,
-            *map(a.demographics.get, DEMOGRAPHICS),
-        )
-        for a in protocol.annotators.iterator()
-    )
-    header = ("annotator", "platform_id", "session_id", "platform_status", "consented_at", "comment", *DEMOGRAPHICS)
-    return csv_file("private.csv", header, rows)
 
 
 def stylesheet() -> str:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
+from annotation.cost import cost_of
 from annotation.models import Protocol
 from annotation.pages import pair_page
-from annotation.preflight import TYPICAL_DISCORDANCE
-from annotation.prolific.lists import cost_of
+from annotation.power_plan import TYPICAL_DISCORDANCE
 from annotation.report import Report
 from annotation.roster import Entry
 from annotation.stats.power import detection_power
 from annotation.tables import result_label
-from generation.tables import number, percent
+from generation.presentation.tables import number, percent
 
 DESCRIBED = ("Sex", "Language", "Country of residence")
 

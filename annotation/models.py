@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.spec import EvaluationSpec
 from annotation.wording import catalogue
 from generation.models import Condition, Study
-from generation.tables import printable
+from generation.presentation.tables import printable
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from annotation.models import Protocol
 from annotation.report import Report
 from annotation.tables import result_label
 from generation.coverage import CoverageTable
-from generation.plots import ACCENT, COLOURS, INK, MUTED, Plot
+from generation.presentation.figures import ACCENT, COLOURS, INK, MUTED, Plot
 
 MARKS = {"preserved": ("o", ACCENT), "worse": ("v", COLOURS[1]), "inconclusive": ("s", MUTED)}
 

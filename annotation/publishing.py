@@ -9,10 +9,11 @@ from statistics import fmean
 
 from django.db import transaction
 
+from annotation.comparisons import evaluation_of
 from annotation.cost import Cost, estimate_cost
 from annotation.design import deal_questionnaires
 from annotation.models import Comparison, Pair, Protocol, Questionnaire, Seat
-from annotation.pairs import Sample, evaluation_of, sample_pairs
+from annotation.pairs import Sample, sample_pairs
 from annotation.spec import EvaluationSpec, Question
 from annotation.wording import LANGUAGES, catalogue, fill
 from generation.errors import UserError

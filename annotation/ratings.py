@@ -8,6 +8,7 @@ from typing import NamedTuple
 from annotation.models import Assignment, Pair, Protocol, Response
 
 BASELINE = "baseline"
+SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 
 
 class Rating(NamedTuple):
@@ -27,6 +28,10 @@ class Collected:
     without_exclusions: list[Rating] = field(default_factory=list)  # empty unless someone is excluded
     short_questionnaires: set[int] = field(default_factory=set)
     interim: bool = False
+
+
+def score(answer: str) -> int:
+    return SCORES[answer] if answer in SCORES else int(answer)
 
 
 def pair_name(number: int) -> str:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from annotation.ratings import Rating
 from annotation.spec import Kind
 from generation.errors import UserError, suggest
-from generation.files.inputs import Account, InputFile
+from generation.files.inputs import InputFile, Reading
 from generation.files.tables import Record, read_table
-from generation.formats import unguard
+from generation.presentation.formats import unguard
 
 REQUIRED = ("pair", "annotator", "system", "answer")
 MISSING = {"", "null", "na", "n/a", "#n/a", "nan"}
@@ -42,14 +42,14 @@ def read_ratings(
     file: InputFile, baseline: str = "baseline", columns: Mapping[str, str] | None = None, scales: Collection[str] = ()
 ) -> RatingsFile:
     """`columns` maps our names to the file's. `scales` names questions whose numbers are points on a scale."""
-    columns, account = columns or {}, Account()
+    columns, reading = columns or {}, Reading()
     for column in columns:
         if column not in Rating._fields:
             raise UserError(f'Ratings have no column "{column}". {suggest(column, Rating._fields)}')
     names = {name: name for name in (*Rating._fields, "simulated") if name not in columns.values()} | dict(columns)
     names = {name: name for name in REQUIRED} | names
     remedy = "Map the file's own names with --column, as in --column pair=item_id."
-    records = read_table(file, names, list(dict.fromkeys([*REQUIRED, *columns])), remedy, account)
+    records = read_table(file, names, list(dict.fromkeys([*REQUIRED, *columns])), remedy, reading)
 
     answered = [record for record in records if record.values["answer"].casefold() not in MISSING]
     if not answered:
@@ -78,7 +78,7 @@ def read_ratings(
             f'{file.name} has no system "{baseline}". Set --baseline to one of: {", ".join(systems.values())[:300]}.'
         )
     baseline, missing = systems[baseline.casefold()], len(records) - len(answered)
-    summary = f"{file.name}: {len(ratings):,} ratings, {missing:,} missing; {account}"
+    summary = f"{file.name}: {len(ratings):,} ratings, {missing:,} missing; {reading}"
     simulated = any(record.values.get("simulated", "").upper() == "SIMULATED" for record in records)
     return RatingsFile(_name_comparisons(file, ratings, baseline), kinds, baseline, missing, simulated, summary)
 

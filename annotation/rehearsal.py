@@ -12,10 +12,11 @@ from django.test import Client
 from django.urls import resolve, reverse
 
 from annotation.answering import intro_pages
+from annotation.comparisons import evaluation_of
 from annotation.design import Item
 from annotation.models import Assignment, ImportedPair, Pair, Protocol
 from annotation.pages import ATTENTION
-from annotation.pairs import evaluation_of, sample_pairs
+from annotation.pairs import sample_pairs
 from annotation.publishing import publish
 from annotation.spec import EvaluationSpec, Question
 from annotation.views.entry import REHEARSAL_KEY

@@ -10,7 +10,7 @@ from annotation.analysis import GROUPS, Result, analyse
 from annotation.models import Protocol
 from annotation.ratings import BASELINE, Rating, collect_ratings
 from annotation.ratings_file import RatingsFile
-from generation.tables import number, p_value, percent
+from generation.presentation.tables import number, p_value, percent
 
 SIMULATED = "SIMULATED"
 

@@ -7,10 +7,10 @@ from statistics import fmean, median, stdev
 
 from django.db.models import Count
 
-from annotation.analysis import score
+from annotation.exclusion import count_failures
 from annotation.models import Annotator, Assignment, Protocol, Response, Seat
-from annotation.quality import count_failures
-from generation.tables import Cell, Table, number
+from annotation.ratings import score
+from generation.presentation.tables import Cell, Table, number
 
 FAST_SHARE = 1 / 3  # of everyone's median time on a page
 FLAG_AFTER_ANSWERS = 10

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from annotation.analysis import Result
 from annotation.report import Report
-from generation.tables import UNDEFINED, Cell, Table, number, p_value, percent, with_interval
+from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_value, percent, with_interval
 
 Linker = Callable[[Result], str]
 GROUP_NAMES = {"s1": "sentence 1", "s2": "sentence 2", "baseline": "baseline", "treatment": "treatment"}

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from generation.coverage import CoverageTable
-from generation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json
 from generation.models import Condition, Output, Study
-from generation.plots import figure_files, generation_plots
-from generation.reporting import coverage_table, example_table
-from generation.tables import to_latex
+from generation.plots import generation_plots
+from generation.presentation.figures import figure_files
+from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json
+from generation.presentation.latex import to_latex
+from generation.tables import coverage_table, example_table
 
 CONDITION_COLUMNS = ("model", "task", "decoding", "variant", "strength")
 OUTPUT_FIELDS = (

@@ -9,7 +9,7 @@ import regex
 
 from generation.errors import UserError
 from generation.files.columns import Column
-from generation.files.inputs import Account, FileFinder
+from generation.files.inputs import FileFinder, Reading
 from generation.files.texts import is_plain, read_texts
 
 TERM = regex.compile(r"[\p{L}\p{M}]+")
@@ -21,7 +21,7 @@ class Term(NamedTuple):
     spelling: str  # the commonest one among experts: "CI" for "ci"
 
 
-def read_documents(find: FileFinder, name: str, column: Column | None, account: Account) -> Iterator[str]:
+def read_documents(find: FileFinder, name: str, column: Column | None, reading: Reading) -> Iterator[str]:
     """In a folder each text file is a document. In a single text file each line is, or each paragraph."""
     files = find(name)
     file, following = next(files), next(files, None)
@@ -30,7 +30,7 @@ def read_documents(find: FileFinder, name: str, column: Column | None, account: 
         lines = [line.strip() for line in file.text.split("\n") if line.strip()]
         wrapped = 2 * sum(line[-1] in '.!?"”)' for line in lines) < len(lines)
         by_paragraph = len(paragraphs) > 2 and (wrapped or 10 * len(paragraphs) > len(lines))
-        account.say("a document in each paragraph" if by_paragraph else "a document on each line")
+        reading.say("a document in each paragraph" if by_paragraph else "a document on each line")
         yield from paragraphs if by_paragraph else lines
         return
     for group in ([file], [following] if following else [], files):
@@ -38,7 +38,7 @@ def read_documents(find: FileFinder, name: str, column: Column | None, account: 
             if is_plain(member):
                 yield member.text
             else:
-                yield from (text for _, text in read_texts(member, account, column))
+                yield from (text for _, text in read_texts(member, reading, column))
 
 
 def rank_terms(expert: Iterable[str], lay: Iterable[str]) -> tuple[list[Term], int, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from generation.errors import UserError
-from generation.files.inputs import Account, FileFinder, one_file
+from generation.files.inputs import FileFinder, Reading, one_file
 from generation.files.rows import clean
 from generation.files.wordlists import clean_word, read_forms, read_words
 from generation.jargon import rank_terms, read_documents
@@ -34,7 +34,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
     if spec.inflect:
         tables.append(_inflections({word for words in spellings.values() for word in words}, language, spec))
     if isinstance(spec.forms, str):
-        tables.append(read_forms(one_file(find, spec.forms), Account()))
+        tables.append(read_forms(one_file(find, spec.forms), Reading()))
     elif spec.forms:
         tables.append(spec.forms)
 
@@ -50,10 +50,10 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
 
 def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist:
     """The entries before inflection."""
-    account, excluded = Account(), _excluded(spec)
+    reading, excluded = Reading(), _excluded(spec)
     wordlist = Wordlist([], "")
     if spec.expert and spec.lay:
-        corpora = (read_documents(find, name, spec.column, account) for name in (spec.expert, spec.lay))
+        corpora = (read_documents(find, name, spec.column, reading) for name in (spec.expert, spec.lay))
         ranked, experts, lay = rank_terms(*corpora)
         terms = [term for term in ranked if term.word not in excluded][: spec.size]
         origin, entries = f"{experts:,} expert and {lay:,} lay documents", [term.word for term in terms]
@@ -64,13 +64,13 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
         entries = list(islice((w for w in frequent_words(language) if w not in excluded), spec.frequent))
     elif spec.file:
         origin = spec.file
-        entries = read_words(one_file(find, spec.file), account, spec.column, spec.header, spec.keep)
+        entries = read_words(one_file(find, spec.file), reading, spec.column, spec.header, spec.keep)
     else:
         origin, entries = "lexicon.words", [clean_word(clean(word)) for word in spec.words or []]
     wordlist.entries = [entry for entry in dict.fromkeys(entries) if entry and entry.lower() not in excluded]
     if not wordlist.entries:
         raise UserError(f"The lexicon from {origin} is empty. Check its words and what exclude leaves out.")
-    wordlist.summary = f"{origin}: {len(wordlist.entries):,} entries" + (f"; {account}" if str(account) else "")
+    wordlist.summary = f"{origin}: {len(wordlist.entries):,} entries" + (f"; {reading}" if str(reading) else "")
     return wordlist
 
 

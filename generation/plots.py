@@ -1,52 +1,15 @@
-"""The figures of the automatic evaluation, and the style that all figures share."""
+"""The figures of the automatic evaluation."""
 
-import io
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
 from generation.calibration import baseline_entropies
 from generation.coverage import CoverageTable
-from generation.formats import ExportFile
 from generation.models import Study
-
-INK, ACCENT, MUTED = "#1d2428", "#16625c", "#7b868c"
-COLOURS = [ACCENT, "#b4531a", "#3b5ba5", "#8a3f7a", "#6b6b16", MUTED]
-STYLE = {
-    "axes.edgecolor": MUTED,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 10,
-    "figure.constrained_layout.use": True,
-    "font.size": 9,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "svg.hashsalt": "ugldstudy",
-    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
-}
-_drawing = threading.Lock()  # matplotlib's settings are global
-
-Plot = Callable[[Figure], None]
-
-
-def render(plot: Plot, kind: str) -> bytes:
-    """`kind` is "svg" or "pdf"."""
-    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure, buffer = Figure(), io.BytesIO()
-        plot(figure)
-        figure.savefig(buffer, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None})
-    return buffer.getvalue()
-
-
-def figure_files(plots: dict[str, Plot]) -> Iterator[ExportFile]:
-    for name, plot in plots.items():
-        yield from (ExportFile(f"figures/{name}.{kind}", [render(plot, kind)]) for kind in ("svg", "pdf"))
+from generation.presentation.figures import COLOURS, INK, Plot
 
 
 def generation_plots(study: Study, tables: Sequence[CoverageTable]) -> dict[str, Plot]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sentencex
 
 from generation.errors import UserError
-from generation.files.inputs import Account, FileFinder
+from generation.files.inputs import FileFinder, Reading
 from generation.files.rows import clean
 from generation.files.texts import is_plain, read_texts
 from generation.files.wordlists import clean_word
@@ -17,29 +17,29 @@ from generation.spec import MAX_SOURCE_LENGTH, SourcesSpec
 
 def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> tuple[list[str], str]:
     """The sources in the file's order, and a sentence that says what was read."""
-    account, name = Account(), spec.file or "sources.texts"
+    reading, name = Reading(), spec.file or "sources.texts"
     distinct: dict[str, str] = {}
-    for row, raw in _candidates(spec, language, find, account):
+    for row, raw in _candidates(spec, language, find, reading):
         text = " ".join(raw.split())
         words, key = len(text.split()), clean_word(text).casefold()
         if not re.search(r"[^\W\d]", text):
-            account.skip(row, "without words")
+            reading.skip(row, "without words")
         elif words < spec.min_words:
-            account.skip(row, "too short")
+            reading.skip(row, "too short")
         elif words > (spec.max_words or words) or (len(text) > MAX_SOURCE_LENGTH and spec.split == "sentences"):
-            account.skip(row, "too long")
+            reading.skip(row, "too long")
         elif len(text) > MAX_SOURCE_LENGTH:
             raise UserError(
                 f"{name}, row {row} is longer than {MAX_SOURCE_LENGTH:,} characters. "
                 'If the file holds documents, set split = "sentences"; to leave such rows out, set max_words.'
             )
         elif key in distinct:
-            account.skip(row, "repeated")
+            reading.skip(row, "repeated")
         else:
             distinct[key] = text
 
     sources = list(distinct.values())
-    summary = f"{name}: {len(sources):,} sources" + (f"; {account}" if str(account) else "")
+    summary = f"{name}: {len(sources):,} sources" + (f"; {reading}" if str(reading) else "")
     if not sources:
         raise UserError(f"{summary}. Check the file, min_words and max_words.")
     if spec.sample is None:
@@ -50,8 +50,8 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
     return [sources[i] for i in sorted(drawn)], f"{summary}; sampled {spec.sample:,}"
 
 
-def _candidates(spec: SourcesSpec, language: str, find: FileFinder, account: Account) -> Iterator[tuple[int, str]]:
-    for row, text in _texts(spec, find, account):
+def _candidates(spec: SourcesSpec, language: str, find: FileFinder, reading: Reading) -> Iterator[tuple[int, str]]:
+    for row, text in _texts(spec, find, reading):
         if spec.split == "lines":
             yield row, text
             continue
@@ -59,16 +59,16 @@ def _candidates(spec: SourcesSpec, language: str, find: FileFinder, account: Acc
             if re.search(r"[.!?…。！？।؟][\"'”’»)\]]*(\[\d+\])*$", sentence.strip()):
                 yield row, sentence
             elif sentence.strip():
-                account.skip(row, "headings and fragments")
+                reading.skip(row, "headings and fragments")
 
 
-def _texts(spec: SourcesSpec, find: FileFinder, account: Account) -> Iterator[tuple[int, str]]:
+def _texts(spec: SourcesSpec, find: FileFinder, reading: Reading) -> Iterator[tuple[int, str]]:
     yield from enumerate(map(clean, spec.texts or []), 1)
     for file in find(spec.file) if spec.file else ():
         if spec.split == "sentences" and is_plain(file) and spec.column is None:
             yield from _paragraphs(file.text)
         else:
-            yield from read_texts(file, account, spec.column, spec.header)
+            yield from read_texts(file, reading, spec.column, spec.header)
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:

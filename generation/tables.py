@@ -1,112 +1,120 @@
-"""A table of finished cells, so that the terminal, the pages and LaTeX cannot show different figures."""
+"""The automatic evaluation as tables for people."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table as RichTable
-from rich.text import Text
+from generation.coverage import CoverageTable, Shift
+from generation.models import Output, Source, Study
+from generation.presentation.tables import Cell, Table, number, percent, with_interval
+from generation.words import WordMatcher
 
-UNDEFINED = "–"
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    strong: bool = False
-    link: str = ""
-    tone: str = ""  # a class for the pages' stylesheet
+LISTED = 25
 
 
-@dataclass
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[Cell]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    labels: int = 1  # how many columns on the left hold words rather than figures
-    prose: int | None = None  # a column of running text
-
-    def add(self, *cells: str | Cell) -> None:
-        self.rows.append([cell if isinstance(cell, Cell) else Cell(cell) for cell in cells])
-
-
-def number(value: float | None, digits: int = 2, sign: str = "") -> str:
-    """With a `sign`, a bound just below zero keeps its minus, since a verdict can turn on it."""
-    return UNDEFINED if value is None else f"{value:{sign or 'z'}.{digits}f}".replace("-", "−")
-
-
-def percent(value: float | None, digits: int = 0, sign: str = "") -> str:
-    return number(None if value is None else 100 * value, digits, sign)
-
-
-def p_value(value: float | None) -> str:
-    return "<0.001" if value is not None and value < 0.001 else number(value, 3)
-
-
-def with_interval(estimate: str, low: str, high: str) -> str:
-    return estimate if UNDEFINED in (estimate, low) else f"{estimate} [{low}, {high}]"
-
-
-def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey and a workbook refuses."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]", "\ufffd", text)
-
-
-def print_table(table: Table, console: Console) -> None:
-    shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for i, name in enumerate(table.header):
-        shown.add_column(Text(name), justify="left" if i < table.labels else "right", overflow="fold")
+def coverage_table(table: CoverageTable) -> Table:
+    header = [
+        "Decoding",
+        "Condition",
+        "Tokens",
+        "Shift [95%]",
+        "Words",
+        "Shift [95%]",
+        "Length",
+        "Cut %",
+        "Same %",
+        "Open %",
+        "PPL",
+    ]
+    shown = Table(f"Coverage: {table.model}, {table.task} (τ = {number(table.tau)})", header, labels=2)
+    shown.add(
+        "", "source text", number(table.source_token_coverage, 3), "", number(table.source_word_coverage, 3), *[""] * 6
+    )
     for row in table.rows:
-        shown.add_row(*(Text(printable(cell.text) + "*" * cell.strong, "bold" * cell.strong) for cell in row))
-    console.print(Text(printable(table.title), "bold"), shown)
-    for note in table.notes:
-        console.print(Text(printable(note)), soft_wrap=True)
-    console.print()
+        shown.add(
+            row.condition.decoding,
+            row.condition.label,
+            Cell(number(row.token_coverage, 3), strong=row.best),
+            _shift(row.token_shift),
+            number(row.word_coverage, 3),
+            _shift(row.word_shift),
+            number(row.length, 1),
+            percent(row.cut_off),
+            percent(row.identical),
+            percent(row.gate_open),
+            number(row.perplexity),
+        )
+    shown.notes = [
+        "Tokens and Words: the share in the lexicon, with the best of each decoding marked. Shift: from the "
+        "baseline, with a bootstrap interval over sources. Cut: stopped at the length limit. Same: identical to "
+        "the baseline. Open: steps with the gate more than half open. PPL: perplexity under the unsteered model."
+    ]
+    if any(row.texts < row.condition.runs * table.sources for row in table.rows):
+        shown.notes.insert(0, "Interim: some of these texts are not written yet.")
+    return shown
 
 
-LATEX_CHARACTERS = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": r"\newline{}"}
-    | {"−": "$-$", "–": "--", "κ": r"$\kappa$", "α": r"$\alpha$", "τ": r"$\tau$"}
-)
+def _shift(shift: Shift | None) -> str:
+    return with_interval(*(number(value, 3, "+") for value in shift)) if shift else ""
 
 
-def latex_text(text: str) -> str:
-    return printable(text).translate(LATEX_CHARACTERS)
+def lexicon_table(study: Study) -> Table:
+    lexicon, spec = study.lexicon, study.lexicon_spec
+    table = Table("Lexicon", ["Model", "Lemmas", "Forms", "Tokens", "Common words also hit"])
+    for model in study.language_models.all():
+        known = model.lexicon_tokens is not None
+        counts = (
+            len(lexicon.entries),
+            len(lexicon.all_forms),
+            len(model.lexicon_tokens or []),
+            len(model.common_words_hit),
+        )
+        table.add(model.name, *(f"{count:,}" if known or i < 2 else "not opened yet" for i, count in enumerate(counts)))
+        if model.common_words_hit:
+            table.notes.append(
+                f"With {model.name}, these common words are not in the lexicon but share a token with it: "
+                f"{_some(model.common_words_hit)}."
+            )
+    if (spec.inflect or spec.forms) and (bare := lexicon.uninflected):
+        table.notes.append(f"{len(bare):,} lemmas found no other forms: {_some(bare)}.")
+    return table
 
 
-def to_latex(table: Table) -> str:
-    """Needs the booktabs package."""
+def _some(words: Sequence[str]) -> str:
+    return ", ".join(words[:LISTED]) + (f" and {len(words) - LISTED:,} more" if len(words) > LISTED else "")
 
-    def line(cells: list[Cell]) -> str:
-        texts = (rf"\textbf{{{latex_text(cell.text)}}}" if cell.strong else latex_text(cell.text) for cell in cells)
-        return " & ".join(texts) + r" \\"
 
-    columns = ["l"] * table.labels + ["r"] * (len(table.header) - table.labels)
-    if table.prose is not None:
-        columns[table.prose] = r"p{0.5\linewidth}"
-    body = "\n".join(
-        [
-            r"\begin{table*}",
-            r"\centering\small",
-            rf"\begin{{tabular}}{{{''.join(columns)}}}",
-            r"\toprule",
-            line([Cell(name) for name in table.header]),
-            r"\midrule",
-            *map(line, table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            rf"\caption{{{latex_text(' '.join([table.title + '.', *table.notes]))}}}",
-            r"\end{table*}",
-        ]
+def outputs_of(source: Source, run: int = 1) -> list[Output]:
+    outputs = (
+        source.outputs.filter(run=run).select_related("condition__model").order_by("condition__model", "condition")
     )
-    # pdfLaTeX stops at a character that it has no macro for. Other engines never look at these.
-    rare = sorted({char for char in body if not char.isascii() and char not in "àèéìòù‘’“”…"})
-    fallbacks = (
-        rf"\expandafter\providecommand\csname u8:\detokenize{{{char}}}\endcsname{{{{[U+{ord(char):04X}]}}}}"
-        for char in rare
+    return list(outputs.defer("condition__model__lexicon_tokens", "condition__model__common_words_hit"))
+
+
+def example_table(source: Source) -> Table:
+    """The paper's Table 6: one source across all conditions."""
+    words = WordMatcher(source.study.lexicon.all_forms)
+
+    def marked(text: str) -> Cell:
+        return Cell("".join(f"[{span.text}]" if span.in_lexicon else span.text for span in words.spans(text)))
+
+    table = Table(
+        f"Source {source.number} in every condition", ["Condition", "Text", "Word coverage"], labels=2, prose=1
     )
-    return "\n".join([*fallbacks, body]) + "\n"
+    table.add("source text", marked(source.text), number(source.word_coverage, 3))
+    for output in outputs_of(source):
+        table.add(output.condition.full_label, marked(output.text), number(output.word_coverage, 3))
+    table.notes = ["The lexicon's words stand in square brackets."]
+    return table
+
+
+def steps_table(source: Source) -> Table:
+    table = Table(f"Source {source.number}, step by step", ["Condition", "Token", "Entropy", "Gate"], labels=2)
+    for output in outputs_of(source):
+        for i, (piece, entropy, gate) in enumerate(steps(output.pieces, output.entropies, output.gates)):
+            table.add("" if i else output.condition.full_label, piece, number(entropy), number(gate))
+    return table
+
+
+def steps(pieces: list[str], entropies: list[float], gates: list[float]) -> list[tuple[str, float, float]]:
+    """Each token with its entropy and gate. A text that ended by itself has a last step without a token."""
+    shown = [piece.replace("\n", "↵") for piece in pieces]
+    return list(zip([*shown, "(end)"], entropies, gates, strict=False))

@@ -16,8 +16,9 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 
 from generation.errors import UserError
-from generation.formats import ExportFile, jsonl_file, text_file, to_json, write_zip
 from generation.models import Study
+from generation.presentation.formats import ExportFile, jsonl_file, text_file, to_json
+from generation.presentation.saving import write_zip
 from generation.version import __version__
 
 FORMAT = 1

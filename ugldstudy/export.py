@@ -19,8 +19,9 @@ from annotation.report import SIMULATED, Report, study_report
 from annotation.roster import build_roster
 from generation.coverage import coverage_tables
 from generation.exports import generation_files
-from generation.formats import ExportFile, csv_file, text_file, to_json, with_manifest
 from generation.models import Study
+from generation.presentation.formats import ExportFile, csv_file, text_file, to_json
+from generation.presentation.saving import with_manifest
 from generation.version import __version__
 from ugldstudy.studyfile import snapshot
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from annotation.comparisons import choose_comparisons
 from annotation.cost import Cost, cost_of_pairs
 from annotation.models import ImportedPair, log_event
-from annotation.pairs import choose_comparisons, count_pairs, read_pairs, sample_imported
+from annotation.pairs import count_pairs, sample_imported
+from annotation.pairs_file import read_pairs
 from annotation.publishing import draft_samples
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError, suggest

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from annotation.pairs import evaluation_of
+from annotation.comparisons import evaluation_of
 from annotation.spec import EvaluationSpec, PairsSpec
 from generation.errors import UserError
 from generation.files.inputs import InputFile

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from annotation.comparisons import evaluation_of
 from annotation.models import ImportedPair, Protocol, log_event
-from annotation.pairs import evaluation_of, sample_pairs
+from annotation.pairs import sample_pairs
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions

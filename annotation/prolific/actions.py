@@ -9,9 +9,10 @@ from typing import Any
 from django.conf.locale import LANG_INFO
 from django.utils.html import escape
 
+from annotation.cost import cost_of
 from annotation.models import Protocol
 from annotation.prolific import api
-from annotation.prolific.lists import cost_of, record_status, study_url, to_approve
+from annotation.prolific.lists import record_status, study_url, to_approve
 from annotation.roster import build_roster
 from generation.errors import UserError
 

@@ -4,23 +4,13 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from django.db import transaction
-
-from annotation.cost import Cost
-from annotation.models import Annotator, Protocol, Seat
+from annotation.cost import Cost, cost_of
+from annotation.models import Annotator, Protocol
 from annotation.roster import Entry
 from annotation.seats import free_unfinished_seat
-from generation.errors import UserError
-from generation.files.inputs import Account, InputFile
-from generation.files.tables import read_table
-from generation.tables import Table
+from generation.presentation.tables import Table
 
 GONE = ("RETURNED", "TIMED-OUT", "REJECTED")  # Prolific has reopened these places
-DEMOGRAPHICS = (
-    *("Age", "Sex", "Ethnicity simplified", "Country of birth", "Country of residence", "Nationality"),
-    *("Language", "Fluent languages", "Student status", "Employment status"),
-)
-WITHHELD = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
 
 
 def study_url(protocol: Protocol) -> str:
@@ -31,11 +21,6 @@ def study_url(protocol: Protocol) -> str:
         platform.session_parameter: "SESSION_ID",
     }
     return protocol.link + "?" + "&".join(f"{name}={{{{%{value}%}}}}" for name, value in placeholders.items())
-
-
-def cost_of(protocol: Protocol) -> Cost:
-    seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
-    return Cost(seats, protocol.spec.pay.minutes or 0, protocol.spec.pay)
 
 
 def setup_table(protocol: Protocol) -> Table:
@@ -83,35 +68,3 @@ def record_status(annotator: Annotator, status: str) -> None:
     if status in GONE and free_unfinished_seat(annotator):
         text = f"Freed the seat of {annotator.pseudonym}: {status.lower()}"
         annotator.protocol.log("Prolific", text)
-
-
-@transaction.atomic
-def import_demographics(protocol: Protocol, file: InputFile, actor: str) -> str:
-    names = {name: name for name in ("Participant id", "Status", *DEMOGRAPHICS)}
-    records = read_table(
-        file, names, ["Participant id"], "Use the demographic export of the study on Prolific.", Account()
-    )
-    annotators = {a.platform_id: a for a in protocol.annotators.exclude(platform_id="")}
-    known = [
-        (annotators[r.values["Participant id"]], r.values) for r in records if r.values["Participant id"] in annotators
-    ]
-    if not known:
-        raise UserError(f"Nobody in {file.name} took part in this study. Check that it is this study's export.")
-    for annotator, values in known:
-        annotator.demographics = {name: values[name] for name in DEMOGRAPHICS if values.get(name, "") not in WITHHELD}
-        annotator.save(update_fields=["demographics"])
-        if values.get("Status"):
-            record_status(annotator, values["Status"].upper())
-    text = f"Imported demographics for {len(known)} of the {len(records)} people in the file"
-    protocol.log(actor, text)
-    return text
-
-
-@transaction.atomic
-def erase_platform_ids(protocol: Protocol, actor: str) -> int:
-    """Without the ids nobody can be paid or kept from taking part twice, so the study must be closed."""
-    if protocol.state != Protocol.State.CLOSED:
-        raise UserError("Close the study, and pay everyone, before erasing the platform ids.")
-    count = protocol.annotators.exclude(platform_id="").update(platform_id="", session_id="")
-    protocol.log(actor, f"Erased {count} platform ids")
-    return count

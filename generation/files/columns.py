@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from generation.errors import UserError, suggest
-from generation.files.inputs import Account, InputFile
+from generation.files.inputs import InputFile, Reading
 from generation.files.rows import HEAD_ROWS, Row, is_number, name_key, split_at_header
 
 Column = str | int  # a name, or a place counted from 1
@@ -58,7 +58,7 @@ def header_test(known: Sequence[str], asked: Sequence[Column]) -> Callable[[Row]
 
 
 def find_layout(
-    file: InputFile, rows: list[Row], is_header: Callable[[Row], bool], has_header: bool | None, account: Account
+    file: InputFile, rows: list[Row], is_header: Callable[[Row], bool], has_header: bool | None, reading: Reading
 ) -> Layout:
     """A header may stand below rows that are narrower than the table, or that read like titles."""
     widths = sorted(len(row.cells) for row in rows[:200])
@@ -81,9 +81,9 @@ def find_layout(
             header = rows[titles]
     if not header:
         return Layout(file, None, rows)
-    if not (body := split_at_header(rows, header, account)):
+    if not (body := split_at_header(rows, header, reading)):
         raise UserError(f"{file.name} has a header and nothing under it. If that row is data, set header = false.")
-    account.say(f"header in row {header.number}" if header.number else "JSON keys as header")
+    reading.say(f"header in row {header.number}" if header.number else "JSON keys as header")
     return Layout(file, header, body)
 
 

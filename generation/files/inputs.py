@@ -1,4 +1,4 @@
-"""An input file, wherever it came from, and the account of what was read from it."""
+"""An input file, wherever it came from, and a note of what was read from it."""
 
 import hashlib
 import unicodedata
@@ -85,7 +85,7 @@ def one_file(find: FileFinder, name: str) -> InputFile:
 
 
 @dataclass
-class Account:
+class Reading:
     """What a reader decided and skipped, to be shown to the user."""
 
     decisions: list[str] = field(default_factory=list)

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from generation.errors import UserError
-from generation.files.inputs import MAX_FILE_BYTES, Account, InputFile, check_size
+from generation.files.inputs import MAX_FILE_BYTES, InputFile, Reading, check_size
 
 SEPARATORS = ("\t", ";", ",")
 MAX_ROWS = 2_000_000
@@ -49,16 +49,16 @@ def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[\d.,' \xa0\u202f]*\d[.)]?(e[-+]?\d+)?%?", cell, re.IGNORECASE))
 
 
-def read_rows(file: InputFile, separator: str | None, account: Account) -> list[Row]:
+def read_rows(file: InputFile, separator: str | None, reading: Reading) -> list[Row]:
     """The rows that hold anything. Without a `separator`, each line of a text file is one cell."""
     rows = []
-    for number, raw in _raw_rows(file, separator, account):
+    for number, raw in _raw_rows(file, separator, reading):
         if number > MAX_ROWS or len(raw) > MAX_COLUMNS * 100:
             raise UserError(f"{file.name} has more than {MAX_ROWS:,} rows or too many columns. Split it.")
         if row := _tidy(number, raw):
             rows.append(row)
         else:
-            account.skip(number, "empty")
+            reading.skip(number, "empty")
     if not rows:
         raise UserError(f"{file.name} is empty. Check that it is the right file and that it was saved.")
     return rows
@@ -68,7 +68,7 @@ def head(file: InputFile, separator: str | None, count: int = HEAD_ROWS) -> list
     """The first rows, as far as they can be read with this separator."""
     rows = []
     with suppress(_BrokenQuote):
-        for number, raw in islice(_raw_rows(file, separator, Account()), 10 * count):
+        for number, raw in islice(_raw_rows(file, separator, Reading()), 10 * count):
             if row := _tidy(number, raw):
                 rows.append(row)
     return rows[:count]
@@ -86,16 +86,16 @@ def separator_of_header(file: InputFile, is_header: Callable[[Row], bool]) -> st
     return best if widths[best] > 1 else None
 
 
-def split_at_header(rows: list[Row], header: Row, account: Account) -> list[Row]:
+def split_at_header(rows: list[Row], header: Row, reading: Reading) -> list[Row]:
     """The rows below `header`, without its repeats from files that were joined."""
     names = list(map(name_key, header.cells))
     body = []
     for row in rows:
         if row.number < header.number:
-            account.skip(row.number, "above the header")
+            reading.skip(row.number, "above the header")
         elif row.number > header.number:
             if len(row.cells) == len(names) > 1 and list(map(name_key, row.cells)) == names:
-                account.skip(row.number, "repeating the header")
+                reading.skip(row.number, "repeating the header")
             else:
                 body.append(row)
     return body
@@ -116,13 +116,13 @@ def _tidy(number: int, raw: list[str]) -> Row | None:
     return Row(number, cells) if cells else None
 
 
-def _raw_rows(file: InputFile, separator: str | None, account: Account) -> Iterator[tuple[int, list[str]]]:
+def _raw_rows(file: InputFile, separator: str | None, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     if file.suffix in (".xls", ".ods", ".docx", ".doc", ".pdf"):
         raise UserError(f"{file.name}: {file.suffix} files cannot be read. Save it as .xlsx, .csv or .txt.")
     if file.suffix in JSON_SUFFIXES:
         return _json_rows(file)
     if is_grid(file):
-        return _sheet_rows(file, account)
+        return _sheet_rows(file, reading)
     if separator:
         return _separated_rows(file, separator)
     return ((number, [line]) for number, line in enumerate(_lines(file), 1))
@@ -160,7 +160,7 @@ def _separated_rows(file: InputFile, separator: str) -> Iterator[tuple[int, list
         ) from None
 
 
-def _sheet_rows(file: InputFile, account: Account) -> Iterator[tuple[int, list[str]]]:
+def _sheet_rows(file: InputFile, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     import openpyxl  # slow to import, and most files are text
 
     try:
@@ -175,7 +175,7 @@ def _sheet_rows(file: InputFile, account: Account) -> Iterator[tuple[int, list[s
             if sum(_cell_count(other) * 2 > _cell_count(sheet) for other in filled) > 1:
                 titles = ", ".join(other.title for other in filled)
                 raise UserError(f"{file.name} has data on several sheets ({titles}). Save the one you mean alone.")
-            account.say(f'sheet "{sheet.title}"')
+            reading.say(f'sheet "{sheet.title}"')
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
             yield number, [_cell_text(value) for value in values[:MAX_COLUMNS]]
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError):

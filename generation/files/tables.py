@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from generation.errors import UserError
-from generation.files.inputs import Account, InputFile
+from generation.files.inputs import InputFile, Reading
 from generation.files.rows import (
     HEAD_ROWS,
     SEPARATORS,
@@ -25,7 +25,7 @@ class Record(NamedTuple):
 
 
 def read_table(
-    file: InputFile, names: Mapping[str, str], required: Sequence[str], remedy: str, account: Account
+    file: InputFile, names: Mapping[str, str], required: Sequence[str], remedy: str, reading: Reading
 ) -> list[Record]:
     """`names` maps each column that we can use to its name in the file."""
     needed = {name_key(names[column]) for column in required}
@@ -33,7 +33,7 @@ def read_table(
     def is_header(row: Row) -> bool:
         return needed <= set(map(name_key, row.cells))
 
-    rows = read_rows(file, separator_of_header(file, is_header), account)
+    rows = read_rows(file, separator_of_header(file, is_header), reading)
     header = next(filter(is_header, rows[:HEAD_ROWS]), None)
     if header is None:
         raise UserError(f"{file.name} {_what_is_missing(file, [names[c] for c in required])}. {remedy}")
@@ -42,12 +42,12 @@ def read_table(
     if twice := [name for name in names.values() if keys.count(name_key(name)) > 1]:
         raise UserError(f'{file.name} has two columns named "{twice[0]}". Rename or remove one.')
     places = {column: keys.index(name_key(name)) for column, name in names.items() if name_key(name) in keys}
-    account.say("columns " + ", ".join(header.cells[place] for place in places.values()))
+    reading.say("columns " + ", ".join(header.cells[place] for place in places.values()))
 
     records = []
-    for row in split_at_header(rows, header, account):
+    for row in split_at_header(rows, header, reading):
         if row.cells[0].startswith("#") and len(row.cells) < len(required):
-            account.skip(row.number, "with a comment")
+            reading.skip(row.number, "with a comment")
             continue
         check_width(file, row, header)
         records.append(Record(row.number, {column: row.cell(place) for column, place in places.items()}))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from generation.errors import UserError
 from generation.files.columns import Column, Layout, find_layout, header_test
-from generation.files.inputs import Account, InputFile
+from generation.files.inputs import InputFile, Reading
 from generation.files.rows import SEPARATORS, Row, check_width, head, is_grid, is_number, read_rows, separator_of_header
 
 TEXT_COLUMNS = (
@@ -20,7 +20,7 @@ def is_plain(file: InputFile) -> bool:
 
 
 def read_texts(
-    file: InputFile, account: Account, column: Column | None = None, header: bool | None = None
+    file: InputFile, reading: Reading, column: Column | None = None, header: bool | None = None
 ) -> Iterator[tuple[int, str]]:
     """Each text with its row number."""
     is_header = header_test(TEXT_COLUMNS, [] if column is None else [column])
@@ -31,19 +31,19 @@ def read_texts(
     if top and not separator and not is_plain(file) and _is_one_quoted_column(file):
         separator = ","
     rows = []
-    for row in read_rows(file, separator, account):
+    for row in read_rows(file, separator, reading):
         if re.match(r"#(\s|$)", row.cells[0]) and len(row.cells) == 1 and row.number and not is_grid(file):
-            account.skip(row.number, "with a comment")
+            reading.skip(row.number, "with a comment")
         else:
             rows.append(row if separator or is_plain(file) or is_grid(file) else _unquoted(row))
     if not rows:
         raise UserError(f"{file.name} holds only comments. Check that it is the right file.")
 
-    layout = find_layout(file, rows, is_header, header, account)
-    place = _text_place(layout, column, account)
+    layout = find_layout(file, rows, is_header, header, reading)
+    place = _text_place(layout, column, reading)
     body = layout.body
     if header is None and not layout.header and _opens_with_title(body, place):
-        account.skip(body[0].number, "as a title (header = false keeps it)")
+        reading.skip(body[0].number, "as a title (header = false keeps it)")
         body = body[1:]
     for row in body:
         if layout.header:
@@ -51,13 +51,13 @@ def read_texts(
         if row.cell(place):
             yield row.number, row.cell(place)
         else:
-            account.skip(row.number, "without a text")
+            reading.skip(row.number, "without a text")
 
 
 def _is_one_quoted_column(file: InputFile) -> bool:
     """As a program saves it, so that a cell may run over several lines."""
     try:
-        return '\n"' in f"\n{file.text}" and all(len(row.cells) == 1 for row in read_rows(file, ",", Account()))
+        return '\n"' in f"\n{file.text}" and all(len(row.cells) == 1 for row in read_rows(file, ",", Reading()))
     except UserError:
         return False
 
@@ -89,7 +89,7 @@ def _unquoted(row: Row) -> Row:
     return Row(row.number, [line])
 
 
-def _text_place(layout: Layout, column: Column | None, account: Account) -> int:
+def _text_place(layout: Layout, column: Column | None, reading: Reading) -> int:
     def is_prose(place: int) -> bool:
         values = layout.values(place)[:200]
         return sum(len(value.split()) > 3 for value in values) * 2 > len(values)
@@ -111,7 +111,7 @@ def _text_place(layout: Layout, column: Column | None, account: Account) -> int:
             )
         place = places[0]
     if layout.width > 1:
-        account.say(f"column {layout.label(place)}")
+        reading.say(f"column {layout.label(place)}")
     return place
 
 

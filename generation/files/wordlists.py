@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from generation.errors import UserError
 from generation.files.columns import Column, Layout, find_layout, header_test
-from generation.files.inputs import Account, InputFile
+from generation.files.inputs import InputFile, Reading
 from generation.files.rows import SEPARATORS, Row, head, is_grid, is_number, read_rows, separator_of_header
 
 MAX_ENTRIES = 500_000
@@ -24,7 +24,7 @@ def clean_word(word: str) -> str:
 
 def read_words(
     file: InputFile,
-    account: Account,
+    reading: Reading,
     column: Column | None = None,
     header: bool | None = None,
     keep: Mapping[str, Sequence[str]] | None = None,
@@ -32,17 +32,17 @@ def read_words(
     """The distinct entries, in the file's order. `column="all"` takes every cell."""
     keep = keep or {}
     asked = [name for name in [column, *keep] if name not in (None, "all")]
-    layout = _layout(file, header, [name for name in asked if name is not None], account)
-    places = _word_places(layout, column, account)
+    layout = _layout(file, header, [name for name in asked if name is not None], reading)
+    places = _word_places(layout, column, reading)
     if header is None and not layout.header and len(places) == 1:
-        layout = _without_titles(layout, places[0], account)
+        layout = _without_titles(layout, places[0], reading)
 
     if _ends_with_total(layout):
-        account.skip(layout.body[-1].number, "with a total")
+        reading.skip(layout.body[-1].number, "with a total")
         layout = Layout(layout.file, layout.header, layout.body[:-1])
 
     entries: dict[str, None] = {}
-    for row in _filter(layout, keep, account):
+    for row in _filter(layout, keep, reading):
         for place in places:
             entry = clean_word(row.cell(place))
             if len(entry) > MAX_ENTRY_LENGTH:
@@ -51,19 +51,19 @@ def read_words(
                     "Check that this is a word list, or choose another column."
                 )
             if entry in entries:
-                account.skip(row.number, "repeated")
+                reading.skip(row.number, "repeated")
             elif entry:
                 entries[entry] = None
             elif len(places) == 1:
-                account.skip(row.number, "without a word")
+                reading.skip(row.number, "without a word")
     if not 0 < len(entries) <= MAX_ENTRIES:
         raise UserError(f"{file.name} gives {len(entries):,} words; a lexicon needs from 1 to {MAX_ENTRIES:,}.")
     return list(entries)
 
 
-def read_forms(file: InputFile, account: Account) -> dict[str, list[str]]:
+def read_forms(file: InputFile, reading: Reading) -> dict[str, list[str]]:
     """By lower-case lemma. Each row has a lemma and then forms, unless a header names the two columns."""
-    layout = _layout(file, None, ["form", "forma"], account)
+    layout = _layout(file, None, ["form", "forma"], reading)
     if layout.width < 2:
         raise UserError(f"{file.name} has one column. A table of forms needs a lemma and a form in each row.")
     lemma = (layout.known_places(("lemma", "headword")) or [0])[0]
@@ -76,19 +76,19 @@ def read_forms(file: InputFile, account: Account) -> dict[str, list[str]]:
     return forms
 
 
-def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], account: Account) -> Layout:
+def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], reading: Reading) -> Layout:
     is_header = header_test(WORD_COLUMNS, asked)
     if is_grid(file):
-        rows = read_rows(file, None, account)
+        rows = read_rows(file, None, reading)
     else:
         lines = file.text.split("\n")
         comments = {number for number, line in enumerate(lines, 1) if COMMENT.fullmatch(line.strip())}
         file = InputFile(file.name, "\n".join(_tabbed(lines)).encode("utf-8-sig"))
-        blanks = Account()
+        blanks = Reading()
         rows = read_rows(file, separator_of_header(file, is_header) or _likely_separator(file), blanks)
         for number in blanks.skipped["empty"]:
-            account.skip(number, "with a comment" if number in comments else "empty")
-    return find_layout(file, rows, is_header, header, account)
+            reading.skip(number, "with a comment" if number in comments else "empty")
+    return find_layout(file, rows, is_header, header, reading)
 
 
 def _tabbed(lines: list[str]) -> list[str]:
@@ -112,10 +112,10 @@ def _likely_separator(file: InputFile) -> str:
     return next(sep for sep in SEPARATORS if counts[sep] * 2 >= max(counts.values()))
 
 
-def _word_places(layout: Layout, column: Column | None, account: Account) -> list[int]:
+def _word_places(layout: Layout, column: Column | None, reading: Reading) -> list[int]:
     places = layout.text_places()
     if column == "all" or (column is None and len(layout.body) == 1 and not layout.header):
-        account.say("every cell")
+        reading.say("every cell")
         return places
     if column is not None:
         place = layout.place(column)
@@ -129,7 +129,7 @@ def _word_places(layout: Layout, column: Column | None, account: Account) -> lis
             f'number ({", ".join(map(layout.label, places[:8])) or "1"}), or to "all" if every cell is a word.'
         )
     if layout.width > 1:
-        account.say(f"column {layout.label(place)}")
+        reading.say(f"column {layout.label(place)}")
     return [place]
 
 
@@ -141,7 +141,7 @@ def _describes(layout: Layout, word: int, other: int) -> bool:
     return sum("." in cell or cell[:2] == entry[:2] for entry, cell in pairs) * 2 > len(pairs)
 
 
-def _without_titles(layout: Layout, place: int, account: Account) -> Layout:
+def _without_titles(layout: Layout, place: int, reading: Reading) -> Layout:
     """In a list without a header, a title is a first line that is longer than the entries are."""
     body = layout.body
     usual = max((len(row.cell(place).split()) for row in body[3:200]), default=MAX_ENTRY_LENGTH)
@@ -150,7 +150,7 @@ def _without_titles(layout: Layout, place: int, account: Account) -> Layout:
         words = len(first.split())
         if not (first.endswith(":") or words > max(usual, 2) or (words > 1 and first[0].isupper() and apart)):
             break
-        account.skip(body[0].number, "as a title (header = false keeps it)")
+        reading.skip(body[0].number, "as a title (header = false keeps it)")
         body = body[1:]
     capitalised = [row.cell(place).istitle() for row in body[:200]]
     if layout.file.suffix != ".txt" and len(body) > 10 and capitalised[0] and not any(capitalised[1:]):
@@ -170,7 +170,7 @@ def _ends_with_total(layout: Layout) -> bool:
     )
 
 
-def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], account: Account) -> list[Row]:
+def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], reading: Reading) -> list[Row]:
     rows = layout.body
     for column, wanted in keep.items():
         place = 1 if column == "pos" and not layout.header and layout.width > 1 else layout.place(column)
@@ -179,14 +179,14 @@ def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], account: Account)
         passing = set().union(*matching.values())
         for row in rows:
             if row.cell(place) not in passing:
-                account.skip(row.number, f"by keep.{column}")
+                reading.skip(row.number, f"by keep.{column}")
         rows = [row for row in rows if row.cell(place) in passing]
         if not rows:
             raise UserError(
                 f"{layout.file.name}: keep.{column} leaves no rows. Its column holds: {', '.join(sorted(cells)[:15])}."
             )
         if unused := [value for value in wanted if not matching[value]]:
-            account.say(f"no row has {column} = {', '.join(unused)}")
+            reading.say(f"no row has {column} = {', '.join(unused)}")
     return rows
 
 

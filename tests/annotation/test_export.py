@@ -12,15 +12,16 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation import quality
-from annotation.exports import private_file
+from annotation import exclusion
 from annotation.models import Annotator, Response
+from annotation.personal_data import private_file
 from annotation.ratings_file import read_ratings
 from annotation.rehearsal import Crowd, rehearse
 from annotation.report import file_report, study_report
 from generation.errors import UserError
 from generation.files.inputs import open_file
-from generation.formats import guard, save, unguard
+from generation.presentation.formats import guard, unguard
+from generation.presentation.saving import save
 from tests.annotators import always
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published
 from tests.support import program, shared
@@ -45,7 +46,7 @@ def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
         rows, raters=3, platform={"return_url": "https://x.invalid/?t=SECRET", "completion_code": "SECRET"}
     )
     person(protocol, "SECRET-ID", "SECRET-SESSION").start().answer(5, always("no")).submit(comment="SECRET comment")
-    quality.exclude(Annotator.objects.get(), "one button", "test")
+    exclusion.exclude(Annotator.objects.get(), "one button", "test")
     fill_seats(protocol, 2)
     person(protocol, "SECRET-2").start().finish(always("yes"))
     save(export_study(protocol.study), tmp_path)

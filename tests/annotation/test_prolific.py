@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from django.db.models import F
 
+from annotation import personal_data
 from annotation.models import Annotator, Assignment, Protocol
 from annotation.prolific import actions, api, lists
 from annotation.publishing import set_state
@@ -196,7 +197,7 @@ def test_demographics_are_read_by_name_and_ids_can_be_erased():
         's1,rater0,APPROVED,"Italian, English",31,Italian\n'
         "s2,gone,RETURNED,,CONSENT_REVOKED,DATA_EXPIRED\ns3,other,RETURNED,,1,x\n"
     )
-    assert "2 of the 3" in lists.import_demographics(protocol, InputFile("d.csv", content.encode()), "test")
+    assert "2 of the 3" in personal_data.import_demographics(protocol, InputFile("d.csv", content.encode()), "test")
     assert [a.demographics for a in Annotator.objects.all()] == [
         {"Age": "31", "Language": "Italian", "Fluent languages": "Italian, English"},
         {},
@@ -204,7 +205,7 @@ def test_demographics_are_read_by_name_and_ids_can_be_erased():
     assert Assignment.objects.filter(holds_seat=True).count() == 1
 
     with pytest.raises(UserError, match="Close the study"):
-        lists.erase_platform_ids(protocol, "test")
+        personal_data.erase_platform_ids(protocol, "test")
     set_state(protocol, Protocol.State.CLOSED, "test")
-    assert lists.erase_platform_ids(protocol, "test") == 2
+    assert personal_data.erase_platform_ids(protocol, "test") == 2
     assert set(Annotator.objects.values_list("platform_id", "session_id")) == {("", "")}

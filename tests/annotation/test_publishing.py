@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from annotation.design import deal_questionnaires
 from annotation.models import Assignment, Pair, Protocol
-from annotation.pairs import read_pairs
+from annotation.pairs_file import read_pairs
 from annotation.preflight import preflight_warnings
 from annotation.publishing import draft_study, publish
 from annotation.spec import PairsSpec

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generation.errors import UserError
-from generation.files.inputs import MAX_FILE_BYTES, Account, InputFile, open_file
+from generation.files.inputs import MAX_FILE_BYTES, InputFile, Reading, open_file
 from generation.files.wordlists import read_forms, read_words
 from tests.support import shared
 
@@ -17,7 +17,7 @@ WORDS = ["perché", "null", "nan", "TRUE", "NA", "ice cream", "l'altro", "word",
 
 
 def read(content, name="words.txt", **options):
-    return read_words(InputFile(name, content.encode() if isinstance(content, str) else content), Account(), **options)
+    return read_words(InputFile(name, content.encode() if isinstance(content, str) else content), Reading(), **options)
 
 
 def lines(template, words=WORDS):
@@ -90,7 +90,7 @@ def test_any_table_with_a_header_gives_back_its_words(words, separator, encoding
     ],
 )
 def test_public_lists_give_their_stated_counts(name, count, members):
-    words = read_words(open_file(shared(f"data/{name}")), Account())
+    words = read_words(open_file(shared(f"data/{name}")), Reading())
     assert len(words) == count
     assert members <= set(words)
 
@@ -113,9 +113,9 @@ def test_the_italian_lists_content_words_are_kept_in_both_layouts(separator, col
 
 
 def test_it_says_what_it_read_and_skipped():
-    account = Account()
+    reading = Reading()
     content = b"My list\nword,pos\ncat,noun\ncat,noun\nand,conj\n\ndog,noun\n"
-    read_words(InputFile("w.csv", content), account, keep={"POS": ["Noun", "vreb"]})
+    read_words(InputFile("w.csv", content), reading, keep={"POS": ["Noun", "vreb"]})
     for fact in (
         'column "word"',
         "1 above the header (row 1)",
@@ -124,7 +124,7 @@ def test_it_says_what_it_read_and_skipped():
         "1 empty (row 6)",
         "no row has POS = vreb",
     ):
-        assert fact in str(account)
+        assert fact in str(reading)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_oversized_files_are_refused_before_they_are_read(tmp_path):
 
 @pytest.mark.parametrize("content", ["go,went,gone\n", "go\twent\ngo\tgone\n", "form,lemma\nwent,go\ngone,go\n"])
 def test_tables_of_forms(content):
-    assert set(read_forms(InputFile("f.csv", content.encode()), Account())["go"]) - {"go"} == {"went", "gone"}
+    assert set(read_forms(InputFile("f.csv", content.encode()), Reading())["go"]) - {"go"} == {"went", "gone"}
 
 
 @pytest.mark.parametrize(

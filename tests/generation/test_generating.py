@@ -14,8 +14,8 @@ from annotation.publishing import draft_study, publish
 from generation import planning, writing
 from generation.coverage import coverage_tables
 from generation.errors import UserError
-from generation.formats import save
 from generation.models import Condition, Job, Output, Study
+from generation.presentation.saving import save
 from generation.progress import measure_progress
 from generation.trials import queue_trial
 from generation.worker import Worker

@@ -1,25 +1,13 @@
-"""Generating a study's texts, and trying one sentence."""
+"""Generating a study's texts."""
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
 from annotation.models import log_event
 from generation import planning
-from generation.errors import UserError
-from generation.models import Job, Study
+from generation.models import Study
 from generation.progress import live_workers, measure_progress
-from generation.reporting import steps
-from generation.spec import MAX_SOURCE_LENGTH
-from generation.steering import STRENGTHS, VARIANTS
-from generation.trials import queue_trial
-from generation.words import WordMatcher
-from ugldstudy.dashboard.access import actor, show, study_view
-
-
-def require_generation(study: Study) -> None:
-    if not study.generates:
-        raise UserError("This study rates pairs that were made elsewhere, so it generates nothing.")
+from ugldstudy.dashboard.common import actor, require_generation, show, study_view
 
 
 @study_view()
@@ -31,48 +19,3 @@ def generate(request: HttpRequest, study: Study) -> HttpResponse:
         log_event(study, actor(request), f"{'Cancelled' if cancelling else 'Started'} generation")
         return redirect(request.path)
     return show(request, study, "generate", progress=measure_progress(study), workers=live_workers())
-
-
-class TrialForm(forms.Form):
-    source = forms.CharField(label="Sentence", max_length=MAX_SOURCE_LENGTH, widget=forms.Textarea({"rows": 2}))
-
-    def __init__(self, study: Study, data: dict | None, initial: dict | None) -> None:
-        spec, models = study.generation, study.language_models.all()
-        first = {"source": study.sources.all()[0].text, "variant": spec.variants[-1], "strength": "strong", "sample": 1}
-        super().__init__(
-            data, initial=initial or first | {"tau": round(1.0 if models[0].tau is None else models[0].tau, 2)}
-        )
-        options = {
-            "model": [model.name for model in models],
-            "task": spec.tasks,
-            "variant": VARIANTS[spec.direction],
-            "strength": [*STRENGTHS[spec.direction], *spec.custom_strengths],
-        }
-        for name, values in options.items():
-            self.fields[name] = forms.ChoiceField(choices=[(value, value) for value in values])  # type: ignore[attr-defined]
-        self.fields["tau"] = forms.FloatField(
-            label="Threshold τ", min_value=0, max_value=100, help_text="Lower steers more often."
-        )
-        self.fields["sample"] = forms.IntegerField(min_value=0, max_value=10**6, help_text="Another draw; 0 is greedy.")
-
-
-@study_view()
-def try_it(request: HttpRequest, study: Study, number: int | None = None) -> HttpResponse:
-    require_generation(study)
-    job = get_object_or_404(Job, pk=number, model__study=study, trial__isnull=False) if number else None
-    trial = job.trial if job and job.trial else {}
-    form = TrialForm(study, request.POST or None, trial.get("choices"))
-    if form.is_valid():
-        return redirect("try", study.name, queue_trial(study, **form.cleaned_data).pk)
-    texts = trial.get("texts", [])
-    words = WordMatcher(study.lexicon.all_forms if texts else ())
-    sides = [
-        text
-        | {
-            "label": label,
-            "spans": words.spans(text["text"]),
-            "steps": steps(text["pieces"], text["entropies"], text["gates"]),
-        }
-        for label, text in zip(("Baseline", "UGLD"), texts, strict=False)
-    ]
-    return show(request, study, "try", form=form, job=job, sides=sides, workers=live_workers())

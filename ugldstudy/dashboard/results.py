@@ -7,19 +7,19 @@ from urllib.parse import urlencode
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
-from annotation.analysis import RatedPair, Result, group_pairs, mean_score, score
+from annotation.analysis import RatedPair, Result, group_pairs, mean_score
 from annotation.models import Pair
 from annotation.plots import coverage_shifts, result_plots
 from annotation.publishing import protocol_of
-from annotation.ratings import BASELINE, collect_ratings, pair_name
+from annotation.ratings import BASELINE, collect_ratings, pair_name, score
 from annotation.report import study_report
 from annotation.tables import report_tables, result_label
 from generation.coverage import coverage_tables
-from generation.formats import write_zip
 from generation.models import Study
-from generation.plots import render
-from generation.tables import to_latex
-from ugldstudy.dashboard.access import paged, show, study_view, svg
+from generation.presentation.figures import render
+from generation.presentation.latex import to_latex
+from generation.presentation.saving import write_zip
+from ugldstudy.dashboard.common import paged, show, study_view, svg
 from ugldstudy.export import export_study
 
 CELLS = {

@@ -1,22 +1,21 @@
-"""Looking at what was generated, and choosing what people will rate."""
+"""The coverage tables, and choosing what people will rate."""
 
 from dataclasses import dataclass
 
-from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
-from annotation.pairs import as_comparison, choose_comparisons, evaluation_of
+from annotation.comparisons import as_comparison, choose_comparisons, evaluation_of
 from annotation.spec import ComparisonSpec
 from generation.coverage import CoverageTable, coverage_tables
 from generation.errors import UserError
-from generation.models import Condition, Output, Study
-from generation.plots import generation_plots, render
-from generation.reporting import coverage_table, lexicon_table, outputs_of, steps
-from generation.tables import Cell, Table, to_latex
-from generation.words import WordMatcher
-from ugldstudy.dashboard.access import actor, paged, show, study_view, svg
-from ugldstudy.dashboard.generate import require_generation
+from generation.models import Condition, Study
+from generation.plots import generation_plots
+from generation.presentation.figures import render
+from generation.presentation.latex import to_latex
+from generation.presentation.tables import Cell, Table
+from generation.tables import coverage_table, lexicon_table
+from ugldstudy.dashboard.common import actor, require_generation, show, study_view, svg
 from ugldstudy.studyfile import check_study_file, settings_of
 from ugldstudy.updating import update_study
 
@@ -59,70 +58,6 @@ def _choose(request: HttpRequest, study: Study) -> None:
         if key not in ("decoding", "variant", "strengths")
     }
     update_study(study, check_study_file(data | {"evaluation": kept | {"comparisons": ticked}}), actor(request))
-
-
-class Search(forms.Form):
-    q = forms.CharField(label="Containing", required=False, max_length=200)
-
-    def __init__(self, study: Study, query: dict) -> None:
-        super().__init__(query)
-        conditions = Condition.objects.filter(model__study=study).select_related("model")
-        choices = [("", "Any"), *((str(condition.id), condition.full_label) for condition in conditions)]
-        self.fields["condition"] = forms.ChoiceField(choices=choices, required=False)
-
-
-@study_view()
-def outputs(request: HttpRequest, study: Study) -> HttpResponse:
-    require_generation(study)
-    form = Search(study, request.GET)
-    found = Output.objects.filter(source__study=study).select_related("source", "condition__model")
-    if not form.is_valid():
-        found = found.none()
-    elif form.cleaned_data["condition"]:
-        found = found.filter(condition=form.cleaned_data["condition"])
-    found = found.filter(text__icontains=form.cleaned_data.get("q", "")).defer("condition__model__lexicon_tokens")
-    page, words = (paged(request, found.order_by("source", "condition", "run")), WordMatcher(study.lexicon.all_forms))
-    return show(
-        request, study, "outputs", form=form, page=page, rows=[(output, words.spans(output.text)) for output in page]
-    )
-
-
-@study_view()
-def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    """The paper's Table 6."""
-    chosen, words = get_object_or_404(study.sources, number=number), WordMatcher(study.lexicon.all_forms)
-    run = request.GET.get("run", "")
-    texts = [
-        {
-            "label": output.condition.full_label,
-            "spans": words.spans(output.text),
-            "steps": steps(output.pieces, output.entropies, output.gates),
-            "word_coverage": output.word_coverage,
-            "finish_reason": output.finish_reason,
-        }
-        for output in outputs_of(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)
-    ]
-    return show(
-        request,
-        study,
-        "source",
-        source=chosen,
-        spans=words.spans(chosen.text),
-        texts=texts,
-        count=study.sources.count(),
-    )
-
-
-@study_view()
-def lexicon(request: HttpRequest, study: Study) -> HttpResponse:
-    require_generation(study)
-    stored, query = study.lexicon, request.GET.get("q", "").strip().lower()
-    entries = stored.uninflected if "bare" in request.GET else stored.entries
-    page = paged(
-        request, [entry for entry in entries if any(query in form.lower() for form in stored.forms[entry])], size=100
-    )
-    rows = [(entry, stored.scores.get(entry), stored.forms[entry]) for entry in page]
-    return show(request, study, "lexicon", page=page, rows=rows, scored=bool(stored.scores), table=lexicon_table(study))
 
 
 @study_view()

@@ -11,9 +11,10 @@ from generation.errors import UserError
 from generation.files.inputs import InputFile
 from generation.models import Study
 from ugldstudy.dashboard import uploads
-from ugldstudy.dashboard.access import actor, show, study_view, user_of, visible_studies
+from ugldstudy.dashboard.common import actor, show, study_view, user_of
 from ugldstudy.dashboard.setup_form import SetupForm
 from ugldstudy.models import Setup
+from ugldstudy.roles import visible_studies
 from ugldstudy.studies import Prepared, check_name_is_free, prepare_study, store_study
 from ugldstudy.studyfile import blaming, check_study_file, parse_toml, settings_of, snapshot
 from ugldstudy.updating import update_study

@@ -1,12 +1,16 @@
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
+from annotation.models import Response
+from generation.errors import UserError
 from generation.models import Study
-from ugldstudy.dashboard.access import Role, paged, role_of, show, study_view, user_of, visible_studies
+from ugldstudy.dashboard.common import paged, show, study_view, user_of
 from ugldstudy.dashboard.stages import next_step, steps_of, with_counts
 from ugldstudy.export import study_file
+from ugldstudy.roles import Role, role_of, visible_studies
 
 
 @login_required
@@ -28,3 +32,15 @@ def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
     file = study_file(study, with_platform=role_of(user_of(request), study) >= Role.EDITOR)
     disposition = content_disposition_header(True, f"{study.name}.toml") or ""
     return HttpResponse(file.chunks, content_type="application/toml", headers={"Content-Disposition": disposition})
+
+
+@study_view(see=Role.OWNER)
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    pages = 0 if study.simulated else Response.objects.filter(assignment__annotator__protocol__study=study).count()
+    if request.method != "POST":
+        return show(request, study, "delete", pages=pages)
+    if pages and request.POST.get("name", "").strip() != study.name:
+        raise UserError(f"Nothing was deleted. Type {study.name} exactly to confirm.")
+    study.delete()
+    messages.success(request, f"Deleted {study.name}.")
+    return redirect("studies")

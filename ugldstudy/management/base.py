@@ -9,7 +9,8 @@ from django.db import OperationalError
 from rich.console import Console
 
 from generation.errors import UserError
-from generation.tables import Table, print_table, printable
+from generation.presentation.tables import Table, printable
+from generation.presentation.terminal import print_table
 from ugldstudy.database import prepare_database
 
 ACTOR = "command line"  # in the log of who did what

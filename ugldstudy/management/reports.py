@@ -1,6 +1,6 @@
 from annotation.report import Report
 from annotation.tables import report_tables, result_label
-from generation.formats import to_json
+from generation.presentation.formats import to_json
 from ugldstudy.management.base import Command
 
 

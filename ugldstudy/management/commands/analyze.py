@@ -7,7 +7,7 @@ from annotation.ratings_file import read_ratings
 from annotation.report import file_report
 from generation.errors import UserError
 from generation.files.inputs import open_file
-from generation.formats import save
+from generation.presentation.saving import save
 from ugldstudy.management import base
 from ugldstudy.management.reports import print_report
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation import quality
+from annotation import exclusion
 from annotation.models import Protocol
-from annotation.prolific.lists import erase_platform_ids
+from annotation.personal_data import erase_platform_ids
 from annotation.publishing import protocol_of, set_state
 from annotation.roster import build_roster, roster_table, seat_summary
 from generation.errors import UserError
@@ -39,9 +39,9 @@ class Command(base.StudyCommand):
             if not person:
                 raise UserError(f"Name an annotator of this study, as listed by: ugldstudy collect {name}")
             if action == "exclude":
-                quality.exclude(person, reason, base.ACTOR)
+                exclusion.exclude(person, reason, base.ACTOR)
             else:
-                (quality.restore if action == "restore" else quality.free_seat)(person, base.ACTOR)
+                (exclusion.restore if action == "restore" else exclusion.free_seat)(person, base.ACTOR)
         if action != "status":
             self.print(f"{protocol.study.events.all()[0].text}.")
         self.print(seat_summary(protocol))

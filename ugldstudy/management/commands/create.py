@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from generation.errors import UserError
 from generation.models import Study
-from generation.reporting import lexicon_table
+from generation.tables import lexicon_table
 from ugldstudy.management import base
 from ugldstudy.studies import check_models, find_study, load_study_file, prepare_study, store_study
 from ugldstudy.updating import check_same_inputs, update_study

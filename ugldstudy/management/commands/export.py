@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.exports import private_file
+from annotation.personal_data import private_file
 from annotation.publishing import protocol_of
-from generation.formats import save, with_manifest
+from generation.presentation.saving import save, with_manifest
 from ugldstudy.export import export_study
 from ugldstudy.management import base
 from ugldstudy.studies import find_study

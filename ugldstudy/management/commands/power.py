@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.cost import cost_of_pairs
-from annotation.preflight import TYPICAL_DISCORDANCE, observed_discordance, plan_power, power_table
+from annotation.power_plan import TYPICAL_DISCORDANCE, observed_discordance, plan_power, power_table
 from annotation.publishing import protocol_of
 from annotation.report import study_report
 from generation.errors import UserError
-from generation.formats import to_json
+from generation.presentation.formats import to_json
 from ugldstudy.database import prepare_database
 from ugldstudy.management import base
 from ugldstudy.studies import find_study

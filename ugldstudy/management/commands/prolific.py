@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation import personal_data
 from annotation.models import Protocol
 from annotation.prolific import actions, lists
 from annotation.publishing import protocol_of
@@ -35,7 +36,7 @@ class Command(base.StudyCommand):
             case "bonus-list":
                 self.print(*lists.bonuses(protocol, build_roster(protocol)))
             case "demographics":
-                self.print(lists.import_demographics(protocol, open_file(Path(value)), base.ACTOR))
+                self.print(personal_data.import_demographics(protocol, open_file(Path(value)), base.ACTOR))
             case "draft":
                 draft = actions.create_draft(protocol, base.ACTOR)
                 self.print(f"Created the draft {draft}. Review it on Prolific, and publish it there.")

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from annotation import quality
+from annotation import exclusion
 from annotation.models import Annotator, Assignment, Protocol, Response
 from annotation.prolific.lists import to_approve
 from annotation.publishing import set_state
@@ -38,8 +38,8 @@ def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
     person(protocol, "first").start().finish(always("no"))
     before, first = study_report(protocol).as_dict(), Annotator.objects.get()
     with pytest.raises(UserError, match="needs a reason"):
-        quality.exclude(first, " ", "ada")
-    quality.exclude(first, "used a translator", "ada")
+        exclusion.exclude(first, " ", "ada")
+    exclusion.exclude(first, "used a translator", "ada")
     assert (study_report(protocol).results[0].n_pairs, study_report(protocol).interim) == (0, True)
 
     person(protocol, "second").start().finish(always("yes"))
@@ -52,7 +52,7 @@ def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
     assert {why for _, why in report.uncounted} == {"annotator excluded: used a translator"}
     assert standings(protocol) == {"first": ("excluded", "due"), "second": ("counted", "due")}
 
-    quality.restore(first, "bo")
+    exclusion.restore(first, "bo")
     assert study_report(protocol).as_dict() == before
     assert standings(protocol) == {"first": ("counted", "due"), "second": ("lost seat", "due")}
     assert [(event.actor, event.text[:13]) for event in protocol.study.events.all()[:2]] == [
@@ -132,13 +132,13 @@ def test_a_mistaken_restoration_discards_nobodys_work_for_good():
     protocol = published(raters=1)
     for name, pages in (("quitter", 1), ("doubtful", 4)):
         person(protocol, name).start().answer(pages)
-        quality.exclude(Annotator.objects.last(), "a reason", "test")
+        exclusion.exclude(Annotator.objects.last(), "a reason", "test")
     person(protocol, "sound").start().finish()
     quitter, doubtful, _ = Annotator.objects.all()
-    quality.restore(quitter, "test")
+    exclusion.restore(quitter, "test")
     assert standings(protocol)["sound"][0] == "counted"
-    quality.restore(doubtful, "test")
-    quality.exclude(doubtful, "after all", "test")
+    exclusion.restore(doubtful, "test")
+    exclusion.exclude(doubtful, "after all", "test")
     assert {rating.annotator for rating in study_report(protocol).ratings} == {"a003"}
 
 

@@ -1,4 +1,4 @@
-"""Who may see and change a study. Every page of a study goes through `study_view`."""
+"""What the dashboard's pages share. Every page of a study goes through `study_view`, which checks the role."""
 
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -16,9 +16,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from generation.errors import UserError
 from generation.models import Study
-from ugldstudy.models import Member
+from ugldstudy.roles import Role, role_of
 
-Role = Member.Role
 View = Callable[..., HttpResponseBase]
 PAGE_SIZE = 50
 
@@ -29,19 +28,6 @@ def user_of(request: HttpRequest) -> User:
 
 def actor(request: HttpRequest) -> str:
     return request.user.get_username()
-
-
-def visible_studies(user: User) -> QuerySet[Study]:
-    studies = Study.objects.filter(rehearsal_of=None)
-    return studies if user.is_superuser else studies.filter(members__user=user)
-
-
-def role_of(user: User, study: Study) -> int:
-    """Zero for an outsider. A rehearsal has the people of the study that it copies."""
-    if user.is_superuser:
-        return Role.OWNER
-    members = Member.objects.filter(study=study.rehearsal_of_id or study.pk, user=user)
-    return members.values_list("role", flat=True).first() or 0
 
 
 def study_view(see: Role = Role.VIEWER, change: Role = Role.EDITOR) -> Callable[[View], View]:
@@ -88,3 +74,8 @@ def paged(request: HttpRequest, items: Sequence | QuerySet, key: str = "page", s
 def svg(data: bytes) -> HttpResponse:
     policy = "default-src 'none'; style-src 'unsafe-inline'"  # matplotlib styles each shape inline
     return HttpResponse(data, content_type="image/svg+xml", headers={"Content-Security-Policy": policy})
+
+
+def require_generation(study: Study) -> None:
+    if not study.generates:
+        raise UserError("This study rates pairs that were made elsewhere, so it generates nothing.")

@@ -1,0 +1,39 @@
+"""Reading pairs that were made elsewhere."""
+
+from annotation.models import ImportedPair
+from annotation.spec import MAX_TEXT_LENGTH, PairSpec, PairsSpec
+from generation.errors import UserError
+from generation.files.inputs import FileFinder, Reading, one_file
+from generation.files.tables import read_table
+
+DEFAULT_COMPARISON = "treatment"
+
+
+def read_pairs(spec: PairsSpec, find: FileFinder) -> tuple[list[ImportedPair], str]:
+    reading = Reading()
+    rows = spec.rows or _read_file(spec, find, reading)
+    # "Soft" and "soft" are one comparison, under the spelling that comes first.
+    names: dict[str, str] = {}
+    pairs = []
+    for row in rows:
+        name = " ".join(row.comparison.split()) or DEFAULT_COMPARISON
+        pairs.append(ImportedPair(**row.model_dump() | {"comparison": names.setdefault(name.casefold(), name)}))
+    summary = f"{spec.file or 'pairs.rows'}: {len(pairs):,} pairs in {len(names)} comparison{'s' * (len(names) > 1)}"
+    return pairs, summary + (f"; {reading}" if str(reading) else "")
+
+
+def _read_file(spec: PairsSpec, find: FileFinder, reading: Reading) -> list[PairSpec]:
+    file = one_file(find, spec.file or "")
+    names = {column: column for column in PairSpec.model_fields} | {str(k): v for k, v in spec.columns.items()}
+    required = list(dict.fromkeys(["baseline", "treatment", *spec.columns]))
+    remedy = 'Name the columns baseline and treatment, or map yours: columns = { baseline = "old", treatment = "new" }.'
+    records = read_table(file, names, required, remedy, reading)
+    if any(record.values.get("comparison") for record in records):
+        required.append("comparison")
+    for number, values in records:
+        for column, text in values.items():
+            limit = 200 if column == "comparison" else MAX_TEXT_LENGTH
+            if len(text) > limit or (not text and column in required and column != "source"):
+                fault = f"is longer than {limit:,} characters" if text else "is empty"
+                raise UserError(f"{file.name}, row {number}: {names[column]} {fault}. Mend or remove that row.")
+    return [PairSpec(**record.values) for record in records]

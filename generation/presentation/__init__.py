@@ -1,0 +1,1 @@
+"""How figures leave the program: tables, plots and files. Both halves of a study use it."""

@@ -1,0 +1,49 @@
+"""A table of finished cells, so that the terminal, the pages and LaTeX cannot show different figures."""
+
+import re
+from dataclasses import dataclass, field
+
+UNDEFINED = "–"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    strong: bool = False
+    link: str = ""
+    tone: str = ""  # a class for the pages' stylesheet
+
+
+@dataclass
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    labels: int = 1  # how many columns on the left hold words rather than figures
+    prose: int | None = None  # a column of running text
+
+    def add(self, *cells: str | Cell) -> None:
+        self.rows.append([cell if isinstance(cell, Cell) else Cell(cell) for cell in cells])
+
+
+def number(value: float | None, digits: int = 2, sign: str = "") -> str:
+    """With a `sign`, a bound just below zero keeps its minus, since a verdict can turn on it."""
+    return UNDEFINED if value is None else f"{value:{sign or 'z'}.{digits}f}".replace("-", "−")
+
+
+def percent(value: float | None, digits: int = 0, sign: str = "") -> str:
+    return number(None if value is None else 100 * value, digits, sign)
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else number(value, 3)
+
+
+def with_interval(estimate: str, low: str, high: str) -> str:
+    return estimate if UNDEFINED in (estimate, low) else f"{estimate} [{low}, {high}]"
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey and a workbook refuses."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]", "\ufffd", text)
