@@ -9,6 +9,7 @@ from generation.spec import Decoding, Distinct, Name, Section, Task
 
 Kind = Literal["yes_no", "scale", "preference"]
 MAX_TEXT_LENGTH = 20_000
+MAX_QUESTIONS, MAX_PRACTICE, MAX_GOLD = 10, 20, 50
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")]
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
@@ -128,7 +129,7 @@ class EvaluationSpec(Section):
     seat_timeout_minutes: float = Field(30, gt=0, le=100_000)
     questionnaires_per_annotator: int = Field(1, ge=1, le=100)
 
-    questions: list[Question] = Field([Question(name="grammatical")], min_length=1, max_length=10)
+    questions: list[Question] = Field([Question(name="grammatical")], min_length=1, max_length=MAX_QUESTIONS)
     show_source: bool = False
     consent: Text | None = None
     instructions: Text | None = None
@@ -136,10 +137,10 @@ class EvaluationSpec(Section):
     ask_comment: bool = True
     wording: dict[str, Text] = {}
 
-    practice: list[KnownPair] = Field([], max_length=20)
+    practice: list[KnownPair] = Field([], max_length=MAX_PRACTICE)
     comprehension: Comprehension | None = None
     attention_checks: int = Field(0, ge=0, le=10)
-    gold: list[KnownPair] = Field([], max_length=50)
+    gold: list[KnownPair] = Field([], max_length=MAX_GOLD)
     allowed_attention_failures: int | None = Field(None, ge=0)
     allowed_gold_failures: int | None = Field(None, ge=0)
 

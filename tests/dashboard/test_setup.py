@@ -4,6 +4,7 @@ import pytest
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 
+from annotation.comparisons import evaluation_of
 from generation.models import Study
 from tests.factories import fill_seats, make_study, model_study_data, published
 from tests.support import ROOT
@@ -52,7 +53,8 @@ def test_pairs_pasted_from_a_spreadsheet(admin_client):
         name="p",
         pairs__paste="old\ttreatment\r\nA, b\tC",
         pairs__columns__baseline="old",
-        evaluation__questions=["natural", "preferred"],
+        evaluation__questions__1__choice="natural",
+        evaluation__questions__3__choice="preferred",
         action="create",
     )
     study = Study.objects.get()
@@ -113,3 +115,49 @@ def test_another_model_does_not_inherit_the_old_ones_name_or_revision(admin_clie
     make_study(data)
     send(admin_client, admin_client.get("/studies/tiny/settings/"), models__1__id="owner/New")
     assert list(Study.objects.get().language_models.values_list("name", "revision")) == [("new", "")]
+
+
+def test_own_questions_and_checks_need_no_study_file(admin_client):
+    page = admin_client.post("/new/", {"preset": "pairs"}, follow=True)
+    typed = {
+        "questions-1-choice": "scale",
+        "questions-1-name": "easy",
+        "questions-1-points": "7",
+        "questions-1-low": "hard",
+        "questions-2-choice": "preference",
+        "questions-2-text": "Which is better?",
+        "questions-2-low": "left over from another choice",
+        "practice-2-good": "Fine.",
+        "practice-2-bad": "Not.",
+        "comprehension-question": "What?",
+        "comprehension-options": "This\r\n\r\n That",
+        "comprehension-answer": "That",
+    }
+    form = {f"evaluation-{name}": value for name, value in typed.items()}
+    page = send(admin_client, page, name="p", pairs__paste="baseline,treatment\na,b", **form)
+    assert page.context["form"].errors == {"evaluation-questions-1-text": ["Write the question."]}
+    send(admin_client, page, evaluation__questions__1__text="How easy is text {n}?", action="create")
+    assert evaluation_of(Study.objects.get()).model_dump(exclude_defaults=True) == {
+        "questions": [
+            {"name": "easy", "kind": "scale", "text": "How easy is text {n}?", "points": 7, "low": "hard"},
+            {"name": "question-2", "kind": "preference", "text": "Which is better?", "tie": True},
+        ],
+        "practice": [{"good": "Fine.", "bad": "Not."}],
+        "comprehension": {"question": "What?", "options": ["This", "That"], "answer": "That"},
+    }
+
+
+def test_a_message_that_names_a_setting_says_which_field_that_is(admin_client):
+    page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
+    table = File("s.csv", b"one,two\nThe first of the two.,The second of the two.")
+    page = send(admin_client, page, name="s", sources__file=table, sources__header="True", lexicon__paste="word\nbig")
+    assert page.context["form"].errors["sources-file"][0].endswith("On this page, column is “Column”.")
+    assert b"<details open>" in page.content
+
+
+def test_a_published_study_can_be_renamed_and_its_plan_cannot_change(admin_client):
+    study = published(questions=[{"name": "own", "text": "Good?", "points": 3}], ask_comment=False).study
+    page = admin_client.get("/studies/pairs/settings/")
+    assert b"settings are saved" in send(admin_client, page, title="New", evaluation__raters="9").content
+    assert b"frozen" in send(admin_client, page, more="[evaluation]\nraters = 9").content
+    assert (Study.objects.get().title, Study.objects.get().spec) == ("New", study.spec)

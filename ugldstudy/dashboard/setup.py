@@ -112,7 +112,7 @@ def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
 def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
     if study.simulated:
         raise UserError("A rehearsal has no settings of its own.")
-    form = SetupForm(request, settings_of(study), new=False)
+    form = SetupForm(request, settings_of(study), new=False, published=hasattr(study, "protocol"))
     if form.is_valid():
         try:
             folders = [model.location for model in study.language_models.all()]

@@ -5,15 +5,18 @@ from typing import Any, NamedTuple
 
 from django import forms
 
+from annotation.spec import MAX_GOLD, MAX_PRACTICE, MAX_QUESTIONS, EvaluationSpec
 from generation.steering import STRENGTHS
 
 Fields = dict[str, forms.Field]
+SPARE_ROWS = 4
 
 
 class Group(NamedTuple):
     legend: str
     basic: Fields
     advanced: Fields
+    folded_label: str = "Advanced"
 
 
 class Files(forms.FileField):
@@ -29,7 +32,8 @@ class Files(forms.FileField):
 
 
 def _text(label: str, help: str = "", rows: int = 0) -> forms.Field:
-    widget = forms.Textarea({"rows": rows}) if rows else forms.TextInput()
+    blank = {"placeholder": " "}  # lets the stylesheet tell an empty row from a used one
+    widget = forms.Textarea({"rows": rows} | blank) if rows else forms.TextInput(blank)
     return forms.CharField(label=label, help_text=help, required=False, widget=widget)
 
 
@@ -212,47 +216,99 @@ def pairs() -> Group:
     )
 
 
-def evaluation(built_in_questions: bool) -> Group:
-    questions = {
-        "grammatical": "Is it grammatically correct? (the paper's question)",
-        "natural": "How natural does it sound? (1 to 5)",
+def questions(count: int) -> Group:
+    choices = {
+        "": "None",
+        "grammatical": "Is it grammatically correct? (the paper's)",
+        "natural": "How natural does it sound?",
         "preferred": "Which of the two reads better?",
         "meaning": "Does it mean the same as the original?",
+        "yes_no": "My own, answered yes or no",
+        "scale": "My own, answered on a scale",
+        "preference": "My own, choosing one of the two",
     }
+    fields: Fields = {}
+    for n in range(1, min(count + SPARE_ROWS, MAX_QUESTIONS) + 1):
+        row = {
+            "choice": _one(f"Question {n}", choices),
+            "text": _text("Its wording", "{n} stands for the text's number, 1 or 2. Let yes be the good answer."),
+            "name": _text("Its short name", "For tables, as in: easy"),
+            "points": forms.IntegerField(label="Points on the scale", initial=5, required=False),
+            "low": _text("What the lowest point means"),
+            "high": _text("What the highest point means"),
+            "tie": forms.BooleanField(label="Offer “no preference”", initial=True, required=False),
+        }
+        fields |= {f"evaluation-questions-{n}-{key}": field for key, field in row.items()}
     return Group(
-        "Rating by people",
-        ({"evaluation-questions": _some("Questions", questions)} if built_in_questions else {})
-        | {
-            "evaluation-pairs": _whole(
-                "Pairs in each comparison", "If empty: up to 50 generated pairs, or all of your own."
-            ),
-            "evaluation-raters": _whole("Raters for each pair", "An odd number avoids ties."),
-            "evaluation-pay-hourly": _real("Pay for an hour, in pounds", "Prolific requires 6 and recommends 9."),
-            "evaluation-contact": _text("How annotators can reach you", "An e-mail address, shown on their pages."),
-        },
+        "What people are asked",
+        fields | {"evaluation-show_source": _tick("Show the original above the two texts")},
         {
-            "evaluation-questionnaire_size": _whole("Pairs for each person"),
-            "evaluation-margin": _real(
-                "Margin", "The largest loss of fluency that still counts as preserved: 0.1 is ten points."
-            ),
-            "evaluation-attention_checks": _whole("Attention checks"),
-            "evaluation-seat_timeout_minutes": _real("Idle minutes before a seat is given away"),
-            "evaluation-show_source": _tick("Show the original sentence"),
-            "evaluation-counterbalance": _tick("Swap the sides for every other rater"),
+            "evaluation-wording-text_label": _text("What to call each text", "As in: Summary {n}"),
             "evaluation-consent": _text("Consent text", "In Markdown. Leave it empty for the built-in one.", rows=3),
             "evaluation-instructions": _text(
                 "Instructions", "In Markdown. Leave it empty for the built-in ones.", rows=3
             ),
-            "more": _text(
-                "Any other settings",
-                "As in a study file: practice, gold pairs, your own questions or strengths.",
-                rows=5,
+        },
+        "Your own consent text, instructions and labels",
+    )
+
+
+def checks(practice: int, gold: int) -> Group:
+    fields: Fields = {}
+    for kind, count, most, help in (
+        ("practice", practice, MAX_PRACTICE, "Shown first, with feedback on question 1."),
+        ("gold", gold, MAX_GOLD, "Hidden among the pairs, and judged on question 1."),
+    ):
+        for n in range(1, min(count + SPARE_ROWS, most) + 1):
+            row = {
+                "good": _text(f"{kind.capitalize()} pair {n}: the better text", help, rows=2),
+                "bad": _text("The worse text", rows=2),
+                "source": _text("Their original", "If originals are shown.", rows=2),
+                "explanation": _text("Why one is better", "Shown after practice."),
+            }
+            fields |= {f"evaluation-{kind}-{n}-{key}": field for key, field in row.items()}
+    return Group(
+        "Checks on annotators",
+        {"evaluation-attention_checks": _whole("Attention checks", "Pages that name the answers to give.")},
+        fields
+        | {
+            "evaluation-allowed_gold_failures": _whole("Gold pairs that may be failed", "If empty, any number."),
+            "evaluation-allowed_attention_failures": _whole(
+                "Attention checks that may be failed", "If empty: one, or none if there is only one check."
             ),
+            "evaluation-comprehension-question": _text("A question about the instructions", "People get two attempts."),
+            "evaluation-comprehension-options": _text("Its answers to choose from", "One a line.", rows=3),
+            "evaluation-comprehension-answer": _text("The right one"),
+        },
+        "Practice, gold pairs and comprehension",
+    )
+
+
+def raters() -> Group:
+    return Group(
+        "Raters and pay",
+        {
+            "evaluation-pairs": _whole(
+                "Pairs in each comparison", "If empty: up to 50 generated pairs, or all of your own."
+            ),
+            "evaluation-raters": _whole("Raters for each pair", "An odd number avoids ties."),
+            "evaluation-pay-hourly": _real("Pay for an hour", "In pounds, Prolific requires 6 and recommends 9."),
+            "evaluation-contact": _text("How annotators can reach you", "An e-mail address, shown on their pages."),
+        },
+        {
+            "evaluation-pay-currency": _one("Currency", {"GBP": "pounds", "USD": "US dollars"}),
+            "evaluation-questionnaire_size": _whole("Pairs for each person"),
+            "evaluation-margin": _real(
+                "Margin", "The largest loss of fluency that still counts as preserved: 0.1 is ten points."
+            ),
+            "evaluation-seat_timeout_minutes": _real("Idle minutes before a seat is given away"),
+            "evaluation-counterbalance": _tick("Swap the sides for every other rater"),
+            "more": _text("Any other settings", "As in a study file, under [generation] or [evaluation].", rows=3),
         },
     )
 
 
-def groups_for(data: dict[str, Any], *, new: bool, built_in_questions: bool) -> Iterator[Group]:
+def groups_for(data: dict[str, Any], *, new: bool) -> Iterator[Group]:
     """A stored study's inputs cannot change, so only a new one has their fields."""
     yield basics(new)
     if "pairs" not in data:
@@ -261,4 +317,7 @@ def groups_for(data: dict[str, Any], *, new: bool, built_in_questions: bool) -> 
         yield generation(data.get("generation", {}).get("custom_strengths", {}))
     elif new:
         yield pairs()
-    yield evaluation(built_in_questions)
+    evaluation = EvaluationSpec.model_validate(data.get("evaluation", {}))
+    yield questions(len(evaluation.questions))
+    yield checks(len(evaluation.practice), len(evaluation.gold))
+    yield raters()

@@ -2,20 +2,21 @@
 
 import copy
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import tomli_w
 from django import forms
 from django.http import HttpRequest
 
-from annotation.spec import BUILT_IN_QUESTIONS, EvaluationSpec, Question
+from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.files.inputs import InputFile
 from generation.spec import GenerationSpec
 from generation.steering import VARIANTS
 from ugldstudy.dashboard.setup_fields import groups_for
+from ugldstudy.dashboard.setup_rows import numbered, question_row, read_known_pairs, read_models, read_questions
 from ugldstudy.studyfile import SettingError, StudyFile, blaming, check_study_file, parse_toml
 
 LEXICON_KINDS = {"file": ("file", "keep", "header"), "frequent": ("frequent",), "expert": ("expert", "lay", "size")}
@@ -25,42 +26,39 @@ DEFAULTS = {
     "sources": {"min_words": 1},
     "lexicon": {"size": 1000, "frequent": 2000},
     "generation": GenerationSpec.model_validate({}).model_dump(exclude={"variants"}),
-    "evaluation": EvaluationSpec().model_dump(),
+    "evaluation": EvaluationSpec().model_dump(exclude={"questions", "practice", "gold"}),
 }
-HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+ROW = re.compile(r"evaluation-(questions|practice|gold)-\d+")
+# How a message refers to a setting: "set header", "Lower pairs", "split = ..." or "max_words".
+MENTION = re.compile(r"(?:[Ss]et|[Ll]ower) (\w+)|(\w+) =|(\w+_\w+)")
 
 
 class SetupForm(forms.Form):
-    def __init__(self, request: HttpRequest, data: dict[str, Any], *, new: bool) -> None:
+    def __init__(self, request: HttpRequest, data: dict[str, Any], *, new: bool, published: bool = False) -> None:
         super().__init__(*((request.POST, request.FILES) if request.method == "POST" else ()))
-        self.study_data, rest = data, copy.deepcopy(data)
-        questions = EvaluationSpec.model_validate(data.get("evaluation", {})).questions
-        built_in = all(q.name in BUILT_IN_QUESTIONS and q == Question(name=q.name) for q in questions)
-        self.groups = list(groups_for(data, new=new, built_in_questions=built_in))
-        rest["models"] = {str(n): model for n, model in enumerate(rest.get("models", []), 1)}
+        self.study_data, self.published = data, published
+        self.groups = list(groups_for(data, new=new))
         for group in self.groups:
             self.fields |= group.basic | group.advanced
-        for name in self.fields:
-            value = _take(rest, name)
-            self.initial[name] = _take(copy.deepcopy(DEFAULTS), name) if value is None else value
-
-        lexicon = data.get("lexicon", {})
-        others = {name: rest[name] for name in ("generation", "evaluation") if _pruned(rest.get(name))}
-        self.initial = dict(self.initial) | {
-            "lexicon-kind": next((kind for kind in LEXICON_KINDS if kind in lexicon), "file"),
-            "lexicon-keep": "\n".join(
-                f"{name} = {', '.join(values)}" for name, values in lexicon.get("keep", {}).items()
-            ),
-            "lexicon-exclude": "\n".join(lexicon.get("exclude", [])),
-            "evaluation-questions": [question.name for question in questions],
-            "more": tomli_w.dumps(_pruned(others)),
-        }
+        rest = _as_shown(data)
+        for name, field in self.fields.items():
+            value, field.disabled = _take(rest, name), published and name.startswith("evaluation-")
+            self.initial[name] = field.initial if value is None else value
+            if self.initial[name] is None:
+                self.initial[name] = _take(copy.deepcopy(DEFAULTS), name)
+        others = {name: rest.get(name, {}) for name in ["generation"] + ["evaluation"] * (not published)}
+        self.initial["more"] = tomli_w.dumps(_pruned(others))
 
     def sections(self) -> Iterator[dict[str, Any]]:
-        for legend, basic, advanced in self.groups:
-            folded = [self[name] for name in advanced]
-            unfold = any(field.errors for field in folded)
-            yield {"legend": legend, "basic": [self[name] for name in basic], "advanced": folded, "unfold": unfold}
+        for legend, basic, advanced, folded_label in self.groups:
+            yield {
+                "legend": legend,
+                "basic": self._rows(basic),
+                "advanced": self._rows(advanced),
+                "folded_label": folded_label,
+                # What mends a mistake is often among the advanced fields.
+                "unfold": any(self[name].errors for name in basic | advanced),
+            }
 
     def study_file(self, files: dict[str, str], trusted_folders: list[str]) -> StudyFile:
         """`files` has the name of what was uploaded or pasted for each setting."""
@@ -72,10 +70,13 @@ class SetupForm(forms.Form):
             if name not in ("generation", "evaluation") or not isinstance(part, dict)
         ]:
             raise SettingError("more", f"Put settings under [generation] or [evaluation], not {unknown[0]}.")
-        own_questions = "questions" in data.get("evaluation", {})
+        typed: dict[str, Any] = {}
         for name, value in self._values(files).items():
-            if value not in (None, "", []) and not (own_questions and name == "evaluation-questions"):
-                _put(data, name, value)
+            if value not in (None, "", []):
+                _put(typed, name, value)
+        stored = self.study_data.get("evaluation", {})
+        typed["evaluation"] = stored if self.published else _read_evaluation(typed["evaluation"])
+        data = _merged(typed, data)
         if "name" not in self.fields:  # a stored study keeps its name and inputs
             data |= {
                 key: part
@@ -88,7 +89,7 @@ class SetupForm(forms.Form):
             if slot not in files:
                 raise SettingError(slot.replace("-", "."), "Nothing has been uploaded or pasted here yet.")
         if "pairs" not in self.study_data:
-            data["models"] = _models(data.get("models", {}), trusted_folders)
+            data["models"] = read_models(data.get("models", {}), trusted_folders)
             allowed = VARIANTS[data["generation"].get("direction", "towards")]
             ticked = [variant for variant in data["generation"].get("variants", []) if variant in allowed]
             data["generation"]["variants"] = ticked
@@ -100,7 +101,24 @@ class SetupForm(forms.Form):
         field = next((name for name in self.fields if f"{path}-".startswith(f"{name}-")), None)
         if field == "lexicon-file" and self.cleaned_data.get("lexicon-kind") == "frequent":
             field = "lexicon-frequent"
-        self.add_error(field, error.reason if field and isinstance(error, SettingError) else str(error))
+        message = error.reason if field and isinstance(error, SettingError) else str(error)
+        self.add_error(field, message + self._where_to_find(message, field or ""))
+
+    def _where_to_find(self, message: str, field: str) -> str:
+        """Messages name settings as a study file does. This says which fields those are, the nearest first."""
+        names = sorted(self.fields, key=lambda name: name.split("-")[0] != field.split("-")[0])
+        fields = {
+            key: next((name for name in names if name.split("-")[1:] == [key]), None)
+            for match in MENTION.finditer(message)
+            for key in filter(None, match.groups())
+        }
+        found = [f"{key} is “{self.fields[name].label}”" for key, name in fields.items() if name and name != field]
+        return f" On this page, {' and '.join(found)}." if found else ""
+
+    def _rows(self, names: Iterable[str]) -> list[tuple[bool, list[forms.BoundField]]]:
+        """The fields in runs: those of one row of a list, or those between lists."""
+        runs = groupby(names, lambda name: (match := ROW.match(name)) and match[0])
+        return [(bool(row), [self[name] for name in run]) for row, run in runs]
 
     def _needed_files(self) -> list[str]:
         kind = LEXICON_KINDS.get(self.cleaned_data.get("lexicon-kind") or "file", ())
@@ -125,10 +143,32 @@ class SetupForm(forms.Form):
             values["lexicon-keep"] = {name.strip(): re.findall(r"[^,\s][^,]*", wanted) for name, _, wanted in parts}
         if words := values.get("lexicon-exclude"):
             values["lexicon-exclude"] = re.findall(r"[^,\s][^,\n]*", words)
-        if names := values.get("evaluation-questions"):
-            values["evaluation-questions"] = [{"name": name} for name in names]
-            values["evaluation-show_source"] |= "meaning" in names
+        if options := values.get("evaluation-comprehension-options"):
+            values["evaluation-comprehension-options"] = [line.strip() for line in options.split("\n") if line.strip()]
         return values
+
+
+def _as_shown(data: dict[str, Any]) -> dict[str, Any]:
+    """A copy of a study file with a value for each field: lists become numbered rows, or lines of text."""
+    shown = copy.deepcopy(data)
+    lexicon, evaluation = shown.setdefault("lexicon", {}), shown.setdefault("evaluation", {})
+    lexicon["kind"] = next((kind for kind in LEXICON_KINDS if kind in lexicon), "file")
+    lexicon["keep"] = "\n".join(f"{name} = {', '.join(values)}" for name, values in lexicon.get("keep", {}).items())
+    lexicon["exclude"] = "\n".join(lexicon.get("exclude", []))
+    shown["models"] = numbered(shown.get("models", []))
+    evaluation["questions"] = numbered([question_row(q) for q in EvaluationSpec.model_validate(evaluation).questions])
+    for name in ("practice", "gold"):
+        evaluation[name] = numbered(evaluation.get(name, []))
+    if check := evaluation.get("comprehension"):
+        check["options"] = "\n".join(check["options"])
+    return shown
+
+
+def _read_evaluation(typed: dict[str, Any]) -> dict[str, Any]:
+    questions = read_questions(typed.get("questions", {}))
+    lists = {name: read_known_pairs(typed.get(name, {})) for name in ("practice", "gold")}
+    needs_source = any(question["name"] == "meaning" and "text" not in question for question in questions)
+    return typed | lists | {"questions": questions, "show_source": typed["show_source"] or needs_source}
 
 
 def _unchanged(value: Any, initial: Any) -> bool:
@@ -145,23 +185,6 @@ def _only_its_kind(lexicon: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in lexicon.items() if key not in hidden}
 
 
-def _models(rows: dict[str, dict[str, Any]], trusted_folders: list[str]) -> list[dict[str, Any]]:
-    models = []
-    for number, model in sorted(rows.items(), key=lambda row: int(row[0])):
-        if not (location := model.get("id", "").removeprefix("https://huggingface.co/")):
-            continue
-        # A folder would let a visitor have the server read its own files.
-        if location not in trusted_folders and (
-            not HUB_NAME.fullmatch(location[:200]) or Path(location[:200]).exists()
-        ):
-            reason = "Give a name on the Hugging Face Hub, as in owner/model. Folders work only from the command line."
-            raise SettingError(f"models.{number}.id", reason)
-        models.append({"name": location.rpartition("/")[2].lower()[:60]} | model | {"id": location})
-    if not models:
-        raise SettingError("models.1.id", "Name at least one model.")
-    return models
-
-
 def _take(data: dict[str, Any], name: str) -> Any:
     *parents, key = name.split("-")
     for parent in parents:
@@ -172,9 +195,14 @@ def _take(data: dict[str, Any], name: str) -> Any:
 def _put(data: dict[str, Any], name: str, value: Any) -> None:
     *parents, key = name.split("-")
     for parent in parents:
-        if not isinstance(data := data.setdefault(parent, {}), dict):
-            raise SettingError("more", f"{parent} must be a section.")
+        data = data.setdefault(parent, {})
     data[key] = value
+
+
+def _merged(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """Where both have a setting, the second wins."""
+    both = [key for key in first.keys() & second if isinstance(first[key], dict) and isinstance(second[key], dict)]
+    return first | second | {key: _merged(first[key], second[key]) for key in both}
 
 
 def _pruned(data: Any) -> Any:
