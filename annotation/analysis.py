@@ -58,6 +58,7 @@ class Result:
     score_s1: float | None = None
     score_s2: float | None = None
     p_position: float | None = None
+    answers: dict[str, dict[str, int]] = field(default_factory=dict)  # how often each was given, by side
     agreement: dict[str, Agreement] = field(default_factory=dict)
 
     @property
@@ -93,7 +94,11 @@ def analyse(
 def _analyse_one(result: Result, rated: list[RatedPair], margin: float) -> Result:
     pairs = [pair for pair in rated if pair.baseline and pair.treatment]
     result.n_pairs, result.one_sided_pairs = len(pairs), len(rated) - len(pairs)
-    result.n_ratings = sum(len(text) for pair in pairs for text in pair)
+    for side in RatedPair._fields:
+        given = Counter(rating.answer for pair in pairs for rating in getattr(pair, side))
+        result.answers[side] = {answer: given[answer] for answer in sorted(given, key=score)}
+    counts = [sum(given.values()) for given in result.answers.values()]
+    result.n_ratings = max(counts) if result.kind == "preference" else sum(counts)  # one choice has a row for each text
     result.agreement = dict.fromkeys(GROUPS, Agreement(undefined="no pair is finished"))
     if not pairs:
         return result

@@ -23,7 +23,7 @@ from generation.presentation.formats import ExportFile, csv_file, jsonl_file, te
 from generation.presentation.latex import to_latex
 
 Rows = list[Sequence[Any]]  # the first is the header
-PAIR_COLUMNS = ("comparison", "pair", "questionnaire", "source", "baseline", "treatment", "baseline_first")
+PAIR_COLUMNS = ("comparison", "pair", "questionnaire", "source", "baseline", "treatment", "baseline_first", "origin")
 
 
 def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mapping[str, Rows]) -> Iterator[ExportFile]:
@@ -46,14 +46,16 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
     yield from figure_files(plots)
     context = {
         "title": report.caption(report.title),
+        "legend": report.legend,
         "tables": tables.values(),
         "sentences": [(result, report.sentence(result)) for result in report.results],
         "figures": {name: b64encode(render(plot, "svg")).decode() for name, plot in plots.items()},
         "stylesheet": stylesheet(),
     }
     yield text_file("report.html", render_to_string("export/report.html", context))
-    script = files("annotation").joinpath("recompute.py").read_text(encoding="utf-8")
-    yield text_file("recompute.py", script.replace('BASELINE = "baseline"', f"BASELINE = {report.baseline!a}"))
+    if any(result.kind == "yes_no" for result in report.results):
+        script = files("annotation").joinpath("recompute.py").read_text(encoding="utf-8")
+        yield text_file("recompute.py", script.replace('BASELINE = "baseline"', f"BASELINE = {report.baseline!a}"))
 
 
 def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) -> dict[str, Rows]:
@@ -105,7 +107,7 @@ def _result_rows(report: Report) -> Rows:
     records = []
     for result in report.results:
         record = report.entry(result)
-        del record["agreement"]
+        del record["agreement"], record["answers"]
         for group, agreement in result.agreement.items():
             record |= {f"{name}_{group}": value for name, value in asdict(agreement).items()}
         records.append(record | {"interim": report.interim})

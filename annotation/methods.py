@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.cost import cost_of
 from annotation.models import Protocol
-from annotation.pages import pair_page
 from annotation.power_plan import TYPICAL_DISCORDANCE
+from annotation.questions import describe_question
 from annotation.report import Report
 from annotation.roster import Entry
 from annotation.stats.power import detection_power
@@ -40,7 +40,8 @@ def evaluation_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]
         "questionnaires": protocol.questionnaires.count(),
         "annotators": len({rating.annotator for rating in report.ratings}),
         "excluded": sum(entry.standing == "excluded" for entry in roster),
-        "answers": len(report.ratings),
+        "exclusions": Counter(e.annotator.exclusion for e in roster if e.standing == "excluded").most_common(),
+        "answers": sum(result.n_ratings for result in report.results),
         "median_minutes": number(median(minutes), 1) if minutes else "",
         "hourly": cost.money(spec.pay.hourly),
         "reward": cost.money(cost.reward / 100),
@@ -49,7 +50,7 @@ def evaluation_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]
         "power": percent(detection_power(fewest, max(TYPICAL_DISCORDANCE, spec.margin), spec.margin)),
         "discordance": percent(max(TYPICAL_DISCORDANCE, spec.margin)),
         "kinds": {question.kind for question in spec.questions},
-        "fields": list(pair_page(protocol, "", "", "", True).fields()),
+        "questions": [describe_question(question, protocol.words) for question in spec.questions],
         "kappa_range": f"{number(min(kappas))} to {number(max(kappas))}" if kappas else "",
         "findings": [f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results],
         "demographics": _describe([entry.annotator.demographics for entry in counted]),

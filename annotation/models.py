@@ -29,6 +29,7 @@ class ImportedPair(models.Model):
     source = models.TextField(blank=True)
     baseline = models.TextField(blank=True)
     treatment = models.TextField(blank=True)
+    origin = models.CharField(max_length=200, blank=True, help_text="Its id in the researcher's file.")
 
     class Meta:
         ordering = ["id"]
@@ -108,6 +109,7 @@ class Pair(models.Model):
     source = models.TextField(blank=True)
     baseline = models.TextField(blank=True)
     treatment = models.TextField(blank=True)
+    origin = models.CharField(max_length=200, blank=True, help_text="Its source's number, or its id in a file.")
     baseline_first = models.BooleanField()
 
     class Meta:

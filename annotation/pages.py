@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from annotation.design import Item
 from annotation.models import Protocol
 from annotation.queries import pair_texts
+from annotation.questions import question_text, scale_ends
 from annotation.spec import KnownPair, Question
 from annotation.wording import fill
 
@@ -27,6 +28,7 @@ class Field:
     legend: str
     options: list[tuple[str, str]]  # value and label
     ends: tuple[str, ...] = ()  # what a scale's lowest and highest points mean
+    layout: str = ""  # "scale" or "stacked", for the stylesheet
     chosen: str = ""
     missing: bool = False
 
@@ -105,19 +107,17 @@ def pair_page(protocol: Protocol, source: str, baseline: str, treatment: str, ba
     cards = [Card(fill(words["text_label"], n=n), text) for n, text in enumerate(texts, 1)]
     page = Page(source if spec.show_source else "", cards, spec.questions, protocol.language)
     for i, question in enumerate(spec.questions, 1):
-        text = question.text or words[f"{question.name}_question"]
+        text = question_text(question, words)
         if question.kind == "preference":
             options = [("1", cards[0].label), ("2", cards[1].label), *[("tie", words["tie"])] * question.tie]
-            page.joint_fields.append(Field(f"q{i}", text, options))
+            page.joint_fields.append(Field(f"q{i}", text, options, layout="stacked"))
             continue
-        points = [(str(point), str(point)) for point in range(1, question.points + 1)]
-        options = points if question.kind == "scale" else _yes_no(words)
-        labels = {1: question.low, question.points: question.high}
-        if question.kind == "scale" and not question.text:
-            labels = {1: question.low or words["natural_low"], question.points: question.high or words["natural_high"]}
-        ends = tuple(f"{point} = {label}" for point, label in labels.items() if label)
         for n, card in enumerate(cards, 1):
-            card.fields.append(Field(f"q{i}-{n}", fill(text, n=n), options, ends))
+            entry = Field(f"q{i}-{n}", fill(text, n=n), _yes_no(words))
+            if question.kind == "scale":
+                entry.options = [(str(point), str(point)) for point in range(1, question.points + 1)]
+                entry.ends, entry.layout = scale_ends(question, words), "scale"
+            card.fields.append(entry)
     return page
 
 

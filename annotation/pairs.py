@@ -20,7 +20,12 @@ class Texts(NamedTuple):
     source: str
     baseline: str
     treatment: str
+    origin: str
     cut_off: tuple[bool, bool] = (False, False)
+
+    def columns(self) -> dict[str, str]:
+        """As a stored pair has them."""
+        return {"source": self.source, "baseline": self.baseline, "treatment": self.treatment, "origin": self.origin}
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,18 @@ def sample_pairs(study: Study, evaluation: EvaluationSpec) -> list[Sample]:
     return sample_imported(study.imported_pairs.all(), evaluation, study.seed)
 
 
+def check_sources(imported: Iterable[ImportedPair], evaluation: EvaluationSpec) -> None:
+    if evaluation.show_source and (bare := next((pair for pair in imported if not pair.source), None)):
+        raise UserError(
+            f'Annotators are to see the original, but the pair "{bare.baseline[:40]}" has none. '
+            "Give the pairs a source column, or do not show it."
+        )
+
+
 def sample_imported(imported: Iterable[ImportedPair], evaluation: EvaluationSpec, seed: int) -> list[Sample]:
     groups = defaultdict(list)
     for pair in imported:
-        if evaluation.show_source and not pair.source:
-            raise UserError(f'show_source is set, but the pair "{pair.baseline[:40]}" has no source. Add or unset it.')
-        groups[pair.comparison].append(Texts(pair.source, pair.baseline, pair.treatment))
+        groups[pair.comparison].append(Texts(pair.source, pair.baseline, pair.treatment, pair.origin))
     samples = []
     for name, pairs in groups.items():
         count = count_pairs(evaluation, len(pairs), f'in "{name}"', default=len(pairs))
@@ -85,7 +96,9 @@ def _sample_outputs(study: Study, evaluation: EvaluationSpec) -> list[Sample]:
         pairs = []
         for source in sources:
             (baseline, baseline_cut), (treatment, treatment_cut) = (texts[c.id, source.id] for c in both)
-            pairs.append(Texts(source.text, baseline, treatment, (baseline_cut, treatment_cut)))
+            pairs.append(
+                Texts(source.text, baseline, treatment, f"source {source.number}", (baseline_cut, treatment_cut))
+            )
         samples.append(Sample(name, both[1], pairs))
     return samples
 

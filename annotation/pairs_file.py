@@ -4,6 +4,7 @@ from annotation.models import ImportedPair
 from annotation.spec import MAX_TEXT_LENGTH, PairSpec, PairsSpec
 from generation.errors import UserError
 from generation.files.inputs import FileFinder, Reading, one_file
+from generation.files.rows import name_key
 from generation.files.tables import read_table
 
 DEFAULT_COMPARISON = "treatment"
@@ -17,7 +18,8 @@ def read_pairs(spec: PairsSpec, find: FileFinder) -> tuple[list[ImportedPair], s
     pairs = []
     for row in rows:
         name = " ".join(row.comparison.split()) or DEFAULT_COMPARISON
-        pairs.append(ImportedPair(**row.model_dump() | {"comparison": names.setdefault(name.casefold(), name)}))
+        texts = row.model_dump(include={"source", "baseline", "treatment"})
+        pairs.append(ImportedPair(comparison=names.setdefault(name.casefold(), name), origin=row.id, **texts))
     summary = f"{spec.file or 'pairs.rows'}: {len(pairs):,} pairs in {len(names)} comparison{'s' * (len(names) > 1)}"
     return pairs, summary + (f"; {reading}" if str(reading) else "")
 
@@ -26,13 +28,20 @@ def _read_file(spec: PairsSpec, find: FileFinder, reading: Reading) -> list[Pair
     file = one_file(find, spec.file or "")
     names = {column: column for column in PairSpec.model_fields} | {str(k): v for k, v in spec.columns.items()}
     required = list(dict.fromkeys(["baseline", "treatment", *spec.columns]))
-    remedy = 'Name the columns baseline and treatment, or map yours: columns = { baseline = "old", treatment = "new" }.'
+    if "source" not in spec.columns and "original" not in map(name_key, spec.columns.values()):
+        names["original"] = "original"
+    remedy = (
+        "Rename its columns, or say which of them are the baseline and the treatment "
+        '(in a study file: columns = { baseline = "old", treatment = "new" }).'
+    )
     records = read_table(file, names, required, remedy, reading)
+    for _, values in records:  # the pages call a source the original, so a file may too
+        values.setdefault("source", values.pop("original", ""))
     if any(record.values.get("comparison") for record in records):
         required.append("comparison")
     for number, values in records:
         for column, text in values.items():
-            limit = 200 if column == "comparison" else MAX_TEXT_LENGTH
+            limit = 200 if column in ("comparison", "id") else MAX_TEXT_LENGTH
             if len(text) > limit or (not text and column in required and column != "source"):
                 fault = f"is longer than {limit:,} characters" if text else "is empty"
                 raise UserError(f"{file.name}, row {number}: {names[column]} {fault}. Mend or remove that row.")

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from statistics import fmean
+from urllib.parse import urlsplit
+
+from django.conf import settings
 
 from annotation.pairs import Sample
 from annotation.power_plan import TYPICAL_DISCORDANCE, plan_power
@@ -51,9 +54,18 @@ def preflight_warnings(draft: Draft) -> list[str]:
         warnings.append(
             f'The pages will be in English. Translate them into "{study.language}" under [evaluation.wording].'
         )
+    if link_is_local():
+        warnings.append(
+            "The annotators' link will work on this computer only. For other people, the site needs a public "
+            "address: see Deployment in the manual."
+        )
     if not spec.contact:
         warnings.append("Annotators are given no way to reach you. Give a contact in the settings.")
     return warnings + ([draft.cost.warning] if draft.cost.warning else [])
+
+
+def link_is_local() -> bool:
+    return urlsplit(settings.PUBLIC_URL).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def _sample_warnings(sample: Sample) -> Iterator[str]:

@@ -14,6 +14,7 @@ from annotation.cost import Cost, estimate_cost
 from annotation.design import deal_questionnaires
 from annotation.models import Comparison, Pair, Protocol, Questionnaire, Seat
 from annotation.pairs import Sample, sample_pairs
+from annotation.questions import question_text
 from annotation.spec import EvaluationSpec, Question
 from annotation.wording import LANGUAGES, catalogue, fill
 from generation.errors import UserError
@@ -69,7 +70,11 @@ class Draft:
         words = catalogue(language) | spec.wording
         papers_question = spec.questions == [Question(name="grammatical")] or "instructions" in spec.wording
         pages = self.size + len(spec.gold) + spec.attention_checks
+        # The texts are called sentences only if a question calls them that.
+        noun = catalogue(language)["text_label"].split()[0].lower()
+        sentences = "text_label" in spec.wording or any(noun in question_text(q, words).lower() for q in spec.questions)
         return words | {
+            "text_label": words["text_label" if sentences else "text_label_general"],
             "language": language if language in LANGUAGES or "next" in spec.wording else "en",
             "consent": fill(spec.consent or words["consent"], pairs=pages, minutes=math.ceil(self.cost.minutes)),
             "instructions": spec.instructions or words["instructions" if papers_question else "instructions_general"],
@@ -115,16 +120,9 @@ def publish(study: Study, actor: str) -> Protocol:
             questionnaire = Questionnaire.objects.create(protocol=protocol, comparison=comparison, number=number)
             seats += [Seat(questionnaire=questionnaire, number=seat + 1) for seat in range(draft.spec.raters)]
             for index, baseline_first in hand:
-                source, baseline, treatment, _ = sample.pairs[index]
+                texts = sample.pairs[index].columns()
                 pairs.append(
-                    Pair(
-                        questionnaire=questionnaire,
-                        number=index + 1,
-                        source=source,
-                        baseline=baseline,
-                        treatment=treatment,
-                        baseline_first=baseline_first,
-                    )
+                    Pair(questionnaire=questionnaire, number=index + 1, baseline_first=baseline_first, **texts)
                 )
     Pair.objects.bulk_create(pairs)
     Seat.objects.bulk_create(seats)

@@ -76,11 +76,9 @@ def _publish_copy(study: Study, actor: str) -> Protocol:
         rehearsal_of=study,
     )
     ImportedPair.objects.bulk_create(
-        ImportedPair(
-            study=copy, comparison=s.name, source=pair.source, baseline=pair.baseline, treatment=pair.treatment
-        )
-        for s in samples
-        for pair in s.pairs
+        ImportedPair(study=copy, comparison=sample.name, **pair.columns())
+        for sample in samples
+        for pair in sample.pairs
     )
     return publish(copy, actor)
 

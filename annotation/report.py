@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q
 
 from annotation.analysis import GROUPS, Result, analyse
 from annotation.models import Protocol
+from annotation.questions import describe_question
 from annotation.ratings import BASELINE, Rating, collect_ratings
 from annotation.ratings_file import RatingsFile
 from generation.presentation.tables import number, p_value, percent
@@ -36,6 +37,7 @@ class Report:
     pair_counts: dict[str, PairCounts] = field(default_factory=dict)
     uncounted: list[tuple[Rating, str]] = field(default_factory=list)
     with_excluded: list[Result] = field(default_factory=list)
+    legend: list[tuple[str, str]] = field(default_factory=list)  # what the names of questions and systems stand for
 
     def caption(self, title: str) -> str:
         marks = [mark for mark, applies in ((SIMULATED, self.simulated), ("interim", self.interim)) if applies]
@@ -66,10 +68,10 @@ class Report:
             means = f"{number(result.mean_treatment)} against the baseline's {number(result.mean_baseline)}"
             return f"The treatment's mean is {means} (Wilcoxon p {p})."
         if result.kind == "preference":
-            wins = (
-                f"in {result.treatment_only} pairs, the baseline in {result.baseline_only} and neither in {result.ties}"
-            )
-            return f"Raters prefer the treatment {wins} (sign test p {p})."
+            wins = f"{result.treatment_only} of {result.n_pairs} pairs and the baseline {result.baseline_only}"
+            better, worse, tie = (result.answers["treatment"].get(answer, 0) for answer in ("better", "worse", "tie"))
+            votes = f"{better} for the treatment, {worse} for the baseline and {tie} for neither"
+            return f"The treatment wins {wins} (sign test p {p}). The votes are {votes}."
         margin = f"{100 * self.margin:g}-point margin"
         span = f"{percent(result.ci_low, 1, '+')} to {percent(result.ci_high, 1, '+')} points"
         if result.verdict == "worse":
@@ -108,7 +110,15 @@ def study_report(protocol: Protocol) -> Report:
         pair_counts=dict(counts),
         uncounted=collected.uncounted,
         with_excluded=results(collected.without_exclusions) if collected.without_exclusions else [],
+        legend=_legend(protocol),
     )
+
+
+def _legend(protocol: Protocol) -> list[tuple[str, str]]:
+    study = protocol.study.rehearsal_of or protocol.study
+    columns = study.spec.get("pairs", {}).get("columns", {})
+    systems = [(side, f"the column “{columns[side]}”") for side in ("baseline", "treatment") if side in columns]
+    return [(q.name, describe_question(q, protocol.words)) for q in protocol.spec.questions] + systems
 
 
 def file_report(title: str, file: RatingsFile, margin: float) -> Report:

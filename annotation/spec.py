@@ -29,12 +29,13 @@ class PairSpec(Section):
     treatment: Text
     comparison: str = Field("", max_length=200)
     source: str = Field("", max_length=MAX_TEXT_LENGTH)
+    id: str = Field("", max_length=200)
 
 
 class PairsSpec(Section):
     file: str | None = None
     rows: list[PairSpec] | None = Field(None, min_length=1)
-    columns: dict[Literal["baseline", "treatment", "comparison", "source"], str] = {}
+    columns: dict[Literal["baseline", "treatment", "comparison", "source", "id"], str] = {}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -164,6 +165,6 @@ class EvaluationSpec(Section):
         if not self.show_source and any(q.name == "meaning" and q.text is None for q in self.questions):
             raise ValueError('the question "meaning" compares with the source, so it needs show_source')
         if self.show_source and not all(pair.source for pair in [*self.gold, *self.practice]):
-            raise ValueError("with show_source, each gold and practice pair needs a source, or it would stand out")
+            raise ValueError("with show_source, each gold and practice pair needs a source (its original) too")
         check_replacements(self.wording)
         return self

@@ -6,8 +6,9 @@ from annotation.analysis import Result
 from annotation.report import Report
 from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_value, percent, with_interval
 
+MAX_POINTS_SHOWN = 11
 Linker = Callable[[Result], str]
-GROUP_NAMES = {"s1": "sentence 1", "s2": "sentence 2", "baseline": "baseline", "treatment": "treatment"}
+GROUP_NAMES = {"s1": "shown first", "s2": "shown second", "baseline": "baseline", "treatment": "treatment"}
 
 
 def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Table]:
@@ -20,8 +21,10 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
         "table5": _table5(report, label),
         "extended": _extended(report, report.results, "Differences and verdicts", label),
         "scales": _scales(report, report.results, "Scales", label),
+        "distributions": _distributions(report, label),
         "preferences": _preferences(report, report.results, "Preferences", label),
         "counts": _counts(report, label),
+        "positions": _positions(report, label),
         "agreement": _agreement(report, label),
     }
     for name, build in (("extended", _extended), ("scales", _scales), ("preferences", _preferences)):
@@ -91,29 +94,40 @@ def _preferences(report: Report, results: list[Result], title: str, label: Label
     return table
 
 
+def _distributions(report: Report, label: Labeller) -> Table:
+    scales = [result for result in report.results if result.kind == "scale" and result.n_pairs]
+    used = [int(point) for result in scales for given in result.answers.values() for point in given]
+    points = [str(point) for point in range(min(used), max(used) + 1)] if used else []
+    table = Table(report.caption("Answers at each point"), ["Comparison", "Texts", *points], labels=2)
+    for result in scales if len(points) <= MAX_POINTS_SHOWN else ():
+        for side in ("treatment", "baseline"):
+            table.add(label(result), side, *(str(result.answers[side].get(point, 0)) for point in points))
+    return table
+
+
 def _counts(report: Report, label: Labeller) -> Table:
-    header = [
-        "Comparison",
-        "Both",
-        "Treatment only",
-        "Baseline only",
-        "Neither",
-        "Ties",
-        "Identical",
-        "Unfinished",
-        "S1",
-        "S2",
-        "p",
-    ]
-    table = Table(report.caption("Counts and position bias"), header)
+    header = ["Comparison", "Both", "Treatment only", "Baseline only", "Neither", "Tied texts"]
+    table = Table(report.caption("Pairs by which text was judged yes"), header)
+    for r in (result for result in report.results if result.kind == "yes_no"):
+        table.add(
+            label(r), *(number(count, 0) for count in (r.both, r.treatment_only, r.baseline_only, r.neither, r.ties))
+        )
+    table.notes = ["A text with as many yes as no is tied, and counts as no."]
+    return table
+
+
+def _positions(report: Report, label: Labeller) -> Table:
+    header = ["Comparison", "Identical pairs", "Unfinished pairs", "Shown first", "Shown second", "p"]
+    table = Table(report.caption("Design and position bias"), header)
     for r in report.results:
         pairs = report.pair_counts.get(r.name)
         design = (pairs.identical, pairs.unfinished) if pairs else (None, r.one_sided_pairs)
-        counts = (number(count, 0) for count in (r.both, r.treatment_only, r.baseline_only, r.neither, r.ties, *design))
-        table.add(label(r), *counts, number(r.score_s1), number(r.score_s2), p_value(r.p_position))
+        scores = number(r.score_s1), number(r.score_s2)
+        table.add(label(r), *(number(count, 0) for count in design), *scores, p_value(r.p_position))
+    scoring = {"yes_no": " Yes counts 1 and no 0.", "preference": " A preferred text counts 1 and the other −1."}
     table.notes = [
-        "A text with as many yes as no is a tie, and counts as no. Identical pairs are kept. "
-        "S1 and S2: the mean answer in each position, with a sign test between them."
+        "Identical pairs are kept. The mean answer in each position should not differ; p is from a sign test."
+        + "".join(note for kind, note in scoring.items() if any(result.kind == kind for result in report.results))
     ]
     return table
 
@@ -123,7 +137,10 @@ def _agreement(report: Report, label: Labeller) -> Table:
     table = Table(report.caption("Agreement"), header, labels=2)
     reasons = set()
     for result in (result for result in report.results if result.n_pairs):
-        for group, a in result.agreement.items():
+        # A choice between two texts is one answer, however it is grouped.
+        groups = {"treatment": "the choice"} if result.kind == "preference" else GROUP_NAMES
+        for group, texts in groups.items():
+            a = result.agreement[group]
             kappa = with_interval(*map(number, (a.kappa, a.kappa_low, a.kappa_high)))
             basis = (
                 f"{a.kappa_texts}{f' of {a.texts}' * (a.texts > a.kappa_texts)} × {a.kappa_raters}"
@@ -131,9 +148,7 @@ def _agreement(report: Report, label: Labeller) -> Table:
                 else UNDEFINED
             )
             if a.texts:
-                table.add(
-                    label(result), GROUP_NAMES[group], kappa, basis, percent(a.raw), number(a.ac1), number(a.alpha)
-                )
+                table.add(label(result), texts, kappa, basis, percent(a.raw), number(a.ac1), number(a.alpha))
             if a.undefined:
                 reasons.add(f"κ is undefined where {a.undefined}.")
     table.notes = [

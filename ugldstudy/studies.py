@@ -10,10 +10,12 @@ from django.db import IntegrityError, transaction
 from annotation.comparisons import choose_comparisons
 from annotation.cost import Cost, cost_of_pairs
 from annotation.models import ImportedPair, log_event
-from annotation.pairs import count_pairs, sample_imported
+from annotation.pairs import check_sources, count_pairs, sample_imported
 from annotation.pairs_file import read_pairs
 from annotation.publishing import draft_samples
+from annotation.questions import describe_question
 from annotation.spec import EvaluationSpec
+from annotation.wording import catalogue
 from generation.errors import UserError, suggest
 from generation.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.grid import count_texts, store_conditions
@@ -38,6 +40,11 @@ class Prepared:
     pairs: list[ImportedPair] = field(default_factory=list)
     texts: int = 0
     cost: Cost | None = None
+
+    @property
+    def questions(self) -> list[str]:
+        spec = EvaluationSpec.model_validate(self.study.spec.get("evaluation", {}))
+        return [describe_question(q, catalogue(self.study.language) | spec.wording) for q in spec.questions]
 
 
 def find_study(name: str) -> Study:
@@ -73,6 +80,8 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
     if file.pairs:
         with blaming("pairs.file"):
             prepared.pairs, reading = read_pairs(file.pairs, find_and_record)
+        with blaming("evaluation.show_source"):
+            check_sources(prepared.pairs, evaluation)
         with blaming("evaluation.pairs"):
             prepared.cost = draft_samples(
                 study, evaluation, sample_imported(prepared.pairs, evaluation, file.seed)

@@ -131,8 +131,9 @@ def snapshot(study: Study) -> dict[str, Any]:
     data["name"] = (study.rehearsal_of or study).name + "-simulated" * study.simulated
     data["evaluation"] = evaluation_of(study).model_dump(exclude_none=True)
     if not study.generates:
-        rows = study.imported_pairs.values("comparison", "source", "baseline", "treatment")
-        return data | {"pairs": {"rows": list(rows)}}
+        rows = study.imported_pairs.values_list("comparison", "source", "baseline", "treatment", "origin")
+        names = ("comparison", "source", "baseline", "treatment", "id")
+        return data | {"pairs": {"rows": [dict(zip(names, row, strict=True)) for row in rows]}}
     lexicon, revisions = study.lexicon, dict(study.language_models.values_list("name", "revision"))
     models = [
         model

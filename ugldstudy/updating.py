@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotation.comparisons import evaluation_of
 from annotation.models import ImportedPair, Protocol, log_event
-from annotation.pairs import sample_pairs
+from annotation.pairs import check_sources, sample_pairs
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions
@@ -58,6 +58,8 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         size_up(file, study.sources.count())
         _update_grid(before, study, file.models or [])
     else:
+        with blaming("evaluation.show_source"):
+            check_sources(study.imported_pairs.all(), evaluation)
         with blaming("evaluation.pairs"):
             sample_pairs(study, evaluation)
     log_event(study, actor, "Changed the settings")

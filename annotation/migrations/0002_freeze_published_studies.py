@@ -11,7 +11,7 @@ FROZEN = {
     "annotation_protocol": "plan, wording, language, simulated",
     "annotation_comparison": "protocol_id, name",
     "annotation_questionnaire": "protocol_id, comparison_id, number",
-    "annotation_pair": "questionnaire_id, number, source, baseline, treatment, baseline_first",
+    "annotation_pair": "questionnaire_id, number, source, baseline, treatment, origin, baseline_first",
 }
 MESSAGE = "a published study cannot change"
 

@@ -4,6 +4,7 @@ statsmodels and SciPy's submodules take over a second to import, so they are loa
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 Verdict = Literal["preserved", "worse", "inconclusive"]
+ENUMERATED = 13  # up to this many pairs, Wilcoxon's test tries every pattern of signs
 
 
 def mcnemar_exact(treatment_only: int, baseline_only: int) -> float:
@@ -84,7 +86,12 @@ def wilcoxon_p(differences: Sequence[float]) -> float:
     """Two-sided signed-rank test, without the zero differences."""
     # Rounded, since differences of means that are equal on paper must tie.
     nonzero = [rounded for difference in differences if (rounded := round(difference, 9))]
-    return float(scipy.stats.wilcoxon(nonzero).pvalue) if nonzero else 1.0
+    if len(nonzero) > ENUMERATED:
+        return float(scipy.stats.wilcoxon(nonzero).pvalue)
+    # SciPy enumerates these too, but takes a second over it when ranks tie.
+    ranks = scipy.stats.rankdata(np.abs(nonzero))
+    sums = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    return float(np.mean(np.abs(sums) >= abs(np.sign(nonzero) @ ranks)))
 
 
 def mean_interval(differences: Sequence[float]) -> tuple[float, float] | None:

@@ -69,8 +69,12 @@ def practice_context(request: HttpRequest, protocol: Protocol, number: int) -> d
         "title": fill(words["practice_title"], number=number, total=len(spec.practice)),
     }
     if request.method == "POST" and (answers := page.read(request.POST)):
-        right = passes(spec.questions[0], answers, good_first)
-        solution = fill(words["practice_solution"], good=2 - good_first, bad=1 + good_first)
+        # Preferring the worse text is wrong too, whatever was said of it before.
+        judged = [spec.questions[0], *(question for question in spec.questions if question.kind == "preference")]
+        right = all(passes(question, answers, good_first) for question in judged)
+        good, bad = (card.label for card in page.cards[:: 1 if good_first else -1])
+        solution = words["practice_solution" if spec.questions[0].kind == "yes_no" else "practice_better"]
+        solution = fill(solution, good=good, bad=bad)
         context["feedback"] = {
             "verdict": words["practice_right" if right else "practice_wrong"],
             "text": f"{solution} {spec.practice[number - 1].explanation}",
@@ -79,7 +83,8 @@ def practice_context(request: HttpRequest, protocol: Protocol, number: int) -> d
 
 
 def comprehension_field(check: Comprehension) -> Field:
-    return Field("option", check.question, [(str(i), option) for i, option in enumerate(check.options, 1)])
+    options = [(str(i), option) for i, option in enumerate(check.options, 1)]
+    return Field("option", check.question, options, layout="stacked")
 
 
 def _comprehension(request: HttpRequest, assignment: Assignment, number: int, check: Comprehension) -> HttpResponse:

@@ -61,6 +61,11 @@ def _what_is_missing(file: InputFile, needed: list[str]) -> str:
         return [name for name in needed if name_key(name) not in map(name_key, row.cells)]
 
     candidates = [row for sep in ([None] if is_grid(file) else SEPARATORS) for row in head(file, sep)]
-    nearest = min(candidates, key=lambda row: (len(missing(row)), row.number, -len(row.cells)), default=Row(0, []))
+    # A row of one cell is more likely a title than the header.
+    nearest = min(
+        candidates,
+        key=lambda row: (len(missing(row)), len(row.cells) < 2, row.number, -len(row.cells)),
+        default=Row(0, []),
+    )
     found = ", ".join(cell[:30] for cell in nearest.cells[:12])
     return f"has no column named {' or '.join(missing(nearest))} (its header reads: {found})"

@@ -23,6 +23,10 @@ class Table:
     labels: int = 1  # how many columns on the left hold words rather than figures
     prose: int | None = None  # a column of running text
 
+    @property
+    def named_rows(self) -> list[list[tuple[str, Cell]]]:
+        return [list(zip(self.header, row, strict=True)) for row in self.rows]
+
     def add(self, *cells: str | Cell) -> None:
         self.rows.append([cell if isinstance(cell, Cell) else Cell(cell) for cell in cells])
 

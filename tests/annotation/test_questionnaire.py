@@ -171,7 +171,7 @@ def test_practice_gives_feedback_and_stores_no_rating():
         published(practice=[{"good": "Fine", "bad": "BAD", "explanation": "See the verb."}] * 2), "p"
     ).start()
     assert "Not quite." in visitor.submit(**always("yes")(visitor.page)).html
-    assert "Sentence 2 is fine, and sentence 1 has a problem. See the verb." in visitor.page.html
+    assert "Sentence 2 is fine. Sentence 1 has a problem. See the verb." in visitor.page.html
     assert visitor.page.texts == ["BAD", "Fine"]
     assert visitor.submit(**visitor.page.checked).title == "Practice 2 of 2"
     assert "That is right." in visitor.submit(**by_text(visitor.page)).html

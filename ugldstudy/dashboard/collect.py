@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation import exclusion
 from annotation.models import Assignment, Protocol, Response, Seat
+from annotation.preflight import link_is_local
 from annotation.publishing import protocol_of, set_state
 from annotation.roster import build_roster, roster_table, seat_summary
 from generation.models import Study
@@ -26,7 +27,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     grid = paged(request, protocol.questionnaires.select_related("comparison").prefetch_related(seats), "seats", 20)
     people = paged(request, build_roster(protocol), "people", 25)
     table = roster_table(list(people), lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
-    log, local = paged(request, study.events.all(), "log", 10), not settings.PUBLIC_URL_GIVEN
+    log, local = paged(request, study.events.all(), "log", 10), link_is_local()
     return show(
         request,
         study,

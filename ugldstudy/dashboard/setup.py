@@ -80,13 +80,19 @@ def set_up(request: HttpRequest, number: int) -> HttpResponse:
                 return redirect("overview", study.name)
         except UserError as error:
             form.report(error)
+    else:
+        form.initial = {**form.initial, **setup.typed}
     for slot, name in uploads.names(setup).items():
-        form.fields[slot].help_text = f"Using {name}. Choose another file to replace it."
+        form.fields[slot].label = f"✓ {name} is uploaded"
+        form.fields[slot].help_text = "To replace it, choose another file."
     return render(request, "dashboard/setup.html", {"form": form, "prepared": None if form.errors else prepared})
 
 
 def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
     valid = form.is_valid()
+    inputs = [*uploads.SLOTS, *(slot.replace("-file", "-paste") for slot in uploads.SLOTS)]
+    setup.typed = {name: value for name, value in form.cleaned_data.items() if name not in inputs}
+    setup.save(update_fields=["typed"])
     for slot in uploads.SLOTS:  # kept even when another field is wrong
         sent, paste = form.cleaned_data.get(slot), slot.replace("-file", "-paste")
         with blaming(slot):

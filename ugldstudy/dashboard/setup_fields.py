@@ -204,15 +204,17 @@ def pairs() -> Group:
     return Group(
         "Your pairs",
         {
-            "pairs-file": _file(
-                "Upload them", "A table with the columns baseline and treatment, and if you like comparison and source."
-            ),
+            "pairs-file": _file("Upload them", "A spreadsheet or CSV file with a pair in each row."),
             "pairs-paste": _text("Or paste them from a spreadsheet", "With the header row.", rows=4),
+            "pairs-columns-baseline": _text("The column with the system to compare against", "If not “baseline”."),
+            "pairs-columns-treatment": _text("The column with the system being tested", "If not “treatment”."),
         },
         {
-            f"pairs-columns-{name}": _text(f"Your name for the {name} column")
-            for name in ("baseline", "treatment", "comparison", "source")
+            "pairs-columns-source": _text("The column with the original text", "If not “source” or “original”."),
+            "pairs-columns-comparison": _text("A column that groups the pairs", "If not “comparison”."),
+            "pairs-columns-id": _text("A column with your own ids", "If not “id”. They come back in the export."),
         },
+        "Other columns",
     )
 
 
