@@ -1,5 +1,6 @@
 """Which conditions meet their baseline, and what each such comparison is called."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from annotation.spec import ComparisonSpec, EvaluationSpec
@@ -7,6 +8,7 @@ from generation.errors import UserError, suggest
 from generation.grid import treatments
 from generation.models import PROMPT_CONTROL, Condition, Study
 from generation.spec import GenerationSpec
+from generation.steering import VARIANTS
 
 
 def evaluation_of(study: Study) -> EvaluationSpec:
@@ -29,7 +31,8 @@ def choose_comparisons(
     evaluation: EvaluationSpec, generation: GenerationSpec, models: Sequence[str]
 ) -> dict[str, ComparisonSpec]:
     """By name. A name gives the decoding and the variant only where the comparisons differ in them."""
-    variant = evaluation.variant or generation.variants[-1]
+    # The paper lists its variants from the weakest. The order in a study file must not change what is rated.
+    variant = evaluation.variant or max(generation.variants, key=VARIANTS[generation.direction].index)
     chosen = evaluation.comparisons or [
         ComparisonSpec(
             model=model,
@@ -62,3 +65,17 @@ def choose_comparisons(
         + ("-prompt" if not c.strength and "variant" not in varying else ""): c
         for c in chosen
     }
+
+
+def describe_treatment(study: Study) -> str:
+    """What people rate against the baseline in a study that generates its texts."""
+    models = [model.name for model in study.language_models.all()]
+    kinds = defaultdict(list)
+    for c in choose_comparisons(evaluation_of(study), study.generation, models).values():
+        kinds[c.variant, c.decoding].append(c.strength)
+    return "; ".join(
+        ("the prompt control" if variant == PROMPT_CONTROL else f"UGLD's {variant} variant")
+        + (f" ({', '.join(dict.fromkeys(strengths))})" if any(strengths) else "")
+        + f" with {decoding} decoding"
+        for (variant, decoding), strengths in kinds.items()
+    )

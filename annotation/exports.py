@@ -42,11 +42,11 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
     yield workbook_file("study.xlsx", sheets)
 
     tables, plots = report_tables(report), result_plots(report, shifts)
-    yield from (text_file(f"tables/{name}.tex", to_latex(table)) for name, table in tables.items())
+    yield from (text_file(f"tables/{name}.tex", to_latex(table, name)) for name, table in tables.items())
     yield from figure_files(plots)
     context = {
         "title": report.caption(report.title),
-        "legend": report.legend,
+        "report": report,
         "tables": tables.values(),
         "sentences": [(result, report.sentence(result)) for result in report.results],
         "figures": {name: b64encode(render(plot, "svg")).decode() for name, plot in plots.items()},

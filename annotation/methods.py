@@ -52,6 +52,8 @@ def evaluation_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]
         "kinds": {question.kind for question in spec.questions},
         "questions": [describe_question(question, protocol.words) for question in spec.questions],
         "kappa_range": f"{number(min(kappas))} to {number(max(kappas))}" if kappas else "",
+        "kappa_gaps": len(kappas) < 2 * len(report.results),
+        "treatment": dict(report.legend).get("treatment", "") if protocol.study.generates else "",
         "findings": [f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results],
         "demographics": _describe([entry.annotator.demographics for entry in counted]),
     }

@@ -47,6 +47,8 @@ def plan_power(pairs: int, discordant: float, drop: float, margin: float) -> Pow
 
 def observed_discordance(pilot: Report) -> float:
     """Over all comparisons, on the first yes/no question."""
+    if pilot.simulated:
+        raise UserError("A rehearsal is no pilot: its discordance is the one that was planted.")
     rated = [result for result in pilot.results if result.verdict]
     if not rated:
         raise UserError("That study has no finished yes/no pairs yet, so it gives no discordance.")

@@ -1,12 +1,14 @@
 """The one report that feeds the terminal, the pages and the export."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.db.models import Count, F, Q
 
 from annotation.analysis import GROUPS, Result, analyse
+from annotation.comparisons import describe_treatment
 from annotation.models import Protocol
 from annotation.questions import describe_question
 from annotation.ratings import BASELINE, Rating, collect_ratings
@@ -37,11 +39,17 @@ class Report:
     pair_counts: dict[str, PairCounts] = field(default_factory=dict)
     uncounted: list[tuple[Rating, str]] = field(default_factory=list)
     with_excluded: list[Result] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     legend: list[tuple[str, str]] = field(default_factory=list)  # what the names of questions and systems stand for
 
     def caption(self, title: str) -> str:
         marks = [mark for mark, applies in ((SIMULATED, self.simulated), ("interim", self.interim)) if applies]
         return f"{title} ({', '.join(marks)})" if marks else title
+
+    @property
+    def scope(self) -> str:
+        answers, people = sum(result.n_ratings for result in self.results), {r.annotator for r in self.ratings}
+        return f"{answers:,} answers from {len(people):,} {'simulated ' * self.simulated}annotators are counted."
 
     def entry(self, result: Result) -> dict[str, Any]:
         kappas = {f"kappa_{group}": result.agreement[group].kappa for group in GROUPS}
@@ -75,7 +83,8 @@ class Report:
         margin = f"{100 * self.margin:g}-point margin"
         span = f"{percent(result.ci_low, 1, '+')} to {percent(result.ci_high, 1, '+')} points"
         if result.verdict == "worse":
-            return f"Worse: the change lies within {span}, so there is a loss, and it may exceed the {margin}."
+            doubt = f" The exact test, which is more cautious, is not significant (p {p})." * ((result.p or 0) > 0.05)
+            return f"Worse: the change lies within {span}, which shows a loss that may exceed the {margin}.{doubt}"
         if result.verdict == "inconclusive":
             return (
                 f"Inconclusive: the change lies within {span}, which allows both no loss and one beyond the {margin}."
@@ -110,14 +119,34 @@ def study_report(protocol: Protocol) -> Report:
         pair_counts=dict(counts),
         uncounted=collected.uncounted,
         with_excluded=results(collected.without_exclusions) if collected.without_exclusions else [],
+        cautions=list(_cautions(protocol, counts, collected.interim)),
         legend=_legend(protocol),
     )
+
+
+def _cautions(protocol: Protocol, counts: dict[str, PairCounts], interim: bool) -> Iterator[str]:
+    if protocol.state != Protocol.State.CLOSED:
+        if interim:
+            yield (
+                "Interim: only pairs with all their raters count so far. "
+                "Stopping because a result looks good makes its p-value wrong."
+            )
+        return
+    if interim:
+        yield "Interim: the study is closed, but someone is still answering. Wait for them, or free their seat."
+    for name, pairs in counts.items():
+        if pairs.unfinished:
+            yield (
+                f"{name}: {pairs.unfinished} of {pairs.planned} pairs have fewer than the {protocol.spec.raters} "
+                "planned raters, or none. They count as they are, because the study is closed."
+            )
 
 
 def _legend(protocol: Protocol) -> list[tuple[str, str]]:
     study = protocol.study.rehearsal_of or protocol.study
     columns = study.spec.get("pairs", {}).get("columns", {})
     systems = [(side, f"the column “{columns[side]}”") for side in ("baseline", "treatment") if side in columns]
+    systems += [("treatment", describe_treatment(study))] if study.generates and not protocol.simulated else []
     return [(q.name, describe_question(q, protocol.words)) for q in protocol.spec.questions] + systems
 
 

@@ -13,6 +13,7 @@ from annotation.ratings import score
 from generation.presentation.tables import Cell, Table, number
 
 FAST_SHARE = 1 / 3  # of everyone's median time on a page
+FAST_SECONDS = 2  # for when everyone hurries
 FLAG_AFTER_ANSWERS = 10
 DISAGREEMENT_SHARE = 0.4
 
@@ -112,9 +113,9 @@ def _flag(
             dissent[person].append(abs(own - (total - own) / others) > half_range)
 
     times = [seconds for entry in entries.values() for seconds in entry.page_seconds]
-    usual = median(times) if times else 0
+    too_fast = max(FAST_SHARE * median(times or [0]), 0 if protocol.simulated else FAST_SECONDS)
     for person, entry in entries.items():
-        if len(entry.page_seconds) >= 3 and median(entry.page_seconds) < FAST_SHARE * usual:
+        if len(entry.page_seconds) >= 3 and median(entry.page_seconds) < too_fast:
             entry.flags.append("fast")
         if len(pressed[person]) >= FLAG_AFTER_ANSWERS and len(set(pressed[person])) == 1:
             entry.flags.append("one button")
@@ -151,6 +152,9 @@ def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda
             *(str(entry.failures[kind]) for kind in ("attention", "gold")),
         )
     table.notes = ["Being excluded from the analysis is no reason to refuse pay. Flags exclude nobody."]
+    table.notes += [
+        f"{e.annotator.pseudonym} is excluded: {e.annotator.exclusion}" for e in entries if e.annotator.exclusion
+    ]
     return table
 
 

@@ -33,8 +33,13 @@ def generation_files(study: Study, tables: Sequence[CoverageTable]) -> Iterator[
     yield csv_file("lexicon.csv", ("lemma", "form", "score"), forms)
     yield csv_file("coverage.csv", COVERAGE_COLUMNS, coverage_rows(tables))
     if tables:
-        yield text_file("tables/coverage.tex", "\n".join(to_latex(coverage_table(table)) for table in tables))
-        yield text_file("tables/example.tex", to_latex(example_table(study.sources.all()[0])))
+        latex = (to_latex(coverage_table(table), f"coverage-{table.model}-{table.task}") for table in tables)
+        yield text_file("tables/coverage.tex", "\n".join(latex))
+        # The source with most room to move. Choosing by the outputs would be picking the best result.
+        room = "word_coverage" if study.generation.direction == "towards" else "-word_coverage"
+        yield text_file(
+            "tables/example.tex", to_latex(example_table(study.sources.order_by(room, "number")[0]), "example")
+        )
     yield from figure_files(generation_plots(study, tables))
 
 

@@ -1,7 +1,7 @@
 """From a study file's [lexicon] to entries and their word forms."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -9,8 +9,11 @@ from generation.errors import UserError
 from generation.files.inputs import FileFinder, Reading, one_file
 from generation.files.rows import clean
 from generation.files.wordlists import clean_word, read_forms, read_words
+from generation.frequency import commonest, frequent_words
 from generation.jargon import rank_terms, read_documents
 from generation.spec import LexiconSpec
+
+EVERYDAY_WORDS = 300
 
 
 @dataclass
@@ -38,7 +41,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
     elif spec.forms:
         tables.append(spec.forms)
 
-    excluded = _excluded(spec)
+    excluded = _excluded(spec, language)
     forms = {}
     for entry, words in spellings.items():
         found = {clean_word(form) for word in {entry, *words} for table in tables for form in table.get(word, ())}
@@ -50,7 +53,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
 
 def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist:
     """The entries before inflection."""
-    reading, excluded = Reading(), _excluded(spec)
+    reading, excluded = Reading(), _excluded(spec, language)
     wordlist = Wordlist([], "")
     if spec.expert and spec.lay:
         corpora = (read_documents(find, name, spec.column, reading) for name in (spec.expert, spec.lay))
@@ -59,6 +62,8 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
         origin, entries = f"{experts:,} expert and {lay:,} lay documents", [term.word for term in terms]
         wordlist.scores = {term.word: term.score for term in terms}
         wordlist.forms = {term.word: [term.spelling] for term in terms}
+        if common := [word for word in commonest(language, EVERYDAY_WORDS) if word in wordlist.scores]:
+            reading.say(f"{len(common)} are everyday words ({', '.join(common[:5])}); exclude_frequent leaves them out")
     elif spec.frequent:
         origin = f'wordfreq, "{language}"'
         entries = list(islice((w for w in frequent_words(language) if w not in excluded), spec.frequent))
@@ -74,17 +79,9 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
     return wordlist
 
 
-def frequent_words(language: str) -> Iterator[str]:
-    """Commonest first, without numbers and symbols."""
-    import wordfreq  # slow to import, and most commands never need it
-
-    if language not in wordfreq.available_languages():
-        raise UserError(f'wordfreq has no list for "{language}". Give the lexicon as a file instead.')
-    return (word for word in wordfreq.iter_wordlist(language) if word[0].isalpha())
-
-
-def _excluded(spec: LexiconSpec) -> set[str]:
-    return {clean_word(clean(word)).lower() for word in spec.exclude}
+def _excluded(spec: LexiconSpec, language: str) -> set[str]:
+    common = islice(frequent_words(language), spec.exclude_frequent) if spec.exclude_frequent else ()
+    return {clean_word(clean(word)).lower() for word in [*spec.exclude, *common]}
 
 
 def _spellings(entry: str) -> set[str]:
@@ -100,7 +97,7 @@ def _inflections(words: set[str], language: str, spec: LexiconSpec) -> dict[str,
         lemma_of = DefaultDictionaryFactory().get_dictionary(language)
     except ValueError:
         raise UserError(
-            f'simplemma cannot inflect "{language}". Set inflect = false, and give a table as forms if you have one.'
+            f'Word forms are not built in for the language "{language}". Set inflect to false, and give your own forms.'
         ) from None
     # A list's entries are lemmas. Words taken from running text are forms, whose lemmas must be looked up.
     from_text = spec.expert or spec.frequent

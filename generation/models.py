@@ -90,6 +90,7 @@ class LanguageModel(models.Model):
     tau_measured = models.BooleanField()
     # The rest needs the tokenizer, so it is filled in by the first process that opens the model.
     revision = models.CharField(max_length=100, blank=True)
+    chat = models.BooleanField(null=True, help_text="Whether it has a chat template.")
     lexicon_tokens = models.JSONField(null=True)
     common_words_hit = models.JSONField(default=list)
     source_coverage = models.FloatField(null=True)

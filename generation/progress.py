@@ -29,7 +29,8 @@ class Progress:
         speed = (
             f", {self.tokens_per_second:,.0f} tokens a second, {self.time_left} left" if self.tokens_per_second else ""
         )
-        return f"{self.done:,} of {self.total:,} texts{speed}"
+        starting = "; starting can take some minutes" * (self.active and not self.done)
+        return f"{self.done:,} of {self.total:,} texts{speed or starting}"
 
 
 def measure_progress(study: Study) -> Progress:

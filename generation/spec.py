@@ -64,6 +64,7 @@ class LexiconSpec(Section):
     header: bool | None = None
     keep: dict[str, list[str]] = {}
     exclude: list[str] = []
+    exclude_frequent: int = Field(0, ge=0, le=100_000)
     inflect: bool = False
     forms: str | dict[str, list[str]] | None = None
     tokens: Literal["pieces", "first", "whole"] = "pieces"

@@ -1,9 +1,10 @@
 """The automatic evaluation as tables for people."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from generation.coverage import CoverageTable, Shift
-from generation.models import Output, Source, Study
+from generation.models import LanguageModel, Output, Source, Study
 from generation.presentation.tables import Cell, Table, number, percent, with_interval
 from generation.words import WordMatcher
 
@@ -44,11 +45,12 @@ def coverage_table(table: CoverageTable) -> Table:
         )
     shown.notes = [
         "Tokens and Words: the share in the lexicon, with the best of each decoding marked. Shift: from the "
-        "baseline, with a bootstrap interval over sources. Cut: stopped at the length limit. Same: identical to "
+        "baseline, with a bootstrap interval over sources. Length: in tokens. Cut: stopped at the length limit. "
+        "Same: identical to "
         "the baseline. Open: steps with the gate more than half open. PPL: perplexity under the unsteered model."
     ]
     if any(row.texts < row.condition.runs * table.sources for row in table.rows):
-        shown.notes.insert(0, "Interim: some of these texts are not written yet.")
+        shown.notes.insert(0, "Interim: some texts are not written yet, and short ones finish first.")
     return shown
 
 
@@ -71,11 +73,25 @@ def lexicon_table(study: Study) -> Table:
         if model.common_words_hit:
             table.notes.append(
                 f"With {model.name}, these common words are not in the lexicon but share a token with it: "
-                f"{_some(model.common_words_hit)}."
+                f"{_some(model.common_words_hit)}." + ' Set tokens to "whole" to avoid that.' * (spec.tokens != "whole")
             )
+        if hits := _commonest_hits(model):
+            table.notes.append(f"In the baseline texts of {model.name}, the commonest lexicon tokens are: {hits}.")
     if (spec.inflect or spec.forms) and (bare := lexicon.uninflected):
         table.notes.append(f"{len(bare):,} lemmas found no other forms: {_some(bare)}.")
     return table
+
+
+def _commonest_hits(model: LanguageModel) -> str:
+    lexicon = set(model.lexicon_tokens or [])
+    baselines = Output.objects.filter(condition__model=model, condition__variant="").order_by("run", "source")
+    hits = Counter(
+        piece.strip()
+        for tokens, pieces in baselines.values_list("token_ids", "pieces")[:500]
+        for token, piece in zip(tokens, pieces, strict=True)
+        if token in lexicon and piece.strip()
+    )
+    return ", ".join(f"{piece} ({percent(count / hits.total())}%)" for piece, count in hits.most_common(10))
 
 
 def _some(words: Sequence[str]) -> str:
@@ -83,9 +99,8 @@ def _some(words: Sequence[str]) -> str:
 
 
 def outputs_of(source: Source, run: int = 1) -> list[Output]:
-    outputs = (
-        source.outputs.filter(run=run).select_related("condition__model").order_by("condition__model", "condition")
-    )
+    order = ("condition__model", "-condition__task", "condition__decoding", "condition")
+    outputs = source.outputs.filter(run=run).select_related("condition__model").order_by(*order)
     return list(outputs.defer("condition__model__lexicon_tokens", "condition__model__common_words_hit"))
 
 

@@ -1,13 +1,12 @@
 """What a study needs from a model's tokenizer. Imports transformers, so the site never imports this."""
 
 from collections.abc import Iterable
-from itertools import islice
 from statistics import fmean
 
 from generation.decoding.model import ModelInfo
 from generation.decoding.tokens import encode_prompt, lexicon_token_ids, words_hit
 from generation.errors import UserError
-from generation.lexicons import frequent_words
+from generation.frequency import commonest
 from generation.models import LanguageModel, Study
 from generation.prompts import write_prompt
 
@@ -28,7 +27,7 @@ def fit_tokenizer(model: LanguageModel, info: ModelInfo, forms: set[str], source
     lexicon = set(tokens)
     model.source_coverage = fmean(token_coverage(encoding, lexicon) or 0 for encoding in encodings)
     model.common_words_hit = words_hit(info.tokenizer, _common_words(study.language, forms), tokens)
-    model.lexicon_tokens, model.revision = tokens, info.revision
+    model.lexicon_tokens, model.revision, model.chat = tokens, info.revision, bool(info.tokenizer.chat_template)
 
 
 def prompt_tokens(study: Study, info: ModelInfo, task: str, source: str, *, control: bool) -> tuple[int, ...]:
@@ -49,7 +48,4 @@ def token_coverage(token_ids: list[int], lexicon: set[int]) -> float | None:
 def _common_words(language: str, forms: Iterable[str]) -> list[str]:
     """The language's commonest words that are not in the lexicon."""
     own = {form.lower() for form in forms}
-    try:
-        return [word for word in islice(frequent_words(language), COMMON_WORDS) if word not in own]
-    except UserError:
-        return []
+    return [word for word in commonest(language, COMMON_WORDS) if word not in own]

@@ -1,5 +1,6 @@
 """Which of a text's words belong to a lexicon."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import regex
 
 # An apostrophe parts words, as in the paper's Table 6: "all'arte" is two.
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+STRAY = regex.compile(r"[^'+#-]")  # at a form's edge, only these belong to it: po', C++, -ing
+APOSTROPHES = str.maketrans("’‘ʼ", "'''")
 
 
 class Span(NamedTuple):
@@ -15,30 +18,39 @@ class Span(NamedTuple):
 
 
 class WordMatcher:
-    """A form of several words, such as "ice cream" or "e-mail", counts only where it stands whole."""
+    """A form counts only where it stands whole: all of "ice cream", and "di'" with its apostrophe."""
 
     def __init__(self, forms: Iterable[str]) -> None:
-        self.phrases = {tuple(WORD.findall(form.lower())) for form in forms} - {()}
-        self.lengths = sorted({len(phrase) for phrase in self.phrases})
-
-    def hits(self, words: list[str]) -> list[bool]:
-        words = [word.lower() for word in words]
-        hit = [False] * len(words)
-        for length in self.lengths:
-            for start in range(len(words) - length + 1):
-                if tuple(words[start : start + length]) in self.phrases:
-                    hit[start : start + length] = [True] * length
-        return hit
+        # For each run of words, the marks that must stand before and after it.
+        self.edges: dict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
+        for form in forms:
+            if words := list(WORD.finditer(form := form.translate(APOSTROPHES))):
+                before, after = (STRAY.sub("", edge) for edge in (form[: words[0].start()], form[words[-1].end() :]))
+                self.edges[tuple(word[0].lower() for word in words)].add((before, after))
+        self.lengths = sorted({len(phrase) for phrase in self.edges})
 
     def coverage(self, text: str) -> float | None:
-        hit = self.hits(WORD.findall(text))
-        return sum(hit) / len(hit) if hit else None
+        words = self._words(text)
+        return sum(hit for _, hit in words) / len(words) if words else None
 
     def spans(self, text: str) -> list[Span]:
         """The whole text, cut at the edges of the lexicon's words."""
-        matches, spans, end = list(WORD.finditer(text)), [], 0
-        for match, hit in zip(matches, self.hits([match[0] for match in matches]), strict=True):
+        spans, done = [], 0
+        for (start, end), hit in self._words(text):
             if hit:
-                spans += [Span(text[end : match.start()], False), Span(match[0], True)]
-                end = match.end()
-        return [span for span in [*spans, Span(text[end:], False)] if span.text]
+                spans += [Span(text[done:start], False), Span(text[start:end], True)]
+                done = end
+        return [span for span in [*spans, Span(text[done:], False)] if span.text]
+
+    def _words(self, text: str) -> list[tuple[tuple[int, int], bool]]:
+        """Where each word starts and ends, and whether it is in the lexicon."""
+        text = text.translate(APOSTROPHES)
+        places = [match.span() for match in WORD.finditer(text)]
+        words, hit = [text[start:end].lower() for start, end in places], [False] * len(places)
+        for length in self.lengths:
+            for first in range(len(words) - length + 1):
+                edges = self.edges.get(tuple(words[first : first + length]), ())
+                start, end = places[first][0], places[first + length - 1][1]
+                if any(text.endswith(before, 0, start) and text.startswith(after, end) for before, after in edges):
+                    hit[first : first + length] = [True] * length
+        return list(zip(places, hit, strict=True))

@@ -58,7 +58,7 @@ class Writer:
         forms = self.study.lexicon.all_forms
         if model.lexicon_tokens is None:
             fit_tokenizer(model, engine.info, forms, [source.text for source in self.study.sources.all()])
-            model.save(update_fields=["lexicon_tokens", "revision", "common_words_hit", "source_coverage"])
+            model.save(update_fields=["lexicon_tokens", "revision", "chat", "common_words_hit", "source_coverage"])
         if model.revision != engine.info.revision:
             raise UserError(
                 f"The files of {model.location} have changed since this study first used them. "

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,14 @@ def program(*names):
         if path := shutil.which(name):
             return path
     return unavailable(f"{names[0]} is not on PATH")
+
+
+def typeset(export):
+    """Compiles an export's tables in an ordinary paper, and returns pdfLaTeX's messages."""
+    inputs = "".join(rf"\input{{tables/{path.name}}}\clearpage" for path in (export / "tables").iterdir())
+    head = r"\documentclass[11pt]{article}\usepackage{booktabs}\setlength{\textwidth}{16cm}"
+    (export / "paper.tex").write_text(rf"{head}\begin{{document}}x{inputs}\end{{document}}")
+    command = [program("pdflatex"), "-halt-on-error", "paper"]
+    latex = subprocess.run(command, cwd=export, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    assert latex.returncode == 0, latex.stdout[-1500:]
+    return latex.stdout

@@ -70,7 +70,10 @@ def restore(source: Path) -> list[str]:
             if head["format"] > FORMAT:
                 raise UserError(f"{source.name} was made by ugldstudy {head['version']}. Upgrade this one first.")
             if taken := Study.objects.filter(name__in=head["studies"]).first():
-                raise UserError(f'A study named "{taken.name}" exists already. Restore into an empty data folder.')
+                raise UserError(
+                    f'A study named "{taken.name}" exists already. Nothing was restored. '
+                    "Delete it first, or use another data folder."
+                )
             new_ids: dict[str, dict[int, int]] = {}
             for label in TABLES:
                 with archive.open(f"{label}.jsonl") as member:

@@ -9,8 +9,8 @@ from generation.version import __version__
 COMMANDS = {
     "Try it": ["demo"],
     "Run a study": ["create", "generate", "coverage", "publish", "serve", "collect", "prolific", "results", "export"],
-    "Plan and check": ["power", "rehearse", "analyze", "inspect"],
-    "Run a server": ["worker", "periodic", "account", "backup", "restore"],
+    "Plan and check": ["list", "power", "rehearse", "analyze", "inspect"],
+    "Run a server": ["worker", "periodic", "account", "backup", "restore", "delete"],
 }
 DJANGO_COMMANDS_WITH_DATA = ("createsuperuser", "changepassword", "shell", "runserver")
 

@@ -19,6 +19,7 @@ from annotation.report import SIMULATED, Report, study_report
 from annotation.roster import build_roster
 from generation.coverage import coverage_tables
 from generation.exports import generation_files
+from generation.methods import describe_generation
 from generation.models import Study
 from generation.presentation.formats import ExportFile, csv_file, text_file, to_json
 from generation.presentation.saving import with_manifest
@@ -52,11 +53,12 @@ def study_file(study: Study, *, with_platform: bool) -> ExportFile:
 
 
 def _study_files(study: Study) -> Iterator[ExportFile]:
-    facts: dict[str, Any] = {"study": study, "simulated": study.simulated, "models": study.language_models.all()}
+    facts: dict[str, Any] = {"study": study, "simulated": study.simulated}
     tables = coverage_tables(study)
     yield study_file(study, with_platform=False)
     if study.generates:
         yield from generation_files(study, tables)
+        facts["generation"] = describe_generation(study, tables)
     if protocol := Protocol.objects.filter(study=study).first():
         report, roster = study_report(protocol), build_roster(protocol)
         yield from report_files(report, coverage_shifts(protocol, tables), study_sheets(protocol, report, roster))

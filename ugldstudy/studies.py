@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 
 from annotation.comparisons import choose_comparisons
 from annotation.cost import Cost, cost_of_pairs
-from annotation.models import ImportedPair, log_event
+from annotation.models import ImportedPair, Response, log_event
 from annotation.pairs import check_sources, count_pairs, sample_imported
 from annotation.pairs_file import read_pairs
 from annotation.publishing import draft_samples
@@ -18,6 +18,7 @@ from annotation.spec import EvaluationSpec
 from annotation.wording import catalogue
 from generation.errors import UserError, suggest
 from generation.files.inputs import FileFinder, InputFile, files_beside, open_file
+from generation.frequency import LANGUAGE_NAMES, count_foreign, rival_language
 from generation.grid import count_texts, store_conditions
 from generation.lexicons import Wordlist, build_lexicon
 from generation.models import LanguageModel, Lexicon, Source, Study
@@ -93,6 +94,9 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
         with blaming("lexicon.expert" if file.lexicon.expert else "lexicon.file"):
             prepared.wordlist = build_lexicon(file.lexicon, file.language, find_and_record)
         study.readings = [reading, prepared.wordlist.summary]
+        if 2 * count_foreign(first := prepared.sources[:200], file.language) > len(first):
+            other = LANGUAGE_NAMES[rival_language(file.language)]
+            study.readings.append(f'Warning: the language is "{file.language}", but the sources seem to be in {other}')
         prepared.models = [new_model(study, spec) for spec in file.models or []]
         prepared.texts, prepared.cost = size_up(file, len(prepared.sources))
     return prepared
@@ -121,6 +125,11 @@ def check_models(prepared: Prepared) -> None:
 
         info = describe_model(model.location, model.revision or None)
         fit_tokenizer(model, info, prepared.wordlist.all_forms, prepared.sources)
+
+
+def count_answered_pages(study: Study) -> int:
+    """Those of real people, which deleting the study would lose."""
+    return 0 if study.simulated else Response.objects.filter(assignment__annotator__protocol__study=study).count()
 
 
 def check_name_is_free(name: str) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
 
 from annotation.comparisons import evaluation_of
 from annotation.spec import EvaluationSpec, PairsSpec
@@ -15,6 +16,7 @@ from generation.files.inputs import InputFile
 from generation.models import Study
 from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, Name, Section, SourcesSpec
 
+LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
 HEAD = ("name", "title", "language", "seed")
 
 
@@ -24,6 +26,7 @@ class SettingError(UserError):
     def __init__(self, path: str, reason: str, *, named: bool = True) -> None:
         super().__init__(f"{path}: {reason}" if path and named else reason)
         self.path, self.reason = path, reason
+        self.others: list[SettingError] = []  # found at the same time
 
 
 @contextmanager
@@ -56,8 +59,11 @@ class StudyFile(Section):
 
     @field_validator("language", mode="before")
     @classmethod
-    def _drop_region(cls, language: object) -> object:
-        return language.lower().replace("_", "-").partition("-")[0] if isinstance(language, str) else language
+    def _to_code(cls, language: object) -> object:
+        if not isinstance(language, str):
+            return language
+        code = language.lower().replace("_", "-").partition("-")[0]
+        return LANGUAGE_SPELLINGS.get(code, code)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -105,7 +111,15 @@ def check_evaluation(data: dict[str, Any]) -> EvaluationSpec:
 
 
 def _explain(errors: ValidationError) -> SettingError:
-    error = errors.errors()[0]
+    by_path: dict[str, SettingError] = {}
+    for error in map(_explain_one, errors.errors()[:20]):
+        by_path.setdefault(error.path, error)
+    first, *others = by_path.values()
+    first.others = others
+    return first
+
+
+def _explain_one(error: ErrorDetails) -> SettingError:
     # The location of a union's error ends with the name of a type, which means nothing to a user.
     parts = [p + 1 if isinstance(p, int) else p for p in error["loc"] if "[" not in str(p) and p not in ("str", "int")]
     path, reason = ".".join(map(str, parts)), error["msg"].removeprefix("Value error, ")
@@ -152,6 +166,7 @@ def snapshot(study: Study) -> dict[str, Any]:
         "lexicon": {
             "tokens": study.lexicon_spec.tokens,
             "exclude": study.lexicon_spec.exclude,
+            "exclude_frequent": study.lexicon_spec.exclude_frequent,
             "words": lexicon.entries,
         }
         | ({"forms": forms} if forms else {}),

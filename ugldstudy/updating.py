@@ -31,7 +31,8 @@ def check_same_inputs(study: Study, prepared: Prepared) -> None:
         same = stored == (prepared.sources, prepared.wordlist.all_forms, prepared.study.lexicon_spec.tokens)
     if not same:
         raise UserError(
-            f'The sources, lexicon or pairs of "{study.name}" cannot change. Give the new study another name.'
+            f'The sources, lexicon or pairs of "{study.name}" cannot change. '
+            f"Give the new study another name, or start over with: ugldstudy delete {study.name}"
         )
 
 
@@ -94,5 +95,8 @@ def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
     kept["custom_strengths"] = all(new.custom_strengths.get(name) == own for name, own in old.custom_strengths.items())
     kept |= {name: set(getattr(old, name)) <= set(getattr(new, name)) for name in LISTS}
     if changed := [name for name, same in kept.items() if not same]:
-        reason = "Texts exist already, so the grid can only grow. Copy the study to change or remove anything."
+        reason = (
+            "Texts exist already, so this cannot change; conditions, runs and models can only be added. "
+            "To change it, start a new study, from a copy of this one if you like."
+        )
         raise SettingError(f"generation.{changed[0]}", reason)

@@ -70,10 +70,14 @@ def lexicon_token_ids(tokenizer: PreTrainedTokenizerBase, forms: Iterable[str], 
 
 
 def words_hit(tokenizer: PreTrainedTokenizerBase, words: list[str], lexicon: Iterable[int]) -> list[str]:
-    """Those of `words` that are written with at least one of the lexicon's tokens."""
-    ids = set(lexicon)
-    encodings = _encode_all(tokenizer, [f" {word}" for word in words])
-    return [word for word, encoding in zip(words, encodings, strict=True) if not ids.isdisjoint(encoding)]
+    """Those of `words` that are written with one of the lexicon's tokens: within a text, or else opening it."""
+    ids, openings = set(lexicon), [word.capitalize() for word in words]
+    within, opening = _encode_all(tokenizer, [f" {word}" for word in words]), _encode_all(tokenizer, openings)
+    return [
+        capitalised if ids.isdisjoint(inner) else word
+        for word, capitalised, inner, first in zip(words, openings, within, opening, strict=True)
+        if not ids.isdisjoint(inner + first)
+    ]
 
 
 def _encode_all(tokenizer: PreTrainedTokenizerBase, texts: list[str]) -> Iterator[list[int]]:

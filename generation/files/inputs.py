@@ -103,5 +103,6 @@ class Reading:
 
 
 def _skipped(reason: str, rows: list[int]) -> str:
-    where = ", ".join(map(str, rows[:3])) + (", …" if len(rows) > 3 else "")
-    return f"skipped {len(rows):,} {reason} (row{'s' if len(rows) > 1 else ''} {where})"
+    distinct = list(dict.fromkeys(rows))  # a document's sentences share a row
+    where = ", ".join(map(str, distinct[:3])) + ", …" * (len(distinct) > 3)
+    return f"skipped {len(rows):,} {reason} (row{'s' * (len(distinct) > 1)} {where})"

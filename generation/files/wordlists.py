@@ -1,6 +1,7 @@
 """Word lists: a word a line, a table with a column of words, or rows of a lemma and its forms."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from generation.errors import UserError
@@ -182,8 +183,10 @@ def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], reading: Reading)
                 reading.skip(row.number, f"by keep.{column}")
         rows = [row for row in rows if row.cell(place) in passing]
         if not rows:
+            tags = Counter(tag for cell in layout.values(place) for tag in re.split(r"\s*[,;/]\s*", cell))
             raise UserError(
-                f"{layout.file.name}: keep.{column} leaves no rows. Its column holds: {', '.join(sorted(cells)[:15])}."
+                f"{layout.file.name}: no row has {column} = {', '.join(wanted)}. "
+                f"Set keep to some of what that column holds: {' | '.join(tag for tag, _ in tags.most_common(15))}"
             )
         if unused := [value for value in wanted if not matching[value]]:
             reading.say(f"no row has {column} = {', '.join(unused)}")
@@ -193,6 +196,5 @@ def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], reading: Reading)
 def _has_tag(cell: str, wanted: str) -> bool:
     """A cell may list several tags. An abbreviation covers its refinements: "v." has "v.tr." but not "avv."."""
     cell, wanted = cell.casefold(), wanted.casefold().strip()
-    if wanted.endswith("."):
-        return any(tag.startswith(wanted) for tag in re.split(r"[\s,;/]+", cell))
-    return wanted in (cell, *(tag.strip() for tag in re.split("[,;/]", cell)))
+    abbreviated = any(tag.startswith(wanted.removesuffix(".") + ".") for tag in re.split(r"[\s,;/]+", cell))
+    return abbreviated or wanted in (cell, *(tag.strip() for tag in re.split("[,;/]", cell)))

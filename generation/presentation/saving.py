@@ -56,7 +56,8 @@ def save(files: Iterable[ExportFile], target: Path) -> None:
         names = [path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()]
         if foreign := [name for name in names if (folder / name).exists() and name not in ours]:
             raise UserError(
-                f"{folder / foreign[0]} exists, and no export of this study wrote it. Choose another --out."
+                f"{folder / foreign[0]} exists, and is not from the same kind of export of this study. "
+                "Choose another --out."
             )
         for name in set(ours) - set(names):
             (folder / name).unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """A table of finished cells, so that the terminal, the pages and LaTeX cannot show different figures."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 UNDEFINED = "–"
 
@@ -26,6 +26,22 @@ class Table:
     @property
     def named_rows(self) -> list[list[tuple[str, Cell]]]:
         return [list(zip(self.header, row, strict=True)) for row in self.rows]
+
+    def parts(self, width: int) -> list["Table"]:
+        """Tables of at most `width` characters where that can be done, each of which repeats the labels."""
+        sizes = [
+            max(len(name), *(len(row[i].text) + row[i].strong for row in self.rows), 0) + 2
+            for i, name in enumerate(self.header)
+        ]
+        labels, groups = list(range(self.labels)), [list[int]()]
+        for column in range(self.labels, len(sizes)):
+            if groups[-1] and self.prose is None and sum(sizes[i] for i in [*labels, *groups[-1], column]) - 2 > width:
+                groups.append([])
+            groups[-1].append(column)
+        return [
+            replace(self, header=[self.header[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows])
+            for kept in (labels + group for group in groups)
+        ]
 
     def add(self, *cells: str | Cell) -> None:
         self.rows.append([cell if isinstance(cell, Cell) else Cell(cell) for cell in cells])

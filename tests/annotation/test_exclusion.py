@@ -97,6 +97,13 @@ def test_flags_inform_and_exclude_nobody():
     assert set(standings(protocol).values()) == {("counted", "due")}
 
 
+def test_hurrying_is_flagged_even_when_everyone_does():
+    protocol = published()
+    fill_seats(protocol, 2)
+    Response.objects.update(seconds=1)
+    assert [entry.flags for entry in build_roster(protocol)] == [["fast"]] * 2
+
+
 def test_only_a_total_time_three_deviations_short_is_grounds_for_refusal():
     protocol = published(1, raters=14)
     fill_seats(protocol, 14)

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation import exclusion
-from annotation.models import Annotator, Response
+from annotation.models import Annotator, Protocol, Response
 from annotation.personal_data import private_file
+from annotation.publishing import set_state
 from annotation.ratings_file import read_ratings
 from annotation.rehearsal import Crowd, rehearse
 from annotation.report import file_report, study_report
@@ -24,7 +25,7 @@ from generation.presentation.formats import guard, unguard
 from generation.presentation.saving import save
 from tests.annotators import always
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published
-from tests.support import program, shared
+from tests.support import shared, typeset
 from ugldstudy.export import export_report, export_study
 
 AWKWARD = "=1+1 Perché “sì” 😀 <b>100%</b> $x_1$ \\input{a} & #"
@@ -74,15 +75,32 @@ def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
         )
     assert b"SECRET comment" in b"".join(private_file(protocol).chunks)
 
-    inputs = "".join(rf"\input{{{name}}}" for name in checksums if name.endswith(".tex"))
-    (tmp_path / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}x{inputs}\end{{document}}"
-    )
-    latex = subprocess.run(
-        [program("pdflatex"), "-halt-on-error", "paper"], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True
-    )
-    assert latex.returncode == 0, latex.stdout[-1500:]
+    typeset(tmp_path)
     assert "Perché “sì” 😀" in (tmp_path / "tables/table5.tex").read_text(encoding="utf-8")
+
+
+def test_the_methods_say_what_was_asked_and_count_a_choice_once(db, tmp_path):
+    rows = [row | {"id": f"DOC-{i}"} for i, row in enumerate(pair_rows(4))]
+    easy = {"name": "easy", "kind": "scale", "text": "Easy?", "points": 7, "low": "hard"}
+    protocol = published(rows, raters=3, questions=[easy, {"name": "best", "kind": "preference", "text": "Which?"}])
+
+    def judge(page):
+        omega = 1 if page.texts[0].startswith("Omega") else 2
+        return {f"q1-{omega}": "7", f"q1-{3 - omega}": "2", "q2": str(omega)}
+
+    assert "Text 1" in fill_seats(protocol, 2, judge=judge)[0].seen[2].html
+    set_state(protocol, Protocol.State.CLOSED, "test")
+    save(export_study(protocol.study), tmp_path)
+    methods = (tmp_path / "methods.txt").read_text(encoding="utf-8")
+    assert "asked “Easy?” (from 1 to 7; 1 = hard) and “Which?” (one of the two)" in methods
+    assert "24 answers from 2 annotators" in methods
+    assert "The votes are 8 for the treatment, 0 for the baseline" in methods
+    for name in ("methods.txt", "report.html"):
+        assert "4 of 4 pairs have fewer than the 3 planned raters" in (tmp_path / name).read_text(encoding="utf-8")
+    assert "treatment & 0 & 0 & 0 & 0 & 0 & 8" in (tmp_path / "tables/distributions.tex").read_text()
+    assert {row["baseline"][:8]: row["origin"] for row in read_csv(tmp_path / "pairs.csv")} == {
+        f"Alpha p{i}": f"DOC-{i}" for i in range(4)
+    }
 
 
 def test_the_exported_script_recomputes_table_5(tmp_path):
@@ -98,6 +116,7 @@ def test_the_exported_script_recomputes_table_5(tmp_path):
     assert (
         r"anita-paraphrase-soft & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\" in (tmp_path / "tables/table5.tex").read_text()
     )
+    assert "Overfull \\hbox" not in typeset(tmp_path)
 
 
 @given(st.text("'=+-@ a\t"))
@@ -115,7 +134,7 @@ def test_an_export_overwrites_only_itself(db, tmp_path):
     (tmp_path / "ratings.csv").write_text("mine")
     another = pairs_study(name="other")
     for other, folder in ((study, tmp_path), (another, tmp_path / "out"), (another, tmp_path / "out.zip")):
-        with pytest.raises(UserError, match="exists, and no export of this study wrote it"):
+        with pytest.raises(UserError, match="exists, and is not from the same kind of export"):
             save(export_study(other), folder)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "out.zip", "ratings.csv"]
     assert (tmp_path / "ratings.csv").read_text() == "mine"

@@ -100,6 +100,13 @@ def test_pairs_files_as_people_save_them():
     ]
 
 
+def test_a_column_named_original_is_the_source_unless_it_is_a_system():
+    file = InputFile("p.csv", b"ID,Original,baseline,treatment\n7,o,b,t\n")
+    for columns, expected in (({}, ("7", "o", "b")), ({"baseline": "original"}, ("7", "", "o"))):
+        (pair,), _ = read_pairs(PairsSpec(file="p.csv", columns=columns), lambda _: iter([file]))
+        assert (pair.origin, pair.source, pair.baseline) == expected
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -107,6 +114,7 @@ def test_pairs_files_as_people_save_them():
         ("baseline,treatment\nWell, yes,No\n", "row 2: 3 cells"),
         ("comparison,baseline,treatment\nx,a,b\n,c,d\n", "row 3: comparison is empty"),
         ("old,treatment\na,b\n", "no column named baseline .its header reads: old, treatment"),
+        ("My outputs\nid,old,new\n1,a,b\n", "its header reads: id, old, new"),
         ("baseline,treatment,baseline\na,b,c\n", "two columns"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest, multinomial
+from scipy.stats import binomtest, multinomial, wilcoxon
 
 from annotation.stats import paired
 from annotation.stats.agreement import measure_agreement
@@ -88,6 +88,12 @@ def test_wilsons_interval():
 def test_wilcoxon_drops_zeros():
     assert paired.wilcoxon_p([0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.2]) == pytest.approx(2 / 2**6)
     assert paired.wilcoxon_p([0.1 + 0.2 - 0.3, 0]) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wilcoxon_on_few_pairs_with_tied_ranks_is_scipys(seed):
+    differences = np.random.default_rng(seed).choice([-2, -1, 1, 2, 3], size=2 + seed % 7).tolist()
+    assert paired.wilcoxon_p(differences) == pytest.approx(wilcoxon(differences).pvalue)
 
 
 def test_fleiss_kappa():

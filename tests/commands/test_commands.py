@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import subprocess
@@ -5,8 +6,15 @@ import sys
 
 import pytest
 from django.core.management import call_command
+from rich.console import Console
 
+from annotation.ratings_file import read_ratings
+from annotation.report import file_report
+from annotation.tables import report_tables
 from generation.errors import UserError
+from generation.files.inputs import open_file
+from generation.models import Study
+from generation.presentation.terminal import print_table
 from tests.factories import fill_seats, person, published
 from tests.servers import Site
 from tests.support import ROOT, shared
@@ -91,6 +99,24 @@ def test_managing_a_study_from_the_terminal(db, run, tmp_path):
     assert "is closed" in run("collect", "pairs", "close")
     run("export", "pairs", "--private", "--out", tmp_path)
     assert "rater1" in (tmp_path / "private.csv").read_text()
+
+
+def test_checking_listing_and_deleting_studies(db, run):
+    assert "Nothing was stored" in run("create", shared("studies/own-pairs.toml"), "--check")
+    fill_seats(published(), 1)
+    assert re.findall(r"(?m)^(\S+) +Collect +1 of 5 seats", run("list")) == ["pairs"]
+    with pytest.raises(UserError, match="4 pages of answers"):
+        run("delete", "pairs")
+    run("delete", "pairs", "--yes")
+    assert not Study.objects.exists()
+
+
+def test_a_narrow_terminal_breaks_no_name_or_figure():
+    report = file_report("t", read_ratings(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
+    for table in report_tables(report).values():
+        console = Console(file=io.StringIO(), width=80)
+        print_table(table, console)
+        assert [cell.text for row in table.rows for cell in row if cell.text not in console.file.getvalue()] == []
 
 
 def test_the_site_loads_neither_torch_nor_transformers(site):

@@ -1,5 +1,7 @@
 """The set-up form, filled in as a browser would: starting from the values on the page."""
 
+import re
+
 import pytest
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
@@ -161,3 +163,19 @@ def test_a_published_study_can_be_renamed_and_its_plan_cannot_change(admin_clien
     assert b"settings are saved" in send(admin_client, page, title="New", evaluation__raters="9").content
     assert b"frozen" in send(admin_client, page, more="[evaluation]\nraters = 9").content
     assert (Study.objects.get().title, Study.objects.get().spec) == ("New", study.spec)
+
+
+def test_all_mistakes_show_together_and_coming_back_finds_what_was_typed(admin_client):
+    page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
+    sentences = File("frasi.txt", "La città non è che un porto per le navi.".encode())
+    page = send(admin_client, page, name="a b", evaluation__raters="0", sources__file=sentences, lexicon__inflect="")
+    assert set(page.context["form"].errors) == {"name", "evaluation-raters", "lexicon-file"}
+    assert "frasi.txt is uploaded" in page.text
+    send(admin_client, page, name="mine", evaluation__raters="3", lexicon__paste="casa")
+
+    (address,) = re.findall(r'href="(/new/\d+/)">mine<', admin_client.get("/").text)
+    page = send(admin_client, admin_client.get(address))
+    assert "the sources seem to be in Italian" in page.text
+    send(admin_client, page, language="Italiano", action="create")
+    study = Study.objects.get()
+    assert (study.language, evaluation_of(study).raters, study.lexicon.all_forms) == ("it", 3, {"casa"})

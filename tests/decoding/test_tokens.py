@@ -36,6 +36,7 @@ def test_special_tokens_spaces_and_punctuation_are_left_out(tokenizer):
 def test_words_that_share_a_piece_with_the_lexicon_are_found(tokenizer):
     lexicon = lexicon_token_ids(tokenizer, ["ice cream"], "pieces")
     assert words_hit(tokenizer, ["dog", "cream"], lexicon) == ["cream"]
+    assert words_hit(tokenizer, ["the"], tokenizer("The", add_special_tokens=False)["input_ids"]) == ["The"]
 
 
 def test_a_prompt_is_the_chat_templates_own_encoding(tokenizer):

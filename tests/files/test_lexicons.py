@@ -4,6 +4,7 @@ import pytest
 
 from generation.errors import UserError
 from generation.files.inputs import files_beside
+from generation.frequency import count_foreign
 from generation.jargon import rank_terms
 from generation.lexicons import build_lexicon
 from generation.spec import LexiconSpec
@@ -43,7 +44,7 @@ def test_the_commonest_words():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"frequent": 5}, "wordfreq"), ({"words": ["a"], "inflect": True}, "simplemma")]
+    ("options", "message"), [({"frequent": 5}, "wordfreq"), ({"words": ["a"], "inflect": True}, "Set inflect to false")]
 )
 def test_an_unsupported_language_names_the_remedy(options, message):
     with pytest.raises(UserError, match=message):
@@ -96,3 +97,38 @@ def test_a_phrase_counts_only_where_it_stands_whole():
 def test_stray_blank_lines_do_not_merge_documents(tmp_path):
     (tmp_path / "lay.txt").write_text(("The heart hurts.\n" * 33 + "\n") * 3)
     assert "99 lay documents" in build(folder=tmp_path, expert=str(ROOT / "LICENSE"), lay="lay.txt").summary
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "marked"),
+    [
+        ("di'", "Di’ la verità di ieri", ["Di"]),
+        ("E'", "E' qui e là", ["E"]),
+        ("l’", "l'arte e la l", ["l"]),
+        ("'em", "an em dash, get 'em", ["em"]),
+        ("C++", "c or C++", ["C"]),
+        ("house.", "a house by the sea", ["house"]),
+    ],
+)
+def test_a_mark_that_belongs_to_a_form_must_be_in_the_text_too(form, text, marked):
+    assert [span.text for span in WordMatcher([form]).spans(text) if span.in_lexicon] == marked
+
+
+def test_italian_verbs_do_not_make_prepositions_simple_words():
+    forms = build("it", words=["dire", "dare", "essere"], inflect=True).all_forms
+    assert WordMatcher(forms).coverage("Dice di sì e va da lui") == 1 / 7
+
+
+def test_everyday_words_among_jargon_are_named_and_can_be_left_out(tmp_path):
+    (tmp_path / "expert.txt").write_text("The infarct was there.\nIt was a stenosis.")
+    (tmp_path / "lay.txt").write_text("The heart hurts.\nThe pain stops.")
+    corpora = {"folder": tmp_path, "expert": "expert.txt", "lay": "lay.txt", "inflect": True}
+    assert "4 are everyday words (a, it, was, there)" in build(**corpora).summary
+    assert build(**corpora, exclude_frequent=500).entries == ["infarct", "stenosis"]
+
+
+@pytest.mark.parametrize(("language", "other"), [("en", "it"), ("it", "en")])
+def test_texts_in_the_wrong_language_are_noticed(language, other):
+    own, foreign = (shared(f"data/sentences/wiki_{code}.txt").read_text().splitlines() for code in (language, other))
+    assert count_foreign(own, language) == 0
+    assert count_foreign(foreign, language) > 0.8 * len(foreign)

@@ -110,6 +110,7 @@ def test_the_italian_lists_content_words_are_kept_in_both_layouts(separator, col
     content = "\n".join(separator.join(row) for row in rows)
     keep = {column: ["agg.", "s.m.", "s.f.", "v.", "p.pres.", "p.pass."]}
     assert read(content, keep=keep) == ["andare", "bambino", "amante", "città"]
+    assert read(content, keep={column: ["v"]}) == read(content, keep={column: ["v."]})
 
 
 def test_it_says_what_it_read_and_skipped():
@@ -133,7 +134,7 @@ def test_it_says_what_it_read_and_skipped():
         ("w.csv", "cat,gatto\ndog,cane\nsun,luna\n", {}, "Set column"),
         ("w.csv", "Voce\n" + lines("{word}{n}", ["ab"] * 12), {}, "Set header"),
         ("w.csv", "word,pos\ncat,noun\n", {"column": "wrod"}, 'Did you mean "word"'),
-        ("w.csv", "word,pos\ncat,noun\n", {"keep": {"pos": ["verb"]}}, "Its column holds: noun"),
+        ("w.csv", "word,pos\ncat,noun\n", {"keep": {"pos": ["verb"]}}, "that column holds: noun"),
         ("w.csv", 'word,pos\n"cat,noun\ndog,noun\n', {}, "row 2: a cell opens with a double quote"),
         ("w.txt", "cat, word, dog", {}, "set header = false"),
         ("w.txt", "\n \n", {}, "is empty"),

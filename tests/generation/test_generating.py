@@ -20,6 +20,7 @@ from generation.progress import measure_progress
 from generation.trials import queue_trial
 from generation.worker import Worker
 from tests.factories import SENTENCES, make_study, model_study_data
+from tests.support import typeset
 from ugldstudy.export import export_study, study_file
 from ugldstudy.studyfile import check_study_file
 from ugldstudy.updating import update_study
@@ -240,3 +241,19 @@ def test_cancelling_and_resuming(tiny_model):
     Worker().drain()
     assert (Output.objects.count(), Job.objects.get().state) == (0, "cancelled")
     assert measure_progress(generate(study)).complete
+
+
+def test_the_methods_and_tables_of_a_generated_study_are_ready_for_a_paper(tiny_model, tmp_path):
+    study = make_study(model_study_data(tiny_model, variants=["renorm", "uniform"], controls=["prompt"]))
+    generate(study)
+    publish(study, "test")
+    save(export_study(study), tmp_path)
+    methods = (tmp_path / "methods.txt").read_text(encoding="utf-8")
+    for fact in (
+        "soft (alpha = 0.25, s = 0.3), strong (alpha = 0.8, s = 1e-12)",
+        "for the control: “Use only simple, common words. Rewrite this sentence",
+        "The treatment was UGLD's renorm variant (soft, strong) with nucleus decoding",
+    ):
+        assert fact in methods
+    assert set(study.protocol.comparisons.values_list("condition__variant", flat=True)) == {"renorm"}
+    assert "Overfull \\hbox" not in typeset(tmp_path)

@@ -54,6 +54,13 @@ def test_every_page_is_accessible_and_works_by_keyboard_alone(page):
     }
 
 
+def test_the_longest_scale_stays_on_one_line(page):
+    start(page, published(questions=[{"name": "natural", "points": 9}]))
+    boxes = [label.bounding_box() for label in page.locator("fieldset").first.locator("label").all()]
+    assert (len(boxes), len({(round(box["y"]), round(box["width"])) for box in boxes})) == (9, 1)
+    assert_accessible(page)
+
+
 def test_a_dropped_connection_or_a_reload_loses_no_choice(page):
     start(page, published())
     page.keyboard.type("21")

@@ -1,6 +1,7 @@
 """Watching a study fill, and dealing with its annotators."""
 
 from django.conf import settings
+from django.contrib import messages
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -11,6 +12,7 @@ from annotation.models import Assignment, Protocol, Response, Seat
 from annotation.preflight import link_is_local
 from annotation.publishing import protocol_of, set_state
 from annotation.roster import build_roster, roster_table, seat_summary
+from annotation.seats import free_seats
 from generation.models import Study
 from ugldstudy.dashboard.common import actor, paged, show, study_view
 
@@ -21,6 +23,10 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if (state := request.POST.get("state")) in Protocol.State.values:
             set_state(protocol, Protocol.State(state), actor(request))
+            if state == Protocol.State.CLOSED and free_seats(protocol).exists():
+                messages.error(
+                    request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
+                )
         return redirect(request.path)
     holders = Prefetch("assignments", Assignment.objects.filter(holds_seat=True).select_related("annotator"), "holders")
     seats = Prefetch("seats", Seat.objects.order_by("number").prefetch_related(holders))

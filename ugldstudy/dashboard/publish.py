@@ -1,6 +1,7 @@
 """Before money is spent: the preview, a rehearsal and the pre-flight check."""
 
 from dataclasses import fields
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -23,7 +24,13 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
         publish(study, actor(request))
         return redirect("collect", study.name)
     draft = draft_study(study)
-    return show(request, study, "publish", table=preflight_table(draft), warnings=preflight_warnings(draft))
+    design = draft.spec.model_dump(include={"raters", "margin", "questionnaire_size"}) | {
+        "pairs": min(len(sample.pairs) for sample in draft.samples),
+        "comparisons": len(draft.samples),
+        "hourly": draft.spec.pay.hourly,
+    }
+    context = {"table": preflight_table(draft), "warnings": preflight_warnings(draft), "design": urlencode(design)}
+    return show(request, study, "publish", **context)
 
 
 @study_view(change=Role.VIEWER)

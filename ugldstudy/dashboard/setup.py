@@ -83,8 +83,8 @@ def set_up(request: HttpRequest, number: int) -> HttpResponse:
     else:
         form.initial = {**form.initial, **setup.typed}
     for slot, name in uploads.names(setup).items():
-        form.fields[slot].label = f"✓ {name} is uploaded"
-        form.fields[slot].help_text = "To replace it, choose another file."
+        form[slot].label = f"✓ {name} is uploaded"
+        form[slot].help_text = "To replace it, choose another file."
     return render(request, "dashboard/setup.html", {"form": form, "prepared": None if form.errors else prepared})
 
 
@@ -111,7 +111,7 @@ def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
         return None
     file = form.study_file(uploads.names(setup), setup.trusted_folders)
     check_name_is_free(file.name)
-    return prepare_study(file, uploads.finder(setup))
+    return None if form.errors else prepare_study(file, uploads.finder(setup))
 
 
 @study_view()

@@ -122,6 +122,11 @@ def lexicon() -> Group:
             "lexicon-kind": _one("They come from", kinds),
             "lexicon-file": _file("Upload the word list", "A word a line, or a table."),
             "lexicon-paste": _text("Or paste it", rows=4),
+            "lexicon-keep": _text(
+                "Keep only rows where",
+                "If the list has parts of speech: pos = noun, verb. For De Mauro's: pos = s., v., agg.",
+                rows=1,
+            ),
             "lexicon-frequent": _whole("How many common words"),
             "lexicon-expert": Files(label="Expert texts", help_text=corpus, required=False),
             "lexicon-lay": Files(label="Lay texts", help_text=corpus, required=False),
@@ -131,8 +136,10 @@ def lexicon() -> Group:
         {
             "lexicon-column": _text("Column", "Its name or number, if the file is a table."),
             "lexicon-header": _header(),
-            "lexicon-keep": _text("Keep only rows where", "One rule a line, such as: pos = noun, verb", rows=2),
             "lexicon-exclude": _text("Words to leave out", "One a line.", rows=2),
+            "lexicon-exclude_frequent": _whole(
+                "Leave out this many of the commonest words", "Without it, words like “was” can count as jargon."
+            ),
             "lexicon-forms": _file("Your own table of forms", "A lemma and its forms in each row."),
             "lexicon-tokens": _one("Tokens that count", policies, "Pieces of listed words also occur in other words."),
         },

@@ -86,8 +86,9 @@ class SetupForm(forms.Form):
         elif "pairs" not in self.study_data:
             data["lexicon"] = _only_its_kind(data.get("lexicon", {}))
         for slot in self._needed_files():
-            if slot not in files:
-                raise SettingError(slot.replace("-", "."), "Nothing has been uploaded or pasted here yet.")
+            if slot not in files:  # the rest is still checked, so that all mistakes are shown together
+                self.add_error(slot, "Nothing has been uploaded or pasted here yet.")
+                _put(data, slot, "")
         if "pairs" not in self.study_data:
             data["models"] = read_models(data.get("models", {}), trusted_folders)
             allowed = VARIANTS[data["generation"].get("direction", "towards")]
@@ -103,6 +104,8 @@ class SetupForm(forms.Form):
             field = "lexicon-frequent"
         message = error.reason if field and isinstance(error, SettingError) else str(error)
         self.add_error(field, message + self._where_to_find(message, field or ""))
+        for other in error.others if isinstance(error, SettingError) else ():
+            self.report(other)
 
     def _where_to_find(self, message: str, field: str) -> str:
         """Messages name settings as a study file does. This says which fields those are, the nearest first."""

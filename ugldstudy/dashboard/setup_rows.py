@@ -11,7 +11,7 @@ from ugldstudy.studyfile import SettingError
 Row = dict[str, Any]
 Rows = dict[str, Row]  # by number, from 1
 
-HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 QUESTION_SETTINGS = {"yes_no": (), "scale": ("points", "low", "high"), "preference": ("tie",)}
 
 

@@ -4,20 +4,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from annotation.models import Response
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.dashboard.common import paged, show, study_view, user_of
-from ugldstudy.dashboard.stages import next_step, steps_of, with_counts
 from ugldstudy.export import study_file
 from ugldstudy.roles import Role, role_of, visible_studies
+from ugldstudy.stages import next_step, steps_of, with_counts
+from ugldstudy.studies import count_answered_pages
 
 
 @login_required
 def study_list(request: HttpRequest) -> HttpResponse:
     page = paged(request, with_counts(visible_studies(user_of(request))).order_by("-created_at", "-id"))
     rows = [(study, next_step(steps_of(study))) for study in page]
-    return render(request, "dashboard/studies.html", {"page": page, "rows": rows})
+    drafts = user_of(request).setups.exclude(typed={}).order_by("-id").values("id", "typed__name", "created_at")
+    return render(request, "dashboard/studies.html", {"page": page, "rows": rows, "drafts": drafts})
 
 
 @study_view()
@@ -36,7 +37,7 @@ def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(see=Role.OWNER)
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
-    pages = 0 if study.simulated else Response.objects.filter(assignment__annotator__protocol__study=study).count()
+    pages = count_answered_pages(study)
     if request.method != "POST":
         return show(request, study, "delete", pages=pages)
     if pages and request.POST.get("name", "").strip() != study.name:

@@ -44,6 +44,7 @@ def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     texts = [
         {
             "label": output.condition.full_label,
+            "steered": bool(output.condition.strength),
             "spans": words.spans(output.text),
             "steps": steps(output.pieces, output.entropies, output.gates),
             "word_coverage": output.word_coverage,

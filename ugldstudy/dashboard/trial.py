@@ -51,6 +51,7 @@ def try_it(request: HttpRequest, study: Study, number: int | None = None) -> Htt
         text
         | {
             "label": label,
+            "steered": label == "UGLD",
             "spans": words.spans(text["text"]),
             "steps": steps(text["pieces"], text["entropies"], text["gates"]),
         }

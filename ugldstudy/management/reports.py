@@ -10,4 +10,6 @@ def print_report(command: Command, report: Report, as_json: bool) -> None:
         return
     command.print(report.caption(report.title), *(f"{name}: {meaning}" for name, meaning in report.legend), "")
     command.print_tables(report_tables(report).values())
-    command.print(*(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results))
+    command.print(
+        *report.cautions, *(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results)
+    )

@@ -6,14 +6,14 @@ register = template.Library()
 
 TABS = {
     "Overview": ("overview",),
-    "Set up": ("settings",),
+    "Set up": ("settings", "delete"),
     "Try it": ("try",),
     "Generate": ("generate",),
     "Review": ("review", "outputs", "source", "lexicon"),
     "Publish": ("publish", "rehearse"),
     "Collect": ("collect", "annotator", "prolific"),
     "Results": ("results", "pairs"),
-    "People": ("people", "delete"),
+    "People": ("people",),
 }
 
 

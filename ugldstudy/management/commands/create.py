@@ -3,7 +3,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
+from django.db import transaction
 
+from annotation.comparisons import describe_treatment
 from generation.errors import UserError
 from generation.models import Study
 from generation.tables import lexicon_table
@@ -18,10 +20,11 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="STUDY.toml")
         parser.add_argument("--update", action="store_true", help="add conditions, or change an unpublished evaluation")
+        parser.add_argument("--check", action="store_true", help="show what would be read, and store nothing")
         parser.add_argument("--owner", help="the account that owns it; administrators see every study")
         parser.add_argument("--no-model-check", action="store_true", help="for a model that only the workers can reach")
 
-    def handle(self, file: Path, update: bool, owner: str | None, no_model_check: bool, **_: Any) -> None:
+    def handle(self, file: Path, update: bool, owner: str | None, no_model_check: bool, check: bool, **_: Any) -> None:
         spec, find = load_study_file(file)
         if not update and Study.objects.filter(name=spec.name).exists():
             raise UserError(f'A study named "{spec.name}" exists already. Choose another name, or add --update.')
@@ -33,16 +36,17 @@ class Command(base.Command):
             check_same_inputs(find_study(spec.name), prepared)
         if not no_model_check:
             check_models(prepared)
-        study = (
-            update_study(find_study(spec.name), spec, base.ACTOR) if update else store_study(prepared, base.ACTOR, user)
-        )
+        with transaction.atomic():
+            stored = Study.objects.filter(name=spec.name).first() if update else None
+            study = update_study(stored, spec, base.ACTOR) if stored else store_study(prepared, base.ACTOR, user)
+            # Made here and printed afterwards, so that a slow reader does not hold the database.
+            notes = [f"People will rate {describe_treatment(study)}."] if study.generates else []
+            tables = [lexicon_table(study)] if study.generates else []
+            transaction.set_rollback(check)
 
-        self.say("\n".join(prepared.study.readings))
-        if study.generates:
-            self.say("")
-            self.print_tables([lexicon_table(study)], stderr=True)
+        self.say("\n".join([*prepared.study.readings, *notes, ""]))
+        self.print_tables(tables, stderr=True)
         size = f"{prepared.texts:,} texts" if study.generates else f"{len(prepared.pairs):,} pairs"
-        step = "generate" if study.generates else "publish"
-        self.print(
-            f"{'Updated' if update else 'Created'} {study.name}, with {size}. Next: ugldstudy {step} {study.name}"
-        )
+        step = f"Next: ugldstudy {'generate' if study.generates else 'publish'} {study.name}"
+        verb = "Checked" if check else "Updated" if update else "Created"
+        self.print(f"{verb} {study.name}, with {size}. {'Nothing was stored.' if check else step}")

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from generation.errors import UserError
 from generation.files.inputs import files_beside
-from generation.lexicons import read_entries
+from generation.lexicons import Wordlist, build_lexicon, read_entries
 from generation.sources import read_sources
 from generation.spec import LexiconSpec, SourcesSpec
 from ugldstudy.management import base
@@ -22,6 +22,7 @@ class Command(base.Command):
         parser.add_argument("--column", help='a name, a number from 1, or for a lexicon "all"')
         parser.add_argument("--header", choices=["true", "false"], help="whether the first row names the columns")
         parser.add_argument("--keep", action="append", default=[], metavar="COLUMN=A,B", help="filter a lexicon's rows")
+        parser.add_argument("--forms", action="store_true", help="after a lexicon's entries, their scores and forms")
         parser.add_argument("--split", choices=["lines", "sentences"], default="lines", help="sentences, for documents")
         parser.add_argument("--language", default="en", help="for splitting sentences")
 
@@ -42,7 +43,15 @@ class Command(base.Command):
         if what == "sources":
             entries, summary = read_sources(sources, language, seed, find)
         else:
-            wordlist = read_entries(lexicon, language, find)
-            entries, summary = wordlist.entries, wordlist.summary
+            wordlist = (build_lexicon if options["forms"] else read_entries)(lexicon, language, find)
+            entries = (
+                [_with_forms(entry, wordlist) for entry in wordlist.entries] if options["forms"] else wordlist.entries
+            )
+            summary = wordlist.summary
         self.print(*entries)
         self.say(summary)
+
+
+def _with_forms(entry: str, wordlist: Wordlist) -> str:
+    score = [f"{wordlist.scores[entry]:.6f}"] if wordlist.scores else []
+    return "\t".join([entry, *score, ", ".join(wordlist.forms[entry])])

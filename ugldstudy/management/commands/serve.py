@@ -21,5 +21,7 @@ class Command(base.Command):
         self.print(f"Dashboard: {settings.PUBLIC_URL}/")
         if token := first_account_token():
             self.print(f"Make the first account: {settings.PUBLIC_URL}{reverse('first-account', args=[token])}")
+        else:
+            self.say("To make an account, or to reset a password: ugldstudy account NAME")
         self.stdout.flush()
         serve(listener)

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from generation.errors import UserError
+from generation.models import Output
+from ugldstudy.management import base
+from ugldstudy.studies import count_answered_pages, find_study
+
+
+class Command(base.StudyCommand):
+    help = "Delete a study for good."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--yes", action="store_true", help="needed when it has texts or answers")
+
+    def handle(self, name: str, yes: bool, **_: Any) -> None:
+        study = find_study(name)
+        texts, pages = Output.objects.filter(source__study=study).count(), count_answered_pages(study)
+        if (texts or pages) and not yes:
+            raise UserError(
+                f"{name} has {texts:,} generated texts and {pages:,} pages of answers. Nothing was deleted. "
+                "Back it up or export it, then add --yes."
+            )
+        study.delete()
+        self.print(f"Deleted {name}.")

@@ -1,0 +1,20 @@
+from typing import Any
+
+from generation.models import Study
+from generation.presentation.tables import Table
+from ugldstudy.management import base
+from ugldstudy.stages import next_step, steps_of, with_counts
+
+
+class Command(base.Command):
+    help = "List the studies, and how far each has come."
+
+    def handle(self, **_: Any) -> None:
+        table = Table("Studies", ["Name", "Stage", "Progress", "Title"], labels=4, prose=3)
+        for study in with_counts(Study.objects.order_by("created_at")):
+            step = next_step(steps_of(study))
+            table.add(study.name, step.title, step.status, "SIMULATED: " * study.simulated + study.title)
+        if table.rows:
+            self.print_tables([table])
+        else:
+            self.say("There are no studies yet. Make one with ugldstudy create, or try ugldstudy demo.")
