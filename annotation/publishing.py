@@ -126,7 +126,7 @@ def publish(study: Study, actor: str) -> Protocol:
                 )
     Pair.objects.bulk_create(pairs)
     Seat.objects.bulk_create(seats)
-    protocol.log(actor, f"Published {len(pairs)} pairs in {number} questionnaires")
+    protocol.log(actor, f"Published {len(pairs)} pairs in {number} questionnaire{'s' * (number > 1)}")
     return protocol
 
 

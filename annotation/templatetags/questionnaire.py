@@ -1,8 +1,11 @@
 from functools import lru_cache
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+
+from annotation.pages import Field
 
 register = template.Library()
 
@@ -14,3 +17,23 @@ _markdown = MarkdownIt("commonmark", {"html": False}).disable("image").enable("t
 @lru_cache(maxsize=64)
 def markdown(text: str) -> SafeString:
     return mark_safe(_markdown.render(text))
+
+
+@register.simple_tag
+def radios(field: Field, words: dict[str, str]) -> SafeString:
+    return _radios(
+        field.name,
+        field.legend,
+        tuple(field.options),
+        field.ends,
+        field.layout,
+        field.chosen,
+        words["unanswered"] * field.missing,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _radios(name: str, legend: str, options: tuple, ends: tuple, layout: str, chosen: str, error: str) -> SafeString:
+    """Every page of a study repeats the same few groups, and rendering them took a third of a page's time."""
+    field = Field(name, legend, list(options), ends, layout, chosen, bool(error))
+    return render_to_string("annotator/_field.html", {"field": field, "unanswered": error})

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html
 
 from generation.errors import UserError
 from generation.files.inputs import InputFile
@@ -83,8 +84,7 @@ def set_up(request: HttpRequest, number: int) -> HttpResponse:
     else:
         form.initial = {**form.initial, **setup.typed}
     for slot, name in uploads.names(setup).items():
-        form[slot].label = f"✓ {name} is uploaded"
-        form[slot].help_text = "To replace it, choose another file."
+        form[slot].help_text = format_html("<strong>✓ {} is uploaded.</strong> To replace it, choose another.", name)
     return render(request, "dashboard/setup.html", {"form": form, "prepared": None if form.errors else prepared})
 
 

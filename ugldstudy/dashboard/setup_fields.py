@@ -191,7 +191,7 @@ def generation(own_strengths: Iterable[str]) -> Group:
         },
         {
             "generation-variants": _some(
-                "Variants", variants, "With none ticked, the paper's strongest is used.", required=False
+                "Variants", variants, "With none ticked: re-normalising, or dynamic weights.", required=False
             ),
             "generation-decoding": _some("Decoding", {"nucleus": "nucleus sampling", "greedy": "greedy"}),
             "generation-runs": _whole(

@@ -103,6 +103,7 @@ class SetupForm(forms.Form):
         if field == "lexicon-file" and self.cleaned_data.get("lexicon-kind") == "frequent":
             field = "lexicon-frequent"
         message = error.reason if field and isinstance(error, SettingError) else str(error)
+        message = re.sub(r" \(in a study file: .*?\)", "", message)
         self.add_error(field, message + self._where_to_find(message, field or ""))
         for other in error.others if isinstance(error, SettingError) else ():
             self.report(other)

@@ -1,0 +1,54 @@
+"""The manual's commands, settings and file names are the product's."""
+
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+from django.core.management import call_command
+
+from annotation.spec import EvaluationSpec, PairsSpec
+from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, SourcesSpec
+from tests.support import ROOT
+from ugldstudy.studyfile import check_study_file
+
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}
+
+
+def blocks(language, *pages):
+    return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.S)]
+
+
+def test_its_commands_run_as_written(transactional_db, tiny_model, tmp_path, monkeypatch):
+    """In a copy of the demo's folder, with a tiny model in place of the real one."""
+    study_file = shutil.copytree(ROOT / "ugldstudy/demo", tmp_path / "ugldstudy/demo") / "demo.toml"
+    study_file.write_text(re.sub(r"HuggingFaceTB/[\w-]+", str(tiny_model), study_file.read_text()))
+    monkeypatch.chdir(tmp_path)
+    pages = ["running-a-study", *sorted(PAGES.keys() - {"running-a-study"})]
+    lines = [line for block in blocks("sh", *pages) for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("ugldstudy ")]
+    for command in commands:
+        if command[0] not in ("serve", "worker"):  # they never end, and have tests of their own
+            call_command(*command)
+    assert {"my-export", "my-export.zip", "studies.zip"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_its_study_files_load():
+    whole, *parts = map(tomllib.loads, blocks("toml", "study-file", "prolific"))
+    for part in parts:
+        assert check_study_file(whole | part).evaluation != EvaluationSpec()
+
+
+@pytest.mark.parametrize("section", [SourcesSpec, LexiconSpec, ModelSpec, GenerationSpec, PairsSpec, EvaluationSpec])
+def test_it_names_every_setting(section):
+    assert [key for key in section.model_fields if not re.search(rf"[`.\n]{key}\b", PAGES["study-file"])] == []
+
+
+def test_the_files_that_it_names_exist():
+    names = re.findall(r"`([\w/]+\.py)`", " ".join(PAGES.values()))
+    sources = [
+        path.as_posix() for top in ("ugldstudy", "annotation", "generation") for path in (ROOT / top).rglob("*.py")
+    ]
+    assert len(names) > 20
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in sources)] == []
