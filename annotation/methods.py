@@ -40,6 +40,7 @@ def evaluation_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]
         "questionnaires": protocol.questionnaires.count(),
         "annotators": len({rating.annotator for rating in report.ratings}),
         "excluded": sum(entry.standing == "excluded" for entry in roster),
+        "screened_out": sum(entry.standing == "screened out" for entry in roster),
         "exclusions": Counter(e.annotator.exclusion for e in roster if e.standing == "excluded").most_common(),
         "answers": sum(result.n_ratings for result in report.results),
         "median_minutes": number(median(minutes), 1) if minutes else "",

@@ -10,9 +10,9 @@ from generation.files.tables import read_table
 DEFAULT_COMPARISON = "treatment"
 
 
-def read_pairs(spec: PairsSpec, find: FileFinder) -> tuple[list[ImportedPair], str]:
+def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> tuple[list[ImportedPair], str]:
     reading = Reading()
-    rows = spec.rows or _read_file(spec, find, reading)
+    rows = spec.rows or _read_file(spec, find, show_source, reading)
     # "Soft" and "soft" are one comparison, under the spelling that comes first.
     names: dict[str, str] = {}
     pairs = []
@@ -24,18 +24,24 @@ def read_pairs(spec: PairsSpec, find: FileFinder) -> tuple[list[ImportedPair], s
     return pairs, summary + (f"; {reading}" if str(reading) else "")
 
 
-def _read_file(spec: PairsSpec, find: FileFinder, reading: Reading) -> list[PairSpec]:
+def _read_file(spec: PairsSpec, find: FileFinder, show_source: bool, reading: Reading) -> list[PairSpec]:
     file = one_file(find, spec.file or "")
     names = {column: column for column in PairSpec.model_fields} | {str(k): v for k, v in spec.columns.items()}
     required = list(dict.fromkeys(["baseline", "treatment", *spec.columns]))
-    if "source" not in spec.columns and "original" not in map(name_key, spec.columns.values()):
+    # The pages call a source the original, so where it is shown a file may call it that too.
+    if show_source and "source" not in spec.columns and "original" not in map(name_key, spec.columns.values()):
         names["original"] = "original"
     remedy = (
         "Rename its columns, or say which of them are the baseline and the treatment "
         '(in a study file: columns = { baseline = "old", treatment = "new" }).'
     )
     records = read_table(file, names, required, remedy, reading)
-    for _, values in records:  # the pages call a source the original, so a file may too
+    if {"source", "original"} <= records[0].values.keys():
+        raise UserError(
+            f"{file.name} has a column named source and one named original. Say which of them annotators should see "
+            '(in a study file: columns = { source = "original" }).'
+        )
+    for _, values in records:
         values.setdefault("source", values.pop("original", ""))
     if any(record.values.get("comparison") for record in records):
         required.append("comparison")

@@ -138,7 +138,7 @@ def _cautions(protocol: Protocol, counts: dict[str, PairCounts], interim: bool) 
         if pairs.unfinished:
             yield (
                 f"{name}: {pairs.unfinished} of {pairs.planned} pairs have fewer than the {protocol.spec.raters} "
-                "planned raters, or none. They count as they are, because the study is closed."
+                "planned raters. Those with any rater count as they are, because the study is closed."
             )
 
 

@@ -80,7 +80,7 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
 
     if file.pairs:
         with blaming("pairs.file"):
-            prepared.pairs, reading = read_pairs(file.pairs, find_and_record)
+            prepared.pairs, reading = read_pairs(file.pairs, find_and_record, evaluation.show_source)
         with blaming("evaluation.show_source"):
             check_sources(prepared.pairs, evaluation)
         with blaming("evaluation.pairs"):

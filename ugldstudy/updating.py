@@ -23,7 +23,7 @@ LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
 
 def check_same_inputs(study: Study, prepared: Prepared) -> None:
     def texts(pairs: Iterable[ImportedPair]) -> list[tuple[str, ...]]:
-        return [(pair.comparison, pair.source, pair.baseline, pair.treatment) for pair in pairs]
+        return [(pair.comparison, pair.source, pair.baseline, pair.treatment, pair.origin) for pair in pairs]
 
     same = study.generates == prepared.study.generates and texts(study.imported_pairs.all()) == texts(prepared.pairs)
     if same and study.generates:

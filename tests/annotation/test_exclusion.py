@@ -6,6 +6,7 @@ from django.db.models import F
 
 from annotation import exclusion
 from annotation.models import Annotator, Assignment, Protocol, Response
+from annotation.personal_data import erase_platform_ids
 from annotation.prolific.lists import to_approve
 from annotation.publishing import set_state
 from annotation.report import study_report
@@ -95,6 +96,25 @@ def test_flags_inform_and_exclude_nobody():
     roster = build_roster(protocol)
     assert [entry.flags for entry in roster] == [[]] * 4 + [["fast", "one button", "disagrees"]]
     assert set(standings(protocol).values()) == {("counted", "due")}
+
+
+def test_an_attention_check_that_is_corrected_in_time_is_passed():
+    protocol = published(20, attention_checks=1)
+    visitor = person(protocol, "p").start()
+    while "paying attention" not in visitor.page.html:
+        visitor.answer(1)
+    check = visitor.page
+    visitor.answer(1, always("yes")).submit(check, **by_text(check))
+    visitor.finish()
+    assert standings(protocol) == {"p": ("counted", "due")}
+
+
+def test_erasing_leaves_no_platform_or_session_id():
+    protocol = published()
+    person(protocol, "participant", "session").start()
+    set_state(protocol, Protocol.State.CLOSED, "test")
+    erase_platform_ids(protocol, "test")
+    assert list(Annotator.objects.values_list("platform_id", "session_id")) == [("", "")]
 
 
 def test_hurrying_is_flagged_even_when_everyone_does():

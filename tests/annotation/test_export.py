@@ -19,11 +19,12 @@ from annotation.publishing import set_state
 from annotation.ratings_file import read_ratings
 from annotation.rehearsal import Crowd, rehearse
 from annotation.report import file_report, study_report
+from annotation.tables import report_tables
 from generation.errors import UserError
 from generation.files.inputs import open_file
 from generation.presentation.formats import guard, unguard
 from generation.presentation.saving import save
-from tests.annotators import always
+from tests.annotators import always, by_text
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published
 from tests.support import shared, typeset
 from ugldstudy.export import export_report, export_study
@@ -101,6 +102,27 @@ def test_the_methods_say_what_was_asked_and_count_a_choice_once(db, tmp_path):
     assert {row["baseline"][:8]: row["origin"] for row in read_csv(tmp_path / "pairs.csv")} == {
         f"Alpha p{i}": f"DOC-{i}" for i in range(4)
     }
+
+
+def test_each_figure_stands_under_its_own_heading(db):
+    """Of eight pairs, two have only the baseline fluent and two neither. Scores and choices follow that."""
+
+    def judge(page):
+        first, second = ("BAD" not in text for text in page.texts)
+        scores = {"q2-1": "5" if first else "1", "q2-2": "5" if second else "1"}
+        return by_text(page) | scores | {"q3": "tie" if first == second else "1" if first else "2"}
+
+    protocol = published(8, raters=1, questions=[{"name": name} for name in ("grammatical", "natural", "preferred")])
+    fill_seats(protocol, 1, judge=judge)
+    tables = report_tables(study_report(protocol))
+    for name, expected in {
+        "table5": {"Treatment %": "50", "Baseline %": "75", "p": "0.500"},
+        "extended": {"Treatment %": "50 [22, 78]", "Baseline %": "75 [41, 93]", "p": "0.500", "Mid-p": "0.250"},
+        "counts": {"Both": "4", "Treatment only": "0", "Baseline only": "2", "Neither": "2"},
+        "scales": {"Treatment": "3.00", "Baseline": "4.00"},
+        "preferences": {"Treatment": "0", "Baseline": "2", "Tied": "6"},
+    }.items():
+        assert {heading: cell.text for heading, cell in tables[name].named_rows[0] if heading in expected} == expected
 
 
 def test_the_exported_script_recomputes_table_5(tmp_path):

@@ -100,11 +100,17 @@ def test_pairs_files_as_people_save_them():
     ]
 
 
-def test_a_column_named_original_is_the_source_unless_it_is_a_system():
-    file = InputFile("p.csv", b"ID,Original,baseline,treatment\n7,o,b,t\n")
-    for columns, expected in (({}, ("7", "o", "b")), ({"baseline": "original"}, ("7", "", "o"))):
-        (pair,), _ = read_pairs(PairsSpec(file="p.csv", columns=columns), lambda _: iter([file]))
-        assert (pair.origin, pair.source, pair.baseline) == expected
+def test_a_column_named_original_is_the_source_only_where_nothing_else_can_be_meant():
+    def read(header, show_source, **columns):
+        file = InputFile("p.csv", f"{header},baseline,treatment\n7,o,b,t\n".encode())
+        (pair,), _ = read_pairs(PairsSpec(file="p.csv", columns=columns), lambda _: iter([file]), show_source)
+        return pair.origin, pair.source, pair.baseline
+
+    assert read("ID,Original", True) == ("7", "o", "b")
+    assert read("ID,Original", False) == ("7", "", "b")
+    assert read("ID,Original", True, baseline="original") == ("7", "", "o")
+    with pytest.raises(UserError, match="Say which of them"):
+        read("source,original", True)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from annotation.answering import save_page
 from annotation.models import Annotator, Assignment, Response
 from annotation.report import study_report
 from annotation.wording import PLACEHOLDER, catalogue
@@ -245,3 +246,25 @@ def test_an_annotator_reaches_only_their_own_work():
         ("p", 1),
     ]
     assert not any(other.page.url.split("/")[-3] in page.html for page in visitor.seen)
+
+
+def test_a_correction_that_crosses_the_last_page_cannot_reopen_the_questionnaire():
+    visitor = person(published(2), "p").start().answer(1, always("yes"))
+    read_before_the_end = Assignment.objects.get()
+    visitor.answer(1, always("yes"))
+    save_page(read_before_the_end, 1, {"grammatical": ["no", "no"]})
+    assert Assignment.objects.get().finished_at
+    assert Response.objects.get(page=1).answers == {"grammatical": ["yes", "yes"]}
+
+
+def test_the_pairs_come_only_after_the_comprehension_check():
+    visitor = person(published(comprehension=COMPREHENSION), "p").start()
+    assert visitor.open(visitor.page.url.replace("start/2/", "1/")).title == "One question about the instructions"
+
+
+def test_in_practice_preferring_the_bad_text_is_wrong_whatever_its_score():
+    questions = [{"name": "natural"}, {"name": "preferred"}]
+    visitor = person(published(questions=questions, practice=[{"good": "Fine", "bad": "BAD"}])).start()
+    page, scores = visitor.page, {"q1-1": "2", "q1-2": "5"}
+    assert "Not quite.</strong> Sentence 2 should be rated above" in visitor.submit(page, **scores, q2="1").html
+    assert "That is right." in visitor.submit(page, **scores, q2="2").html

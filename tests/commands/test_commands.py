@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from rich.console import Console
 
@@ -109,6 +110,14 @@ def test_checking_listing_and_deleting_studies(db, run):
         run("delete", "pairs")
     run("delete", "pairs", "--yes")
     assert not Study.objects.exists()
+
+
+def test_a_restored_administrator_does_not_take_over_a_site_that_has_one(transactional_db, run, tmp_path):
+    User.objects.create_superuser("laptop")
+    run("backup", tmp_path / "b.zip")
+    User.objects.update(username="server")
+    run("restore", tmp_path / "b.zip")
+    assert dict(User.objects.values_list("username", "is_superuser")) == {"server": True, "laptop": False}
 
 
 def test_a_narrow_terminal_breaks_no_name_or_figure():

@@ -17,7 +17,7 @@ from generation.worker import Worker
 from tests.factories import fill_seats, make_study, model_study_data, pair_rows, person, published
 from ugldstudy.accounts import first_account_token
 from ugldstudy.dashboard import uploads, urls
-from ugldstudy.models import Member
+from ugldstudy.models import Member, Setup
 
 pytestmark = pytest.mark.django_db
 
@@ -186,3 +186,15 @@ def test_forged_oversized_and_misdirected_requests_are_refused(admin_user):
     strict = Client(enforce_csrf_checks=True)
     strict.force_login(admin_user)
     assert strict.post("/studies/pairs/delete/").status_code == 403
+
+
+def test_a_viewer_gets_no_codes_and_nobody_sees_anothers_draft():
+    study = published(platform={"completion_code": "SECRET"}).study
+    viewer, editor = logged_in("v", study, Member.Role.VIEWER), logged_in("e", study, Member.Role.EDITOR)
+    for page in ("study.toml", "settings/", "collect/"):
+        assert ["SECRET" in client.get(f"/studies/pairs/{page}").text for client in (viewer, editor)] == [
+            False,
+            page != "settings/",
+        ]
+    Setup.objects.create(user=User.objects.get(username="e"), data={}, typed={"name": "unfinished"})
+    assert ["unfinished" in client.get("/").text for client in (viewer, editor)] == [False, True]

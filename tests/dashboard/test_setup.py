@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile as File
 
 from annotation.comparisons import evaluation_of
 from generation.models import Study
-from tests.factories import fill_seats, make_study, model_study_data, published
+from tests.factories import fill_seats, make_study, model_study_data, pairs_study, published
 from tests.support import ROOT
 from ugldstudy.studyfile import check_study_file, snapshot
 
@@ -179,3 +179,34 @@ def test_all_mistakes_show_together_and_coming_back_finds_what_was_typed(admin_c
     send(admin_client, page, language="Italiano", action="create")
     study = Study.objects.get()
     assert (study.language, evaluation_of(study).raters, study.lexicon.all_forms) == ("it", 3, {"casa"})
+
+
+@pytest.mark.parametrize("lexicon", [{"words": ["go"]}, {"frequent": 9}, {"words": ["go"], "forms": {"go": ["gone"]}}])
+def test_a_copy_has_the_same_forms_until_they_are_turned_off(admin_client, lexicon):
+    original = make_study(model_study_data("owner/model") | {"lexicon": lexicon | {"inflect": True}}).lexicon
+    page = send(admin_client, admin_client.post("/new/", {"copy": "tiny"}, follow=True))
+    assert page.context["prepared"].wordlist.all_forms == original.all_forms > set(original.entries)
+    page = send(admin_client, page, lexicon__inflect="", lexicon__without_forms="on")
+    assert page.context["prepared"].wordlist.all_forms == set(original.entries)
+
+
+def test_saving_the_settings_keeps_the_lines_that_a_one_line_box_drops(admin_client):
+    study = pairs_study(questions=[{"name": "own", "text": "Is it\ngood?"}])
+    send(admin_client, admin_client.get("/studies/pairs/settings/"), evaluation__questions__1__text="Is itgood?")
+    assert Study.objects.get().spec == study.spec
+
+
+@pytest.mark.parametrize("setting", ['direction = "away"', 'variants = "topk"', 'variants = ["top-k"]'])
+def test_a_mistake_among_the_other_settings_changes_nothing(admin_client, setting):
+    study = make_study(model_study_data("owner/model", variants=["uniform"]))
+    page = send(admin_client, admin_client.get("/studies/tiny/settings/"), more=f"[generation]\n{setting}")
+    assert page.context["form"].errors
+    assert Study.objects.get().spec == study.spec
+
+
+def test_a_mistake_is_shown_in_its_own_row_when_an_earlier_one_is_empty(admin_client):
+    pairs_study()
+    typed = {"1-choice": "", "2-choice": "yes_no", "2-text": "Good?", "2-name": "a b"}
+    form = {f"evaluation-questions-{name}": value for name, value in typed.items()}
+    page = send(admin_client, admin_client.get("/studies/pairs/settings/"), **form, evaluation__gold__3__good="Fine")
+    assert set(page.context["form"].errors) == {"evaluation-questions-2-name", "evaluation-gold-3-bad"}

@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.html import format_html
 
 from generation.errors import UserError
 from generation.files.inputs import InputFile
 from generation.models import Study
+from generation.spec import LexiconSpec
 from ugldstudy.dashboard import uploads
 from ugldstudy.dashboard.common import actor, show, study_view, user_of
 from ugldstudy.dashboard.setup_form import SetupForm
@@ -59,13 +59,20 @@ def _begin(request: HttpRequest) -> Setup:
         study = get_object_or_404(visible_studies(user), name=request.POST["copy"].replace("\0", ""))
         file = check_study_file(snapshot(study) | {"name": f"{study.name[:55]}-copy"})
         if file.lexicon:
-            file.lexicon.inflect = study.lexicon_spec.inflect  # for any words that replace the copied ones
+            file.lexicon = _copied_lexicon(study.lexicon_spec, file.lexicon)
         return uploads.begin_from_file(user, file, [], [model.id for model in file.models or []])
     files = [uploads.received(upload) for upload in request.FILES.getlist("files")]
     study_files = [file for file in files if file.suffix == ".toml"]
     if len(study_files) != 1:
         raise UserError("Choose one study file, ending in .toml, together with any files that it names.")
     return uploads.begin_from_file(user, check_study_file(parse_toml(study_files[0])), files)
+
+
+def _copied_lexicon(settings: LexiconSpec, stored: LexiconSpec) -> LexiconSpec:
+    """Forms that the settings can make again are left to them, so that changing a setting has its effect."""
+    if settings.expert or settings.forms:
+        return stored  # the corpora and the table are not kept, only what came of them
+    return settings if settings.frequent else stored.model_copy(update={"forms": None, "inflect": settings.inflect})
 
 
 @login_required
@@ -83,8 +90,7 @@ def set_up(request: HttpRequest, number: int) -> HttpResponse:
             form.report(error)
     else:
         form.initial = {**form.initial, **setup.typed}
-    for slot, name in uploads.names(setup).items():
-        form[slot].help_text = format_html("<strong>✓ {} is uploaded.</strong> To replace it, choose another.", name)
+    form.show_uploads(uploads.names(setup))
     return render(request, "dashboard/setup.html", {"form": form, "prepared": None if form.errors else prepared})
 
 
@@ -107,6 +113,8 @@ def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
             form.data.pop(paste, None)
         elif slot.endswith("-file") and form.cleaned_data.get(paste):
             uploads.replace(setup, slot, [InputFile("pasted text.txt", form.cleaned_data[paste].encode("utf-8-sig"))])
+    if form.cleaned_data.get("lexicon-without_forms"):
+        uploads.replace(setup, "lexicon-forms", [])
     if not valid:
         return None
     file = form.study_file(uploads.names(setup), setup.trusted_folders)

@@ -141,6 +141,7 @@ def lexicon() -> Group:
                 "Leave out this many of the commonest words", "Without it, words like “was” can count as jargon."
             ),
             "lexicon-forms": _file("Your own table of forms", "A lemma and its forms in each row."),
+            "lexicon-without_forms": _tick("Remove that table"),
             "lexicon-tokens": _one("Tokens that count", policies, "Pieces of listed words also occur in other words."),
         },
     )

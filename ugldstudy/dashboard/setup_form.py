@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 from django import forms
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
@@ -16,7 +17,7 @@ from generation.files.inputs import InputFile
 from generation.spec import GenerationSpec
 from generation.steering import VARIANTS
 from ugldstudy.dashboard.setup_fields import groups_for
-from ugldstudy.dashboard.setup_rows import numbered, question_row, read_known_pairs, read_models, read_questions
+from ugldstudy.dashboard.setup_rows import Row, Rows, numbered, question_row, read_models, read_questions
 from ugldstudy.studyfile import SettingError, StudyFile, blaming, check_study_file, parse_toml
 
 LEXICON_KINDS = {"file": ("file", "keep", "header"), "frequent": ("frequent",), "expert": ("expert", "lay", "size")}
@@ -37,6 +38,8 @@ class SetupForm(forms.Form):
     def __init__(self, request: HttpRequest, data: dict[str, Any], *, new: bool, published: bool = False) -> None:
         super().__init__(*((request.POST, request.FILES) if request.method == "POST" else ()))
         self.study_data, self.published = data, published
+        self.uploaded: set[str] = set()
+        self._row_of: dict[str, str] = {}
         self.groups = list(groups_for(data, new=new))
         for group in self.groups:
             self.fields |= group.basic | group.advanced
@@ -57,7 +60,7 @@ class SetupForm(forms.Form):
                 "advanced": self._rows(advanced),
                 "folded_label": folded_label,
                 # What mends a mistake is often among the advanced fields.
-                "unfold": any(self[name].errors for name in basic | advanced),
+                "unfold": any(self[name].errors for name in basic | advanced) or not self.uploaded.isdisjoint(advanced),
             }
 
     def study_file(self, files: dict[str, str], trusted_folders: list[str]) -> StudyFile:
@@ -75,7 +78,10 @@ class SetupForm(forms.Form):
             if value not in (None, "", []):
                 _put(typed, name, value)
         stored = self.study_data.get("evaluation", {})
-        typed["evaluation"] = stored if self.published else _read_evaluation(typed["evaluation"])
+        typed["evaluation"] = stored if self.published else self._read_evaluation(typed["evaluation"])
+        if generation := typed.get("generation"):  # the other direction's variants may still be ticked
+            allowed = VARIANTS[generation.get("direction", "towards")]
+            generation["variants"] = [variant for variant in generation.get("variants", []) if variant in allowed]
         data = _merged(typed, data)
         if "name" not in self.fields:  # a stored study keeps its name and inputs
             data |= {
@@ -90,15 +96,22 @@ class SetupForm(forms.Form):
                 self.add_error(slot, "Nothing has been uploaded or pasted here yet.")
                 _put(data, slot, "")
         if "pairs" not in self.study_data:
-            data["models"] = read_models(data.get("models", {}), trusted_folders)
-            allowed = VARIANTS[data["generation"].get("direction", "towards")]
-            ticked = [variant for variant in data["generation"].get("variants", []) if variant in allowed]
-            data["generation"]["variants"] = ticked
+            data["models"] = self._listed("models", read_models(data.get("models", {}), trusted_folders))
         return check_study_file(data)
+
+    def show_uploads(self, names: dict[str, str]) -> None:
+        self.uploaded = set(names)
+        for slot, name in names.items():
+            self[slot].help_text = format_html(
+                "<strong>✓ {} is uploaded.</strong> To replace it, choose another.", name
+            )
+        if "lexicon-forms" in names:
+            self["lexicon-inflect"].help_text = "Ticked or not, the table of forms under Advanced adds its own."
 
     def report(self, error: UserError) -> None:
         """Puts the error beside the field that it belongs to, or else at the top."""
         path = error.path.replace(".", "-") if isinstance(error, SettingError) else ""
+        path = re.sub(r"^[a-z-]+-\d+", lambda item: self._row_of.get(item[0], item[0]), path)
         field = next((name for name in self.fields if f"{path}-".startswith(f"{name}-")), None)
         if field == "lexicon-file" and self.cleaned_data.get("lexicon-kind") == "frequent":
             field = "lexicon-frequent"
@@ -107,6 +120,19 @@ class SetupForm(forms.Form):
         self.add_error(field, message + self._where_to_find(message, field or ""))
         for other in error.others if isinstance(error, SettingError) else ():
             self.report(other)
+
+    def _read_evaluation(self, typed: dict[str, Any]) -> dict[str, Any]:
+        rows = {name: typed.get(name, {}) for name in ("questions", "practice", "gold")}
+        rows["questions"] = read_questions(rows["questions"])
+        needs_source = any(row["name"] == "meaning" and "text" not in row for row in rows["questions"].values())
+        lists = {name: self._listed(f"evaluation-{name}", own) for name, own in rows.items()}
+        return typed | lists | {"show_source": typed["show_source"] or needs_source}
+
+    def _listed(self, name: str, rows: Rows) -> list[Row]:
+        """Empty rows are gone, so this notes which row each item came from."""
+        numbers = sorted(rows, key=int)
+        self._row_of |= {f"{name}-{place}": f"{name}-{number}" for place, number in enumerate(numbers, 1)}
+        return [rows[number] for number in numbers]
 
     def _where_to_find(self, message: str, field: str) -> str:
         """Messages name settings as a study file does. This says which fields those are, the nearest first."""
@@ -133,7 +159,7 @@ class SetupForm(forms.Form):
         values: dict[str, Any] = {
             name: files.get(name) if isinstance(self.fields[name], forms.FileField) else value
             for name, value in self.cleaned_data.items()
-            if name != "more" and not name.endswith("-paste")
+            if name not in ("more", "lexicon-without_forms") and not name.endswith("-paste")
         }
         values |= {name: value.replace("\r\n", "\n") for name, value in values.items() if isinstance(value, str)}
         values |= {name: self.initial[name] for name, value in values.items() if _unchanged(value, self.initial[name])}
@@ -168,18 +194,11 @@ def _as_shown(data: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _read_evaluation(typed: dict[str, Any]) -> dict[str, Any]:
-    questions = read_questions(typed.get("questions", {}))
-    lists = {name: read_known_pairs(typed.get(name, {})) for name in ("practice", "gold")}
-    needs_source = any(question["name"] == "meaning" and "text" not in question for question in questions)
-    return typed | lists | {"questions": questions, "show_source": typed["show_source"] or needs_source}
-
-
 def _unchanged(value: Any, initial: Any) -> bool:
-    """A form strips texts and reorders ticks, which must not count as an edit."""
+    """A form strips texts, joins the lines in a one-line box and reorders ticks, none of which is an edit."""
     if isinstance(value, list) and isinstance(initial, list):
         return sorted(value) == sorted(initial)
-    return isinstance(initial, str) and value == initial.strip()
+    return isinstance(initial, str) and value in (initial.strip(), initial.strip().replace("\n", ""))
 
 
 def _only_its_kind(lexicon: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A study file's lists, which the set-up form shows as numbered rows with some spare ones."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,10 @@ def question_row(question: Question) -> Row:
     return row | ({"choice": question.kind} if question.text else {"choice": question.name, "name": ""})
 
 
-def read_questions(rows: Rows) -> list[Row]:
+def read_questions(rows: Rows) -> Rows:
     """The fields of the other choices are hidden, but a browser still sends them."""
-    questions = []
-    for number, row in _in_order(rows):
+    questions = {}
+    for number, row in rows.items():
         if not (choice := row.get("choice")):
             continue
         question = {"name": choice, "kind": BUILT_IN_QUESTIONS.get(choice, choice)}
@@ -36,19 +36,15 @@ def read_questions(rows: Rows) -> list[Row]:
             if not row.get("text"):
                 raise SettingError(f"evaluation.questions.{number}.text", "Write the question.")
             question |= {"name": row.get("name", f"question-{number}"), "text": row["text"]}
-        questions.append(question | {key: row[key] for key in QUESTION_SETTINGS[question["kind"]] if key in row})
+        questions[number] = question | {key: row[key] for key in QUESTION_SETTINGS[question["kind"]] if key in row}
     if not questions:
         raise SettingError("evaluation.questions.1.choice", "Choose at least one question.")
     return questions
 
 
-def read_known_pairs(rows: Rows) -> list[Row]:
-    return [row for _, row in _in_order(rows)]
-
-
-def read_models(rows: Rows, trusted_folders: Sequence[str]) -> list[Row]:
-    models = []
-    for number, model in _in_order(rows):
+def read_models(rows: Rows, trusted_folders: Sequence[str]) -> Rows:
+    models = {}
+    for number, model in rows.items():
         if not (location := model.get("id", "").removeprefix("https://huggingface.co/")):
             continue
         # A folder would let a visitor have the server read its own files.
@@ -56,11 +52,7 @@ def read_models(rows: Rows, trusted_folders: Sequence[str]) -> list[Row]:
         if not (on_the_hub or location in trusted_folders):
             reason = "Give a name on the Hugging Face Hub, as in owner/model. Folders work only from the command line."
             raise SettingError(f"models.{number}.id", reason)
-        models.append({"name": location.rpartition("/")[2].lower()[:60]} | model | {"id": location})
+        models[number] = {"name": location.rpartition("/")[2].lower()[:60]} | model | {"id": location}
     if not models:
         raise SettingError("models.1.id", "Name at least one model.")
     return models
-
-
-def _in_order(rows: Rows) -> Iterator[tuple[str, Row]]:
-    yield from sorted(rows.items(), key=lambda row: int(row[0]))

@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.pairs_file import DEFAULT_COMPARISON
 from generation.errors import UserError
 from generation.files.inputs import FileFinder, InputFile, check_size
 from ugldstudy.models import Setup, Upload
@@ -41,7 +42,7 @@ def begin_from_file(
     inline = {
         "sources-file": [{"text": text} for text in data.get("sources", {}).pop("texts", [])],
         "lexicon-file": [{"word": word} for word in data.get("lexicon", {}).pop("words", [])],
-        "pairs-file": data.get("pairs", {}).pop("rows", []),
+        "pairs-file": [{"comparison": DEFAULT_COMPARISON} | row for row in data.get("pairs", {}).pop("rows", [])],
     }
     if file.lexicon and isinstance(file.lexicon.forms, dict):
         forms = data["lexicon"].pop("forms").items()

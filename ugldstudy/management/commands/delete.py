@@ -13,15 +13,16 @@ class Command(base.StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--yes", action="store_true", help="needed when it has texts or answers")
+        parser.add_argument("--yes", action="store_true", help="needed once it has texts or is published")
 
     def handle(self, name: str, yes: bool, **_: Any) -> None:
         study = find_study(name)
         texts, pages = Output.objects.filter(source__study=study).count(), count_answered_pages(study)
-        if (texts or pages) and not yes:
+        published = hasattr(study, "protocol") and not study.simulated
+        if (texts or published) and not yes:
             raise UserError(
-                f"{name} has {texts:,} generated texts and {pages:,} pages of answers. Nothing was deleted. "
-                "Back it up or export it, then add --yes."
+                f"{name} {'is published, and ' * published}has {texts:,} generated texts and {pages:,} pages of "
+                "answers. Nothing was deleted. Back it up or export it, then add --yes."
             )
         study.delete()
         self.print(f"Deleted {name}.")
