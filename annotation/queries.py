@@ -10,14 +10,7 @@ from django.db import connection
 
 from annotation.models import Annotator, Assignment, Protocol, Response
 
-FIND = """
-    SELECT assignment.*, protocol_id, intro_pages_done, comprehension_failures, protocol.token AS protocol_token
-    FROM annotation_assignment AS assignment
-    JOIN annotation_annotator AS annotator ON annotator.id = annotator_id
-    JOIN annotation_protocol AS protocol ON protocol.id = protocol_id
-    WHERE assignment.token = %s
-"""
-ANNOTATOR_FIELDS = ("protocol_id", "intro_pages_done", "comprehension_failures")
+UNDER_WAY = "SELECT * FROM annotation_assignment WHERE token = %s AND answered > 0 AND finished_at IS NULL"
 TEXTS = "SELECT source, baseline, treatment FROM annotation_pair WHERE id = %s"
 ADVANCE = """
     UPDATE annotation_assignment
@@ -33,14 +26,12 @@ STORE = f"""
 """
 
 
-def find_assignment(token: str) -> Assignment | None:
-    """With its annotator and protocol. Their other fields are deferred, so they are read afresh when used."""
-    for assignment in Assignment.objects.raw(FIND, [token]):
-        row = vars(assignment)
-        values = [assignment.annotator_id, *(row[name] for name in ANNOTATOR_FIELDS)]
-        annotator = Annotator.from_db(connection.alias, ("id", *ANNOTATOR_FIELDS), values)
-        annotator.protocol = copy.copy(_frozen_protocol(row["protocol_id"], row["protocol_token"]))
-        assignment.annotator = annotator
+def find_under_way(token: str) -> Assignment | None:
+    """An assignment between its first and last page. Its annotator's and protocol's fields are read when used."""
+    for assignment in Assignment.objects.raw(UNDER_WAY, [token]):
+        protocol = _frozen_protocol(*_protocol_key(assignment.annotator_id, token))
+        annotator = Annotator.from_db(connection.alias, ("id", "protocol_id"), (assignment.annotator_id, protocol.pk))
+        annotator.protocol, assignment.annotator = copy.copy(protocol), annotator
         return assignment
     return None
 
@@ -64,9 +55,15 @@ def store_response(response: Response, *, finishes: bool) -> bool:
     return True
 
 
+# Tokens are in the keys of both caches, because an id can come back after a rollback or in another database.
+@lru_cache(maxsize=10_000)
+def _protocol_key(annotator_id: int, token: str) -> tuple[int, str]:
+    return Annotator.objects.values_list("protocol", "protocol__token").get(pk=annotator_id)
+
+
 @lru_cache(maxsize=64)
 def _frozen_protocol(key: int, token: str) -> Protocol:
-    """Only what cannot change. The token is part of the key, since a restored database gives out ids again."""
+    """Only what cannot change."""
     protocol = Protocol.objects.only("study", "token", "plan", "wording", "language", "simulated").get(pk=key)
     _ = protocol.spec, protocol.words  # worked out once, for all copies
     return protocol

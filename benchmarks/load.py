@@ -23,6 +23,7 @@ TIME_REPORT = """
 import time
 from annotation.models import Protocol
 from annotation.report import study_report
+study_report(Protocol.objects.get())  # the first one imports the statistics libraries
 start = time.perf_counter()
 report = study_report(Protocol.objects.get())
 print(f"report of {len(report.ratings):,} answers: {time.perf_counter() - start:.1f} s")

@@ -10,7 +10,7 @@ from annotation import answering, seats
 from annotation.design import Item
 from annotation.models import Assignment, Protocol
 from annotation.pages import Field, item_page, known_page, passes, read_answers
-from annotation.queries import find_assignment
+from annotation.queries import find_under_way
 from annotation.spec import Comprehension
 from annotation.views.common import View, annotator_page, leaving, missing_page, notice, screened_out, show
 from annotation.wording import fill
@@ -19,7 +19,7 @@ from annotation.wording import fill
 def with_assignment(view: View) -> View:
     @wraps(view)
     def load(request: HttpRequest, token: str, **arguments: int) -> HttpResponse:
-        assignment = Assignment.objects.select_related("annotator__protocol").filter(token=token).first()
+        assignment = _find(token)
         return view(request, assignment, **arguments) if assignment else missing_page(request)
 
     return annotator_page(load)
@@ -32,10 +32,11 @@ def current_url(assignment: Assignment) -> str:
 def _current_step(assignment: Assignment) -> tuple[str, int | None]:
     """The route, and the number that it takes."""
     annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
-    if annotator.screened_out:
-        return "done", None
-    if annotator.intro_pages_done < len(answering.intro_pages(spec)):
-        return "intro", annotator.intro_pages_done + 1
+    if not assignment.answered:  # whoever has answered a pair is past these
+        if annotator.screened_out:
+            return "done", None
+        if annotator.intro_pages_done < len(answering.intro_pages(spec)):
+            return "intro", annotator.intro_pages_done + 1
     if not assignment.finished_at:
         return "page", assignment.answered + 1
     return "comment" if spec.ask_comment and not annotator.comment_done else "done", None
@@ -107,7 +108,7 @@ def _pass_intro_page(assignment: Assignment, number: int) -> HttpResponse:
 
 @annotator_page
 def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
-    if not (assignment := find_assignment(token)):
+    if not (assignment := find_under_way(token) or _find(token)):
         return missing_page(request)
     protocol, total = assignment.annotator.protocol, len(assignment.items)
     if _current_step(assignment)[0] != "page" or not 1 <= number <= assignment.answered + 1:
@@ -169,6 +170,10 @@ def withdraw(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         return notice(request, protocol, "withdrawn", annotator.platform_id, platform.return_code)
     leave = leaving(protocol, annotator.platform_id, platform.completion_code)
     return show(request, protocol, "done", 200, text=words["withdrawn_title"] + ".", **leave)
+
+
+def _find(token: str) -> Assignment | None:
+    return Assignment.objects.select_related("annotator__protocol").filter(token=token).first()
 
 
 def _url(assignment: Assignment, route: str, number: int | None = None) -> str:

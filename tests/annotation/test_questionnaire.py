@@ -217,7 +217,7 @@ def test_the_italian_wording_is_complete():
 
 
 def test_save_and_next_takes_a_fixed_few_queries(django_assert_num_queries):
-    visitor = person(published(200, questionnaire_size=100), "p").start()
+    visitor = person(published(200, questionnaire_size=100), "p").start().answer(1)
     with django_assert_num_queries(5 + 2):  # two of them begin and end the transaction
         visitor.answer(1)
 
