@@ -16,9 +16,9 @@ def coverage_table(table: CoverageTable) -> Table:
         "Decoding",
         "Condition",
         "Tokens",
-        "Shift [95%]",
+        "Token shift [95%]",
         "Words",
-        "Shift [95%]",
+        "Word shift [95%]",
         "Length",
         "Cut %",
         "Same %",
@@ -73,7 +73,9 @@ def lexicon_table(study: Study) -> Table:
         if model.common_words_hit:
             table.notes.append(
                 f"With {model.name}, these common words are not in the lexicon but share a token with it: "
-                f"{_some(model.common_words_hit)}." + ' Set tokens to "whole" to avoid that.' * (spec.tokens != "whole")
+                f"{_some(model.common_words_hit)}."
+                + ' With tokens = "whole" there are fewer.'
+                * (spec.tokens != "whole")
             )
         if hits := _commonest_hits(model):
             table.notes.append(f"In the baseline texts of {model.name}, the commonest lexicon tokens are: {hits}.")
