@@ -188,6 +188,11 @@ def test_a_copy_has_the_same_forms_until_they_are_turned_off(admin_client, lexic
     assert page.context["prepared"].wordlist.all_forms == original.all_forms > set(original.entries)
     page = send(admin_client, page, lexicon__inflect="", lexicon__without_forms="on")
     assert page.context["prepared"].wordlist.all_forms == set(original.entries)
+    table = File("forms.csv", f"{original.entries[0]},mine".encode())
+    assert (
+        "mine"
+        in send(admin_client, send(admin_client, page, lexicon__forms=table)).context["prepared"].wordlist.all_forms
+    )
 
 
 def test_saving_the_settings_keeps_the_lines_that_a_one_line_box_drops(admin_client):

@@ -96,7 +96,8 @@ def set_up(request: HttpRequest, number: int) -> HttpResponse:
 
 def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
     valid = form.is_valid()
-    inputs = [*uploads.SLOTS, *(slot.replace("-file", "-paste") for slot in uploads.SLOTS)]
+    form.data = shown = form.data.copy()  # type: ignore[attr-defined]
+    inputs = ["lexicon-without_forms", *uploads.SLOTS, *(slot.replace("-file", "-paste") for slot in uploads.SLOTS)]
     setup.typed = {name: value for name, value in form.cleaned_data.items() if name not in inputs}
     setup.save(update_fields=["typed"])
     for slot in uploads.SLOTS:  # kept even when another field is wrong
@@ -109,12 +110,12 @@ def _prepare(form: SetupForm, setup: Setup) -> Prepared | None:
             ]
         if files:
             uploads.replace(setup, slot, files)
-            form.data = form.data.copy()  # type: ignore[attr-defined]
-            form.data.pop(paste, None)
+            shown.pop(paste, None)
         elif slot.endswith("-file") and form.cleaned_data.get(paste):
             uploads.replace(setup, slot, [InputFile("pasted text.txt", form.cleaned_data[paste].encode("utf-8-sig"))])
-    if form.cleaned_data.get("lexicon-without_forms"):
+    if form.cleaned_data.get("lexicon-without_forms") and not form.cleaned_data.get("lexicon-forms"):
         uploads.replace(setup, "lexicon-forms", [])
+    shown.pop("lexicon-without_forms", None)  # done once, so that it does not remove the next table too
     if not valid:
         return None
     file = form.study_file(uploads.names(setup), setup.trusted_folders)
