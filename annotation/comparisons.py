@@ -67,11 +67,15 @@ def choose_comparisons(
     }
 
 
+def comparisons_of(study: Study) -> list[ComparisonSpec]:
+    models = [model.name for model in study.language_models.all()]
+    return list(choose_comparisons(evaluation_of(study), study.generation, models).values())
+
+
 def describe_treatment(study: Study) -> str:
     """What people rate against the baseline in a study that generates its texts."""
-    models = [model.name for model in study.language_models.all()]
     kinds = defaultdict(list)
-    for c in choose_comparisons(evaluation_of(study), study.generation, models).values():
+    for c in comparisons_of(study):
         kinds[c.variant, c.decoding].append(c.strength)
     return "; ".join(
         ("the prompt control" if variant == PROMPT_CONTROL else f"UGLD's {variant} variant")

@@ -47,9 +47,17 @@ class Report:
         return f"{title} ({', '.join(marks)})" if marks else title
 
     @property
+    def n_answers(self) -> int:
+        return sum(result.n_ratings for result in self.results)
+
+    @property
+    def n_annotators(self) -> int:
+        return len({rating.annotator for rating in self.ratings})
+
+    @property
     def scope(self) -> str:
-        answers, people = sum(result.n_ratings for result in self.results), {r.annotator for r in self.ratings}
-        return f"{answers:,} answers from {len(people):,} {'simulated ' * self.simulated}annotators are counted."
+        people = f"{self.n_annotators:,} {'simulated ' * self.simulated}annotators"
+        return f"{self.n_answers:,} answers from {people} are counted."
 
     def entry(self, result: Result) -> dict[str, Any]:
         kappas = {f"kappa_{group}": result.agreement[group].kappa for group in GROUPS}

@@ -49,6 +49,9 @@ class CoverageTable:
     source_word_coverage: float | None
     rows: list[CoverageRow]
 
+    def lacks_texts(self, row: CoverageRow) -> bool:
+        return row.texts < row.condition.runs * self.sources
+
 
 class _Text(NamedTuple):
     source: int

@@ -84,5 +84,5 @@ def _coverage(tables: Sequence[CoverageTable]) -> Iterator[str]:
             decoding = baseline.condition.decoding
             rows = [row for row in table.rows if row.condition.decoding == decoding]
             figures = ", ".join(f"{row.condition.label} {number(row.token_coverage, 3)}" for row in rows)
-            interim = " (INTERIM)" * any(row.texts < row.condition.runs * table.sources for row in rows)
+            interim = " (INTERIM)" * any(map(table.lacks_texts, rows))
             yield f"Token coverage for {table.model}, {table.task}, {decoding}{interim}: {figures}."

@@ -46,10 +46,10 @@ def coverage_table(table: CoverageTable) -> Table:
     shown.notes = [
         "Tokens and Words: the share in the lexicon, with the best of each decoding marked. Shift: from the "
         "baseline, with a bootstrap interval over sources. Length: in tokens. Cut: stopped at the length limit. "
-        "Same: identical to "
-        "the baseline. Open: steps with the gate more than half open. PPL: perplexity under the unsteered model."
+        "Same: identical to the baseline. Open: steps with the gate more than half open. "
+        "PPL: perplexity under the unsteered model."
     ]
-    if any(row.texts < row.condition.runs * table.sources for row in table.rows):
+    if any(map(table.lacks_texts, table.rows)):
         shown.notes.insert(0, "Interim: some texts are not written yet, and short ones finish first.")
     return shown
 

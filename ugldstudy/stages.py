@@ -46,10 +46,10 @@ def steps_of(study: Any) -> list[Step]:
         status, complete = f"{study.written:,} of {texts:,} texts", study.written >= texts or published
         steps.append(Step("Generate", "generate", status, "Generate the texts", complete, (study.written, texts)))
     seats = f"{study.finished:,} of {study.seats:,} seats finished, {study.state}" if published else "After publication"
-    review = ("Review", "Review the texts") if study.generates else ("Publish", "Check and publish")
+    title, button = ("Review", "Review the texts") if study.generates else ("Publish", "Check and publish")
     return [
         *steps,
-        Step(review[0], review[0].lower(), "Published" if published else "Not published yet", review[1], published),
+        Step(title, title.lower(), "Published" if published else "Not published yet", button, published),
         Step(
             "Collect",
             "collect",

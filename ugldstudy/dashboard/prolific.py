@@ -8,7 +8,6 @@ from django.utils.http import content_disposition_header
 
 from annotation import personal_data
 from annotation.models import Protocol
-from annotation.personal_data import private_file
 from annotation.prolific import actions, lists
 from annotation.publishing import protocol_of
 from annotation.roster import build_roster
@@ -60,5 +59,5 @@ def _act_on_prolific(request: HttpRequest, protocol: Protocol) -> str:
 def download_private(request: HttpRequest, study: Study) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, f"{study.name}-private.csv") or ""}
     return StreamingHttpResponse(
-        private_file(protocol_of(study)).chunks, content_type="text/csv; charset=utf-8", headers=headers
+        personal_data.private_file(protocol_of(study)).chunks, content_type="text/csv; charset=utf-8", headers=headers
     )

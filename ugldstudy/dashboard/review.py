@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.comparisons import as_comparison, choose_comparisons, evaluation_of
+from annotation.comparisons import as_comparison, comparisons_of
 from annotation.spec import ComparisonSpec
 from generation.coverage import CoverageTable, coverage_tables
 from generation.errors import UserError
@@ -32,8 +32,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         _choose(request, study)
         return redirect("publish", study.name)
-    models = [model.name for model in study.language_models.all()]
-    chosen = list(choose_comparisons(evaluation_of(study), study.generation, models).values())
+    chosen = comparisons_of(study)
     tables = [(_with_checkboxes(table, chosen), to_latex(coverage_table(table))) for table in coverage_tables(study)]
     return show(request, study, "review", tables=tables, lexicon=lexicon_table(study))
 

@@ -43,12 +43,12 @@ class SetupForm(forms.Form):
         self.groups = list(groups_for(data, new=new))
         for group in self.groups:
             self.fields |= group.basic | group.advanced
-        rest = _as_shown(data)
+        rest, defaults = _as_shown(data), copy.deepcopy(DEFAULTS)
         for name, field in self.fields.items():
             value, field.disabled = _take(rest, name), published and name.startswith("evaluation-")
             self.initial[name] = field.initial if value is None else value
             if self.initial[name] is None:
-                self.initial[name] = _take(copy.deepcopy(DEFAULTS), name)
+                self.initial[name] = _take(defaults, name)
         others = {name: rest.get(name, {}) for name in ["generation"] + ["evaluation"] * (not published)}
         self.initial["more"] = tomli_w.dumps(_pruned(others))
 

@@ -32,12 +32,12 @@ class Command(base.Command):
         if owner and not user:
             raise UserError(f'There is no account "{owner}". Make it with: ugldstudy account {owner}')
         prepared = prepare_study(spec, find)
-        if update:
-            check_same_inputs(find_study(spec.name), prepared)
+        stored = find_study(spec.name) if update else None
+        if stored:
+            check_same_inputs(stored, prepared)
         if not no_model_check:
             check_models(prepared)
         with transaction.atomic():
-            stored = Study.objects.filter(name=spec.name).first() if update else None
             study = update_study(stored, spec, base.ACTOR) if stored else store_study(prepared, base.ACTOR, user)
             # Made here and printed afterwards, so that a slow reader does not hold the database.
             notes = [f"People will rate {describe_treatment(study)}."] if study.generates else []
