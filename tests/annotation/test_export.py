@@ -21,7 +21,7 @@ from annotation.rehearsal import Crowd, rehearse
 from annotation.report import file_report, study_report
 from annotation.tables import report_tables
 from generation.errors import UserError
-from generation.files.inputs import open_file
+from generation.files.inputs import InputFile, open_file
 from generation.presentation.formats import guard, unguard
 from generation.presentation.saving import save
 from tests.annotators import always, by_text
@@ -123,6 +123,12 @@ def test_each_figure_stands_under_its_own_heading(db):
         "preferences": {"Treatment": "0", "Baseline": "2", "Tied": "6"},
     }.items():
         assert {heading: cell.text for heading, cell in tables[name].named_rows[0] if heading in expected} == expected
+
+
+def test_a_report_from_a_file_gives_no_total_that_counts_a_shared_baseline_twice(tmp_path):
+    file = InputFile("r.csv", b"pair,annotator,system,answer\n1,x,baseline,yes\n1,x,a,no\n1,x,b,no\n")
+    save(export_report(file_report("t", read_ratings(file), 0.1), ""), tmp_path)
+    assert "4 answers" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_exported_script_recomputes_table_5(tmp_path):
