@@ -16,6 +16,7 @@ from typing import NamedTuple
 import tomli_w
 
 from benchmarks.common import DATA, ROOT, timed, ugldstudy
+from generation.jobs.process import _avoid_page_faults
 
 MODEL, TAU, NEW_TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 1.5, 40
 GRID = {
@@ -126,7 +127,7 @@ def memory():
 
 def products():
     """Where the decode loop's time goes."""
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # as a worker does
+    _avoid_page_faults()  # as a worker does
     import torch
 
     from generation.decoding import Request, Steering, decode, load_model

@@ -62,6 +62,11 @@ def weigh(scores: Tensor, mask: Tensor, softcap: float | None) -> Tensor:
     return scores.add_(mask).softmax(dim=-1)
 
 
+def pick(states: Tensor, lines: Tensor) -> Tensor:
+    """`states[lines]`. A CPU copies the rows of a matrix twice as fast as those of a tensor with more dimensions."""
+    return states.flatten(1).index_select(0, lines).view(-1, *states.shape[1:])
+
+
 class SharedStates:
     """Keys and values that several texts attend to: text i to slot `slots[i]`. A product reads each slot only once."""
 
@@ -92,6 +97,5 @@ class SharedStates:
 
     def _multiply(self, of_texts: Tensor, of_slots: Tensor) -> Tensor:
         of_slots = of_slots.flatten(0, 1)
-        grouped = of_texts.index_select(0, self._source).view(of_slots.shape[0], -1, of_slots.shape[1])
-        products = torch.bmm(grouped, of_slots).view(-1, of_texts.shape[1], of_slots.shape[2])
-        return products.index_select(0, self._place)
+        grouped = pick(of_texts, self._source).view(of_slots.shape[0], -1, of_slots.shape[1])
+        return pick(torch.bmm(grouped, of_slots).view(-1, of_texts.shape[1], of_slots.shape[2]), self._place)

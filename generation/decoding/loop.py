@@ -10,7 +10,7 @@ from generation.decoding.padded import decode_padded
 from generation.decoding.rows import Request, Result
 from generation.errors import UserError
 
-MAX_ROWS = {"cuda": 1024, "mps": 256, "cpu": 256}
+MAX_ROWS = {"cuda": 1024, "mps": 256, "cpu": 768}
 UNSIZED_ROWS = 32  # for a model whose configuration does not give its size
 SHARED_MEMORY_BUDGET = 3 * 2**29  # for the cache where it competes with everything else on the machine
 SCORE_TENSORS = 12  # vocabulary-wide float32 tensors alive for each row during a step on a GPU

@@ -1,4 +1,4 @@
-"""Linear layers with their weights laid out once for oneDNN, which speeds up small batches on x86 CPUs."""
+"""Quicker layers for x86 CPUs. Above all, linear layers have their weights laid out once for oneDNN."""
 
 import platform
 from typing import Any
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 _GATED_MLPS = {"LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP"}
+_RMS_NORMS = {"LlamaRMSNorm", "MistralRMSNorm", "Qwen2RMSNorm", "Qwen3RMSNorm"}
 
 
 class PackedLinear(nn.Module):
@@ -34,6 +35,18 @@ class _PackedGatedMLP(nn.Module):
         return self.down(product.binary(x, gate, self.up.packed, self.up.bias, "mul"))
 
 
+class _RMSNorm(nn.Module):
+    """Makes one tensor of its input's size, where transformers' makes three."""
+
+    def __init__(self, norm: Any) -> None:
+        super().__init__()
+        self.weight, self.epsilon = norm.weight, norm.variance_epsilon
+
+    def forward(self, x: Tensor) -> Tensor:
+        mean_square = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / x.shape[-1]
+        return (x * torch.rsqrt(mean_square + self.epsilon)).mul_(self.weight)
+
+
 def pack_linear_layers(model: nn.Module) -> None:
     if platform.machine().lower() in ("x86_64", "amd64") and _operators_work():
         _pack_children(model)
@@ -46,6 +59,8 @@ def _pack_children(parent: Any) -> None:
             setattr(parent, name, PackedLinear(child))
         elif _is_gated_mlp(child):
             setattr(parent, name, _PackedGatedMLP(child.gate_proj, child.up_proj, child.down_proj))
+        elif type(child).__name__ in _RMS_NORMS:
+            setattr(parent, name, _RMSNorm(child))
         else:
             _pack_children(child)
 

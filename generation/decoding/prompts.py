@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from generation.decoding.attention import Layer, mask_by, run_model, weigh
+from generation.decoding.attention import Layer, mask_by, pick, run_model, weigh
 from generation.decoding.cache import SlotCache
 from generation.decoding.devices import upload
 from generation.decoding.sequences import shared_length
@@ -18,12 +18,14 @@ Prompt = tuple[int, ...]
 
 # Enough for products at full speed. More would only take memory.
 CPU_PASS_TOKENS, GPU_PASS_TOKENS = 700, 4096
+# Reading this many copies of a shared start costs a step less than attending to it separately.
+FEW_PROMPTS = 16
 
 
 def read_prompts(model: PreTrainedModel, prompts: Sequence[Prompt]) -> tuple[SlotCache, Tensor]:
     """A cache with prompt i in slot i, and each prompt's next-token logits, [P, V]. Sorted prompts share most."""
     # What all the prompts begin with is stored once too, in a cache that theirs continues.
-    common = shared_length(min(prompts)[:-1], max(prompts)) if len(prompts) > 1 else 0
+    common = shared_length(min(prompts)[:-1], max(prompts)) if len(prompts) > FEW_PROMPTS else 0
     stem = SlotCache(model, 1, common) if common else None
     stored = SlotCache(model, len(prompts), max(map(len, prompts)) - common, parent=stem)
     stored.lengths = [len(prompt) - common for prompt in prompts]
@@ -54,12 +56,11 @@ def _read(stored: SlotCache, slots: slice, prompts: Sequence[Prompt]) -> Tensor:
     def attend(layer: Layer, *states: Tensor) -> Tensor:
         spread, collect = indices(states[0].device)
         query, keys, values = (
-            state[0].transpose(0, 1).index_select(0, spread).unflatten(0, (-1, width)).transpose(1, 2)
-            for state in states
+            pick(state[0].transpose(0, 1), spread).unflatten(0, (-1, width)).transpose(1, 2) for state in states
         )
         stored.fill(layer.number, slots, keys, values)
         output = _attend_causally(layer, query, keys, values)
-        return output.transpose(1, 2).flatten(0, 1).index_select(0, collect).transpose(0, 1)[None]
+        return pick(output.transpose(1, 2).flatten(0, 1), collect).transpose(0, 1)[None]
 
     tokens = upload([[prompts[number][position] for number, position in line]], stored.model.device)
     positions = upload([[position for _, position in line]], stored.model.device)

@@ -16,7 +16,7 @@ from generation.errors import UserError
 from generation.steering import Steering
 
 # Rows are steered a few at a time on a CPU, so that the vocabulary-wide tensors stay in its cache.
-CPU_CHUNK_ELEMENTS = 2**19
+CPU_CHUNK_ELEMENTS = 2**21
 MIN_TOP_P = 0.05  # a draw takes up to 1 / top_p attempts on average
 
 

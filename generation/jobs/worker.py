@@ -9,8 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -24,6 +22,7 @@ from generation.errors import UserError
 from generation.jobs import leases
 from generation.jobs.background import repeating
 from generation.jobs.calibration import calibrate_waiting_models
+from generation.jobs.process import prepare_process
 from generation.models import Errand, Job, LanguageModel, Output, Study, WorkerStatus
 
 if TYPE_CHECKING:
@@ -33,19 +32,6 @@ log = logging.getLogger(__name__)
 
 STORE_EVERY_SECONDS = 1.0
 PROGRESS_EVERY_SECONDS = 0.5
-
-
-@cache
-def _import_libraries() -> None:
-    """Not at the top, because the site imports this module and must never load torch."""
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks Linux for huge pages, and faults less
-    # They make half a million objects that last for good. Searching those for garbage takes seconds, the exit included.
-    gc.disable()
-    try:
-        import_module("generation.jobs.writing")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 class Worker:
@@ -58,7 +44,7 @@ class Worker:
 
     def find_device(self, gpus: int = 0) -> None:
         """Says now, and not with the first model, where this worker computes. It fails without that many GPUs."""
-        _import_libraries()
+        prepare_process()
         from generation.decoding.hardware import usable_device
 
         self._device = usable_device(gpus)
@@ -158,7 +144,7 @@ class Worker:
         return leases.finish(job)
 
     def _writer(self, model: LanguageModel) -> "Writer":
-        _import_libraries()
+        prepare_process()
         from generation.jobs.writing import Engine, Writer
 
         if not (self._engine and self._engine.serves(model)):

@@ -49,7 +49,9 @@ def test_a_text_past_the_limit_of_short_rope_factors_takes_the_padded_path():
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma2"])
-def test_prompts_of_any_overlap_give_the_models_own_texts(architecture, monkeypatch):
+@pytest.mark.parametrize("few", [1, 16])
+def test_prompts_of_any_overlap_give_the_models_own_texts(architecture, few, monkeypatch):
+    monkeypatch.setattr("generation.decoding.prompts.FEW_PROMPTS", few)
     monkeypatch.setattr("generation.decoding.prompts.CPU_PASS_TOKENS", 5)
     model, rng = tiny_model(architecture), random.Random(0)
     prompts = [(1, 90, 91, *rng.choices([20, 30], k=rng.randint(0, 7))) for _ in range(12)]

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from generation.decoding.packed import PackedLinear, pack_linear_layers
+from tests.tiny import PROMPTS, tiny_model
 
 
 def packed_layer():
@@ -51,3 +52,15 @@ def test_another_torch_keeps_the_plain_layers(monkeypatch, operators):
     namespace = SimpleNamespace(_reorder_linear_weight=lambda weight, _: weight, **operators)
     monkeypatch.setattr(torch.ops, "mkldnn", namespace)
     assert type(packed_layer()) is nn.Linear
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mistral", "qwen2", "qwen3"])
+@torch.no_grad()
+def test_a_packed_model_gives_the_plain_ones_scores(architecture):
+    model, tokens = tiny_model(architecture, rms_norm_eps=0.1).cpu(), torch.tensor(PROMPTS[:1])
+    for name, weight in model.named_parameters():
+        if "norm" in name:
+            weight.uniform_(0.5, 2)  # they start as ones, which would hide their being left out
+    expected = model(tokens).logits
+    pack_linear_layers(model)
+    torch.testing.assert_close(model(tokens).logits, expected, atol=1e-4, rtol=1e-4)
