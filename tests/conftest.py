@@ -7,6 +7,7 @@ from django.conf import settings as django_settings
 from django.core.management import call_command
 from hypothesis import settings
 
+import tests.shortcuts  # noqa: F401
 from generation.errors import UserError
 from tests.servers import Postgres, Redis, Site
 from tests.support import SMOLLM, program
@@ -17,8 +18,6 @@ settings.load_profile("seeded")
 ON_POSTGRES = bool(os.environ.get("UGLDSTUDY_TEST_POSTGRES"))
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running in the main thread
 
-
-gc.set_threshold(100_000)  # importing torch and SciPy is otherwise a fifth garbage collection
 pytest.register_assert_rewrite("tests.browsing")
 
 # The files in which the database makes a difference: by raw SQL, locks, triggers or queries into JSON.
@@ -161,6 +160,6 @@ def tiny_model(tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    path = program("chromium", "chromium-browser", "google-chrome")
+    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])

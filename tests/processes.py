@@ -19,10 +19,11 @@ LIBRARIES = [
     *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "matplotlib.figure"),
     *("statsmodels.stats.contingency_tables", "statsmodels.stats.inter_rater", "statsmodels.stats.proportion"),
     *("httpx", "markdown_it", "openpyxl", "pydantic.main", "pytest", "rich.progress", "waitress", "wordfreq"),
+    *("django.db.backends.sqlite3.base", "django.db.models.sql.compiler", "pydantic.fields", "sentencex", "simplemma"),
 ]
 MODEL_LIBRARIES = ["transformers.models.llama.modeling_llama", "transformers.models.auto.tokenization_auto"]
 # Python or a library may read any other variable as it starts, so a change to one needs a new interpreter.
-READ_AFTER_THE_FORK = ("UGLDSTUDY_", "DJANGO_", "DATABASE_URL", "CELERY_BROKER_URL")
+READ_AFTER_THE_FORK = ("UGLDSTUDY_", "DJANGO_", "DATABASE_URL", "CELERY_BROKER_URL", "GUNICORN_", "PORT")
 
 
 def launch(command, env, cwd, stdout, stderr, *, fork):
@@ -42,8 +43,9 @@ class _Forked:
 
     def __init__(self, command, env, cwd, stdout, stderr):
         context = multiprocessing.get_context("forkserver")
-        # The first fork decides. A run that has not needed torch by then is spared importing it.
-        context.set_forkserver_preload(LIBRARIES + MODEL_LIBRARIES if "torch" in sys.modules else LIBRARIES)
+        # The first fork decides. A run that has not needed torch by then is spared it, and a benchmark the shortcuts.
+        shortcuts = ["tests.shortcuts"] if "tests.shortcuts" in sys.modules else []
+        context.set_forkserver_preload(shortcuts + LIBRARIES + (MODEL_LIBRARIES if "torch" in sys.modules else []))
         stdout.touch()
         stderr.touch()
         self._process = context.Process(target=_become, args=[command, env, cwd, stdout, stderr])

@@ -21,6 +21,9 @@ from tests.annotators import TLS
 from tests.processes import launch
 from tests.support import program
 
+# Drawing the figures is most of an export's time. This leaves them empty.
+UNDRAWN = "import generation.presentation.figures as f; f._render = lambda _, kinds: dict.fromkeys(kinds, b'<svg/>')"
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -38,6 +41,12 @@ def wait_for(condition, seconds=120):
 def listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def altered(code=""):
+    """A site's program, which runs `code` before each command."""
+    settings = "import os, django, tests.shortcuts; os.environ['DJANGO_SETTINGS_MODULE'] = 'ugldstudy.settings'"
+    return [sys.executable, "-c", f"{settings}; django.setup()\n{code}\nfrom ugldstudy.cli import main; main()"]
 
 
 class Postgres:
@@ -133,6 +142,11 @@ class Site:
         assert process.poll() is None, process.output()
         httpx.get(f"{self.url}/health", timeout=400, verify=TLS)
         return process
+
+    def without_a_worker(self):
+        """`serve` starts none where there is a broker, and this one needs no server."""
+        self.env["CELERY_BROKER_URL"] = "memory://"
+        return self
 
     def publish(self, study_file):
         name = self.run("create", study_file).stdout.split()[1].rstrip(",")

@@ -1,8 +1,10 @@
 """What tests need from the machine, and what happens when it is missing."""
 
+import io
 import os
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,14 @@ def program(*names):
         if path := shutil.which(name):
             return path
     return unavailable(f"{names[0]} is not on PATH")
+
+
+def unpacked(data):
+    """With every archive opened, a workbook inside an export too, since compression hides a leak."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return b"\n".join(name.encode() + unpacked(archive.read(name)) for name in archive.namelist())
 
 
 def typeset(export):

@@ -37,7 +37,7 @@ def test_forty_annotators_at_once_give_back_a_planted_truth(site):
         for i in range(50)
     ]
     link = publish(site, rows)
-    site.serve()
+    site.without_a_worker().serve()
     with ThreadPoolExecutor(40) as pool:
         people = list(pool.map(lambda i: Person(link, f"p{i}").start().finish(), range(40)))
     assert all(person.page.code and {page.status for page in person.seen} == {200} for person in people)
@@ -99,7 +99,7 @@ def test_restarting_postgresql_shows_a_retry_and_loses_nothing(new_site, request
     request.addfinalizer(postgres.close)
     site = new_site(database_url=postgres.new_database())
     link = publish(site, pair_rows(40), questionnaire_size=40)
-    site.serve()
+    site.without_a_worker().serve()
 
     def crash(acknowledged):
         postgres.stop()
@@ -116,7 +116,7 @@ def test_a_full_disk_shows_a_retry_and_no_code_and_loses_nothing(new_site):
     if not hasattr(resource, "prlimit"):
         unavailable("only Linux can limit the file size of a running process")
     site = new_site()
-    link, server = publish(site, pair_rows(4), raters=1, ask_comment=False), site.serve()
+    link, server = publish(site, pair_rows(4), raters=1, ask_comment=False), site.without_a_worker().serve()
     person = Person(link, "p").start().answer(3)
 
     # Its log is shorter than this, and its next write to the database is past it.
@@ -157,7 +157,7 @@ def test_a_backup_taken_under_load_moves_a_study_from_sqlite_to_a_busy_postgresq
     publish(server, pair_rows(7), "resident")
     link = publish(laptop, pair_rows(8), questionnaire_size=4, raters=2)
     other = publish(laptop, pair_rows(400), "busy", questionnaire_size=400)
-    laptop.serve()
+    laptop.without_a_worker().serve()
     for i in range(3):
         Person(link, f"p{i}").start().finish()
     halfway = Person(link, "half", "session").start().answer(2)
@@ -170,7 +170,7 @@ def test_a_backup_taken_under_load_moves_a_study_from_sqlite_to_a_busy_postgresq
     assert server.results("crowd") == laptop.results("crowd")
     assert server.sql("SELECT SUM(answered) FROM annotation_assignment") == [(server.count("annotation_response"),)]
     assert "exists already" in server.run("restore", tmp_path / "b.zip", ok=False).stderr
-    server.serve()
+    server.without_a_worker().serve()
     moved = Person(link.replace(laptop.url, server.url), "half", "session")
     assert moved.open().texts == halfway.page.texts
     moved.finish()

@@ -40,16 +40,20 @@ def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, post
     site = new_site(database_url=postgres.new_database())
     site.env["CELERY_BROKER_URL"] = redis.url
     outside = site.env | {"UGLDSTUDY_HOME": str(tmp_path / "another-disk")}
-    site.env |= {"PORT": str(site.port), "PATH": f"{sys.prefix}/bin:{site.env['PATH']}"}
-    site.env["GUNICORN_CMD_ARGS"] = f"--bind 127.0.0.1:{site.port}"
+    site.env |= {"PORT": str(site.port), "GUNICORN_CMD_ARGS": f"--bind 127.0.0.1:{site.port}"}
+
+    def start(name, *arguments):
+        """As a module, so that it can be forked."""
+        assert Path(sys.prefix, "bin", name).exists()
+        return site.start(*arguments, program=[sys.executable] if name == "python" else [sys.executable, "-m", name])
 
     def healthy(name):
-        return site.start(program=SERVICES[name]["healthcheck"]["test"][1:]).wait() == 0
+        return start(*SERVICES[name]["healthcheck"]["test"][1:]).wait() == 0
 
-    assert site.start(program=SERVICES["migrate"]["command"]).wait() == 0
+    assert start(*SERVICES["migrate"]["command"]).wait() == 0
     names = ("web", "worker", "periodic")
     assert not any(map(healthy, names))
-    running = [site.start(program=SERVICES[name]["command"]) for name in names]
+    running = [start(*SERVICES[name]["command"]) for name in names]
     wait_for(lambda: listening(site.port) and site.count("generation_workerstatus"))  # cheaper than their own checks
     for name in names:
         wait_for(lambda name=name: healthy(name))
@@ -73,7 +77,7 @@ def test_caddy_is_given_the_address_without_the_slash_that_it_refuses(tmp_path):
 def test_behind_a_proxy_that_ends_tls(site):
     site.env["UGLDSTUDY_URL"] = "https://study.example.org"
     password = site.run("account", "ada").stdout.split()[-1]
-    site.serve("serve", "--port", site.port)
+    site.without_a_worker().serve("serve", "--port", site.port)
     headers = {"Host": "study.example.org", "Origin": "https://study.example.org"}
     assert httpx.get(f"{site.url}/login/", headers=headers).headers["Location"] == "https://study.example.org/login/"
 

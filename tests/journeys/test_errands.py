@@ -8,15 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import assert_accessible, click
 from tests.factories import pair_rows
-
-ALL_IS_LARGE = """
-import os, django
-os.environ["DJANGO_SETTINGS_MODULE"] = "ugldstudy.settings"
-django.setup()
-from ugldstudy import cli, size
-size.SMALL_ROWS = 0
-cli.main()
-"""
+from tests.servers import altered
 
 
 def test_a_rehearsal_and_its_export_on_another_machine(new_site, postgres, redis, browser):
@@ -27,7 +19,7 @@ def test_a_rehearsal_and_its_export_on_another_machine(new_site, postgres, redis
     (site.home / "s.toml").write_text(tomli_w.dumps({"name": "big", "pairs": {"rows": pair_rows(8)}}))
     site.run("create", "s.toml")
     password = site.run("account", "ada").stdout.split()[-1]
-    server = site.serve(program=[site.program[0], "-c", ALL_IS_LARGE])
+    server = site.serve(program=altered("from ugldstudy import size; size.SMALL_ROWS = 0"))
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(f"{site.url}/studies/big/rehearse/")

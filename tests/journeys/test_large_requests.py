@@ -34,7 +34,7 @@ def request_head(path, headers):
 def test_only_someone_signed_in_may_send_a_large_body(site, server):
     password = site.run("account", "ada").stdout.split()[-1]
     if server == "serve":
-        site.serve()
+        site.without_a_worker().serve()
     else:
         arguments = [*SERVICES["web"]["command"][1:], "--workers", "1", "--bind", f"127.0.0.1:{site.port}"]
         site.serve(*arguments, program=[sys.executable, "-m", "gunicorn"])

@@ -4,23 +4,19 @@ import csv
 import json
 import re
 import shutil
-import sys
 from statistics import fmean
 
 import httpx
 
 from tests.annotators import Person, always
 from tests.browsing import annotate, click
+from tests.servers import altered
 from tests.support import ROOT, shared
 
 DEMO_FROM_A_COPY = """
-import os, pathlib, django
-os.environ["DJANGO_SETTINGS_MODULE"] = "ugldstudy.settings"
-django.setup()
+import pathlib
 from ugldstudy.management.commands import demo
 demo.STUDY_FILE = pathlib.Path("demo/demo.toml")
-from ugldstudy.cli import main
-main()
 """
 
 
@@ -42,7 +38,7 @@ def test_simple_english_from_file_to_export(site, browser):
     site.run("create", "simple.toml")
     site.run("generate", "simple-english")
     link = site.run("publish", "simple-english").stdout.splitlines()[-1]
-    site.serve()
+    site.without_a_worker().serve()
 
     codes, judged = zip(
         *(annotate(browser, f"{link}?PROLIFIC_PID=p{js}", java_script_enabled=js) for js in (True, False)), strict=True
@@ -98,7 +94,7 @@ def test_the_demo_prints_links_and_a_login_that_work(site, browser, tiny_model):
     site.run("create", study_file, "--check")
     study_file.write_text(re.sub(r"HuggingFaceTB/[\w-]+", str(tiny_model), study_file.read_text()))
     del site.env["UGLDSTUDY_URL"]
-    demo = site.serve("demo", "--port", site.port, program=[sys.executable, "-c", DEMO_FROM_A_COPY])
+    demo = site.serve("demo", "--port", site.port, program=altered(DEMO_FROM_A_COPY))
     printed = dict(re.findall(r"(?m)^(Annotators|Researcher|Username|Password): +(\S+)$", demo.output()))
     assert Person(printed["Annotators"]).start().finish().page.code
     assert httpx.get(printed["Researcher"]).status_code == 302

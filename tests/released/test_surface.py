@@ -1,14 +1,15 @@
 """The first promise: what a release offered to programs keeps working."""
 
 import inspect
+import os
 import re
-import subprocess
 import sys
 from importlib import import_module
 
 import pytest
 
 import ugldstudy.settings
+from tests.processes import launch
 from tests.released.recorded import recorded
 from tests.support import ROOT, shared
 from ugldstudy.celery import app
@@ -17,9 +18,11 @@ from ugldstudy.studyfile import StudyFile
 SURFACE = recorded("surface.json")
 
 
-def test_python_names_flags_and_routes():
-    check = subprocess.run([sys.executable, shared("released/surface.py")], cwd=ROOT, capture_output=True, text=True)
-    assert check.returncode == 0, check.stdout + check.stderr
+def test_python_names_flags_and_routes(tmp_path):
+    script = f"import runpy; runpy.run_path({str(shared('released/surface.py'))!r}, run_name='__main__')"
+    log = tmp_path / "log"
+    status = launch([sys.executable, "-c", script], dict(os.environ), ROOT, log, log, fork=True).wait(400)
+    assert status == 0, log.read_text()
 
 
 @pytest.mark.parametrize(

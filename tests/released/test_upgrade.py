@@ -13,7 +13,7 @@ import pytest
 from tests.annotators import Page, Person
 from tests.released.record import PASSWORD, exports, judge, shown
 from tests.released.recorded import FOLDER, recorded
-from tests.servers import Site
+from tests.servers import UNDRAWN, Site, altered
 
 EXPECTED = recorded("expected.json")
 PARSERS = {
@@ -69,8 +69,7 @@ def logged_in(site):
 def open_site(request, home, database=""):
     site = Site(home, database)
     request.addfinalizer(site.close)
-    site.env["CELERY_BROKER_URL"] = "memory://"  # so that the site starts no worker of its own
-    return site
+    return site.without_a_worker()
 
 
 def test_the_data_folder_is_upgraded_and_its_work_goes_on(tmp_path, request):
@@ -78,6 +77,7 @@ def test_the_data_folder_is_upgraded_and_its_work_goes_on(tmp_path, request):
         archive.extractall(tmp_path)
     site = open_site(request, tmp_path)
     assert_exports(site, EXPECTED["exports"])
+    site.program = altered(UNDRAWN)
 
     site.run("worker", "--until-empty")
     site.serve()
@@ -97,6 +97,7 @@ def test_the_data_folder_is_upgraded_and_its_work_goes_on(tmp_path, request):
 def test_the_backup_is_restored_and_its_last_person_finishes(tmp_path, request, database):
     url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
     site = open_site(request, tmp_path, url)
+    site.program = altered(UNDRAWN)
     site.run("restore", FOLDER / "backup.zip")
     site.serve()
     finish_by_the_old_address(site)

@@ -1,6 +1,5 @@
 """Restoring and deleting happen bit by bit, and yet nobody can see half a study."""
 
-import sys
 import zipfile
 
 import pytest
@@ -17,6 +16,7 @@ from generation.errors import UserError
 from generation.jobs.worker import Worker
 from generation.models import Study
 from tests.factories import fill_seats, person, published
+from tests.servers import altered
 from tests.support import ROOT
 from ugldstudy import restoring, size
 from ugldstudy.backup import TABLES, back_up, restore
@@ -25,15 +25,11 @@ from ugldstudy.leftovers import have_leftovers_cleared
 pytestmark = pytest.mark.django_db(transaction=True)
 
 KILLED_AT_THE_ANSWERS = """
-import os, django
-os.environ["DJANGO_SETTINGS_MODULE"] = "ugldstudy.settings"
-django.setup()
-from ugldstudy import cli, restoring
+from ugldstudy import restoring
 load = restoring._Loader.load
 def load_or_die(self, model, rows):
     os._exit(9) if model.__name__ == "Response" else load(self, model, rows)
 restoring._Loader.load = load_or_die
-cli.main()
 """
 
 
@@ -101,7 +97,7 @@ def test_what_a_killed_restore_leaves_is_never_seen_and_is_cleared_away(site):
     backup = ROOT / "tests/released/format-1/backup.zip"
 
     def killed():
-        assert site.start("restore", backup, program=[sys.executable, "-c", KILLED_AT_THE_ANSWERS]).wait(60) == 9
+        assert site.start("restore", backup, program=altered(KILLED_AT_THE_ANSWERS)).wait(60) == 9
         assert site.count("annotation_pair")
         assert "survey" not in site.run("list").stdout
 

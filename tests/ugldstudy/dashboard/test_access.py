@@ -1,6 +1,4 @@
-import io
 import re
-import zipfile
 
 import pytest
 from django.contrib.auth.models import User
@@ -18,7 +16,9 @@ from generation.jobs import planning
 from generation.jobs.trials import queue_trial
 from generation.jobs.worker import Worker
 from generation.models import Study
+from generation.presentation import figures
 from tests.factories import fill_seats, make_study, model_study_data, pair_rows, person, published
+from tests.support import unpacked
 from ugldstudy.accounts import first_account_token
 from ugldstudy.dashboard import uploads, urls
 from ugldstudy.models import Member, Setup
@@ -68,16 +68,11 @@ def routes(study, trial):
         yield pattern.name, url + QUERIES.get(pattern.name, "")
 
 
-def unpacked(content):
-    """With every archive opened, a workbook inside an export too, since compression hides a leak."""
-    if not content.startswith(b"PK\x03\x04"):
-        return content
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    return b"\n".join(unpacked(archive.read(name)) for name in archive.namelist())
-
-
 @pytest.mark.database
-def test_every_route_as_a_stranger_an_annotator_an_outsider_a_viewer_and_the_owner(tiny_model):
+def test_every_route_as_a_stranger_an_annotator_an_outsider_a_viewer_and_the_owner(tiny_model, monkeypatch):
+    # A PDF is slow to draw and cannot be searched, so each figure's SVG stands in for it.
+    draw = figures._render
+    monkeypatch.setattr(figures, "_render", lambda plot, kinds: dict.fromkeys(kinds, draw(plot, ["svg"])["svg"]))
     study, trial = finished_study(tiny_model)
     annotator, rater = Client(), Annotator.objects.get(platform_id="rater0")
     annotator.cookies[COOKIE] = rater.browser

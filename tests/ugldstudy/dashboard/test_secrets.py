@@ -16,6 +16,7 @@ from annotation.models import Annotator, Assignment
 from tests.annotators import always
 from tests.factories import pair_rows, pairs_study, person, published
 from tests.prolific import TOKEN, stand_in
+from tests.support import unpacked
 from ugldstudy.models import Member
 
 pytestmark = pytest.mark.django_db
@@ -73,13 +74,6 @@ class WaysOn(HTMLParser):
             method, url = self.form.get("method", "get").upper(), urljoin(self.url, self.form.get("action", ""))
             self.requests += [(method, url, self.fields | variant) for variant in self.variants]
             self.form = None
-
-
-def unpacked(data):
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return data
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return b"\n".join(name.encode() + unpacked(archive.read(name)) for name in archive.namelist())
 
 
 def find(secrets, client, methods):
