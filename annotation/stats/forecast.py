@@ -6,6 +6,7 @@ estimates of its variance, and benchmarks/economy.py checks the result against t
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,7 @@ class Forecast:
         return max(0.0, 1 - self.preserved - self.worse)
 
 
+@lru_cache(maxsize=1024)  # the planner tries the same sizes whenever its page is opened
 def forecast(design: Design, variation: Variation, margin: float, loss: float) -> Forecast:
     """Every candidate has the same true loss. Pages that they share go on until each has its verdict."""
     rng, waves = np.random.default_rng(0), design.waves

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -77,8 +78,13 @@ class Votes:
         return float(rate * (1 - rate))
 
     def _rates(self, raters: int) -> np.ndarray:
-        """The rate of yes by majority at each of the SHARES."""
-        yes = np.arange(raters // 2 + 1, raters + 1)
-        a, b = (1 / np.clip(self.kappa, 0.02, 0.98) - 1) * np.array([SHARES, 1 - SHARES])[:, 1:-1, None]
-        chances = np.exp(scipy.special.betaln(a + yes, b + raters - yes) - scipy.special.betaln(a, b))
-        return np.r_[0, chances @ scipy.special.comb(raters, yes), 1]
+        return _majority_rates(self.kappa, raters)
+
+
+@lru_cache(maxsize=64)
+def _majority_rates(kappa: float, raters: int) -> np.ndarray:
+    """The rate of yes by majority at each of the SHARES."""
+    yes = np.arange(raters // 2 + 1, raters + 1)
+    a, b = (1 / np.clip(kappa, 0.02, 0.98) - 1) * np.array([SHARES, 1 - SHARES])[:, 1:-1, None]
+    chances = np.exp(scipy.special.betaln(a + yes, b + raters - yes) - scipy.special.betaln(a, b))
+    return np.r_[0, chances @ scipy.special.comb(raters, yes), 1]

@@ -11,7 +11,7 @@ import yaml
 
 from tests.annotators import Person
 from tests.factories import model_study_data
-from tests.servers import listening, wait_for
+from tests.servers import UNDRAWN, altered, listening, wait_for
 from tests.support import ROOT, unavailable
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
@@ -57,7 +57,7 @@ def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, post
     wait_for(lambda: listening(site.port) and site.count("generation_workerstatus"))  # cheaper than their own checks
     for name in names:
         wait_for(lambda name=name: healthy(name))
-    site.env = outside
+    site.env, site.program = outside, altered(UNDRAWN)
     main_job(site, tiny_model)
     assert [process.poll() for process in running] == [None] * 3
     assert "tiny: a001 answered the last page" in running[0].output()

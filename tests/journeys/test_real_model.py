@@ -10,7 +10,7 @@ import httpx
 
 from tests.annotators import Person, always
 from tests.browsing import annotate, click
-from tests.servers import altered
+from tests.servers import UNDRAWN, altered
 from tests.support import ROOT, shared
 
 DEMO_FROM_A_COPY = """
@@ -34,7 +34,7 @@ def exported(site, name):
 
 def test_simple_english_from_file_to_export(site, browser):
     study = shared("studies/simple-english.toml").read_text().replace('"../data', f'"{shared("data")}')
-    (site.home / "simple.toml").write_text(study.replace("max_new_tokens = 96", "max_new_tokens = 32"))
+    (site.home / "simple.toml").write_text(study.replace("max_new_tokens = 96", "max_new_tokens = 16"))
     site.run("create", "simple.toml")
     site.run("generate", "simple-english")
     link = site.run("publish", "simple-english").stdout.splitlines()[-1]
@@ -78,10 +78,11 @@ def test_steering_against_jargon_lowers_coverage(site):
         "decoding": '["nucleus"]',
         "strengths": '["strong"]',
         "runs": 1,
-        "max_new_tokens": 24,
+        "max_new_tokens": 16,
     }.items():
         study = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", study)
     (site.home / "jargon.toml").write_text(study)
+    site.program = altered(UNDRAWN)
     site.run("create", "jargon.toml")
     assert "Measured tau for smollm" in site.run("generate", "jargon-english").stdout
     _, coverage = exported(site, "jargon-english")

@@ -16,7 +16,7 @@ from generation.inputs.files.inputs import open_file
 from generation.models import Study
 from generation.presentation.terminal import print_table
 from tests.factories import fill_seats, person, published
-from tests.servers import Site, altered
+from tests.servers import UNDRAWN, Site, altered
 from tests.support import ROOT, shared
 from ugldstudy.cli import COMMANDS
 
@@ -58,7 +58,7 @@ def test_a_mistake_is_one_line_and_a_failing_status(site, arguments, env, messag
 
 def test_accents_survive_a_locale_that_is_not_utf_8(site):
     site.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    site.program = altered()
+    site.program = altered(UNDRAWN)
     site.publish(shared("studies/own-pairs.toml"))
     site.run("export", "own-pairs", "--out", "out")
     assert "La città è attraversata" in (site.home / "out/pairs.csv").read_text(encoding="utf-8")
