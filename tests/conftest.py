@@ -28,12 +28,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "database: repeated on PostgreSQL by make test-postgres")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         uses_database = item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames)
         if uses_database and item.path.stem.removeprefix("test_") in ON_POSTGRES_TOO:
             item.add_marker("database")
+    yield
+    # Together, so that one of pytest's workers starts the process that they fork from, and short tests end the run.
+    items.sort(key=lambda item: "new_site" not in item.fixturenames)
 
 
 def pytest_collection_finish():
@@ -68,14 +71,25 @@ def migrated_sqlite(tmp_path_factory):
     return site.home / "db.sqlite3"
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory, postgres):
+    url = postgres.new_database()
+    Site(tmp_path_factory.mktemp("migrated"), url).run("list")
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
 def new_site(tmp_path, request):
-    """Makes installations and stops their processes. With no URL, one is on SQLite, and has its tables already."""
+    """Makes installations and stops their processes. Unless told otherwise, one has its tables already."""
 
-    def new_site(name="home", database_url="", *, migrated=True):
-        site = Site(tmp_path / name, database_url)
+    def new_site(name="home", *, postgres=False, migrated=True):
+        url = ""
+        if postgres:
+            template = request.getfixturevalue("migrated_postgres") if migrated else "template1"
+            url = request.getfixturevalue("postgres").new_database(template)
+        site = Site(tmp_path / name, url)
         sites.append(site)
-        if migrated and not database_url:
+        if migrated and not postgres:
             shutil.copy(request.getfixturevalue("migrated_sqlite"), site.home)
         return site
 
@@ -86,15 +100,14 @@ def new_site(tmp_path, request):
 
 
 @pytest.fixture
-def site(new_site, request):
-    return new_site(database_url=request.getfixturevalue("postgres").new_database() if ON_POSTGRES else "")
+def site(new_site):
+    return new_site(postgres=ON_POSTGRES)
 
 
 @pytest.fixture
-def first_run(new_site, request):
+def first_run(new_site):
     """A site as its user first meets it: an empty data folder, and a new interpreter for each command."""
-    database_url = request.getfixturevalue("postgres").new_database() if ON_POSTGRES else ""
-    site = new_site(database_url=database_url, migrated=False)
+    site = new_site(postgres=ON_POSTGRES, migrated=False)
     site.forks = False
     return site
 

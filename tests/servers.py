@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -72,14 +72,22 @@ class Postgres:
     def stop(self):
         self.control("stop", "-m", "immediate")
 
+    @contextmanager
+    def crashed(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
     def close(self):
         self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name, server = f"site_{uuid.uuid4().hex}", f"postgres://postgres@127.0.0.1:{self.port}"
         with psycopg.connect(server, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
 
 

@@ -9,8 +9,11 @@ from pathlib import Path
 import simplemma
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from filelock import FileLock
-from simplemma.strategies import DefaultDictionaryFactory
-from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamDictionaryFactory
+from simplemma.strategies.dictionaries import (
+    LOW_MEMORY_DICTIONARY_FACTORY,
+    DefaultDictionaryFactory,
+    StreamDictionaryFactory,
+)
 
 DICTIONARIES = Path(__file__).resolve().parent.parent / ".simplemma_cache" / simplemma.__version__
 
@@ -32,6 +35,7 @@ def _keep_decoded(factory):
 
 _keep_decoded(DefaultDictionaryFactory)
 _keep_decoded(StreamDictionaryFactory)
+LOW_MEMORY_DICTIONARY_FACTORY.__init__()  # it had bound the old method
 PBKDF2PasswordHasher.iterations = 1000
 ssl.create_default_context = cache(ssl.create_default_context)  # httpx reads every certificate for each client
 gc.set_threshold(100_000)  # importing torch and SciPy is otherwise a fifth garbage collection

@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 from tests.annotators import Person, by_text
 from tests.factories import pair_rows
-from tests.servers import Postgres, wait_for
+from tests.servers import wait_for
 from tests.support import unavailable
 
 
@@ -94,18 +94,15 @@ def test_killing_the_site_loses_no_acknowledged_answer(site):
     keep_answering_through(site, link, kill)
 
 
-def test_restarting_postgresql_shows_a_retry_and_loses_nothing(new_site, request):
-    postgres = Postgres()
-    request.addfinalizer(postgres.close)
-    site = new_site(database_url=postgres.new_database())
+def test_restarting_postgresql_shows_a_retry_and_loses_nothing(new_site, postgres):
+    site = new_site(postgres=True)
     link = publish(site, pair_rows(40), questionnaire_size=40)
     site.without_a_worker().serve()
 
     def crash(acknowledged):
-        postgres.stop()
-        outage = Person(link).open()
-        health = httpx.get(f"{site.url}/health").status_code
-        postgres.start()
+        with postgres.crashed():
+            outage = Person(link).open()
+            health = httpx.get(f"{site.url}/health").status_code
         assert (outage.status, outage.title, health) == (503, "That did not go through", 503)
         assert len(acknowledged) <= site.count("annotation_response") < 200
 
@@ -152,8 +149,8 @@ def test_annotators_never_notice_what_redis_does(site, redis):
     assert site.count("annotation_response") == 16
 
 
-def test_a_backup_taken_under_load_moves_a_study_from_sqlite_to_a_busy_postgresql(tmp_path, postgres, new_site):
-    laptop, server = new_site("laptop"), new_site("server", postgres.new_database())
+def test_a_backup_taken_under_load_moves_a_study_from_sqlite_to_a_busy_postgresql(tmp_path, new_site):
+    laptop, server = new_site("laptop"), new_site("server", postgres=True)
     publish(server, pair_rows(7), "resident")
     link = publish(laptop, pair_rows(8), questionnaire_size=4, raters=2)
     other = publish(laptop, pair_rows(400), "busy", questionnaire_size=400)

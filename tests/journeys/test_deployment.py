@@ -36,8 +36,8 @@ def test_lasting_services_have_health_checks_and_only_the_site_is_published():
     assert published == {"web": ["127.0.0.1:8000:8000"], "proxy": ["80:80", "443:443"]}
 
 
-def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, postgres, redis, tiny_model, new_site):
-    site = new_site(database_url=postgres.new_database())
+def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, redis, tiny_model, new_site):
+    site = new_site(postgres=True, migrated=False)
     site.env["CELERY_BROKER_URL"] = redis.url
     outside = site.env | {"UGLDSTUDY_HOME": str(tmp_path / "another-disk")}
     site.env |= {"PORT": str(site.port), "GUNICORN_CMD_ARGS": f"--bind 127.0.0.1:{site.port}"}

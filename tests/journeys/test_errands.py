@@ -11,9 +11,9 @@ from tests.factories import pair_rows
 from tests.servers import altered
 
 
-def test_a_rehearsal_and_its_export_on_another_machine(new_site, postgres, redis, browser):
-    site = new_site(database_url=postgres.new_database())
-    elsewhere = new_site("elsewhere", site.env["DATABASE_URL"])
+def test_a_rehearsal_and_its_export_on_another_machine(new_site, redis, browser):
+    site, elsewhere = new_site(postgres=True), new_site("elsewhere", migrated=False)
+    elsewhere.env["DATABASE_URL"] = site.env["DATABASE_URL"]
     for machine in (site, elsewhere):
         machine.env |= {"CELERY_BROKER_URL": redis.url, "UGLDSTUDY_SWEEP_SECONDS": "3600"}
     (site.home / "s.toml").write_text(tomli_w.dumps({"name": "big", "pairs": {"rows": pair_rows(8)}}))

@@ -10,7 +10,7 @@ import tomli_w
 from redis import Redis
 
 from tests.factories import model_study_data
-from tests.servers import Postgres, wait_for
+from tests.servers import wait_for
 
 TEXTS = 600
 # A worker whose decode loop is slowed, so that there is time to interfere, and can be made to die.
@@ -141,17 +141,14 @@ def test_two_workers_keep_to_one_model_as_long_as_it_has_work(site, study, tiny_
         assert 0 < len(loads) == len(set(loads))
 
 
-def test_a_worker_carries_on_after_postgresql_crashes(site, study, request):
-    postgres = Postgres()
-    request.addfinalizer(postgres.close)
-    site.env["DATABASE_URL"] = postgres.new_database()
+def test_a_worker_carries_on_after_postgresql_crashes(site, study, postgres, migrated_postgres):
+    site.env["DATABASE_URL"] = postgres.new_database(migrated_postgres)
     study([f"Sentence {i}." for i in range(70)])
     queue(site)
     worker = slow(site, "worker", "--until-empty")
     wait_for(lambda: written(site))
-    postgres.stop()
-    wait_for(lambda: worker.poll() is not None or worker.output().count("cannot be reached") > 1)
-    postgres.start()
+    with postgres.crashed():
+        wait_for(lambda: worker.poll() is not None or worker.output().count("cannot be reached") > 1)
     assert worker.wait(120) == 0, worker.output()
     assert "attempt 2" in worker.output()
     assert_each_text_once(site, 210)

@@ -1,7 +1,6 @@
 """The first promise: what a release offered to programs keeps working."""
 
 import inspect
-import os
 import re
 import sys
 from importlib import import_module
@@ -9,7 +8,6 @@ from importlib import import_module
 import pytest
 
 import ugldstudy.settings
-from tests.processes import launch
 from tests.released.recorded import recorded
 from tests.support import ROOT, shared
 from ugldstudy.celery import app
@@ -18,11 +16,12 @@ from ugldstudy.studyfile import StudyFile
 SURFACE = recorded("surface.json")
 
 
-def test_python_names_flags_and_routes(tmp_path):
-    script = f"import runpy; runpy.run_path({str(shared('released/surface.py'))!r}, run_name='__main__')"
-    log = tmp_path / "log"
-    status = launch([sys.executable, "-c", script], dict(os.environ), ROOT, log, log, fork=True).wait(400)
-    assert status == 0, log.read_text()
+def test_python_names_flags_and_routes(site):
+    path = str(shared("released/surface.py"))
+    script = f"import os, runpy; os.chdir({str(ROOT)!r}); runpy.run_path({path!r}, run_name='__main__')"
+    check = site.start(program=[sys.executable, "-c", script])
+    assert check.wait(400) == 0, check.output()
+    assert re.search(r"^0 of \d+ broken$", check.output(), re.M)
 
 
 @pytest.mark.parametrize(

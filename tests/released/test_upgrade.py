@@ -13,7 +13,7 @@ import pytest
 from tests.annotators import Page, Person
 from tests.released.record import PASSWORD, exports, judge, shown
 from tests.released.recorded import FOLDER, recorded
-from tests.servers import UNDRAWN, Site, altered
+from tests.servers import UNDRAWN, altered
 
 EXPECTED = recorded("expected.json")
 PARSERS = {
@@ -66,16 +66,10 @@ def logged_in(site):
     return browser
 
 
-def open_site(request, home, database=""):
-    site = Site(home, database)
-    request.addfinalizer(site.close)
-    return site.without_a_worker()
-
-
-def test_the_data_folder_is_upgraded_and_its_work_goes_on(tmp_path, request):
+def test_the_data_folder_is_upgraded_and_its_work_goes_on(new_site):
+    site = new_site(migrated=False).without_a_worker()
     with zipfile.ZipFile(FOLDER / "home.zip") as archive:
-        archive.extractall(tmp_path)
-    site = open_site(request, tmp_path)
+        archive.extractall(site.home)
     assert_exports(site, EXPECTED["exports"])
     site.program = altered(UNDRAWN)
 
@@ -94,9 +88,8 @@ def test_the_data_folder_is_upgraded_and_its_work_goes_on(tmp_path, request):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_the_backup_is_restored_and_its_last_person_finishes(tmp_path, request, database):
-    url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
-    site = open_site(request, tmp_path, url)
+def test_the_backup_is_restored_and_its_last_person_finishes(new_site, database):
+    site = new_site(postgres=database == "postgresql").without_a_worker()
     site.program = altered(UNDRAWN)
     site.run("restore", FOLDER / "backup.zip")
     site.serve()

@@ -16,7 +16,7 @@ from generation.inputs.files.inputs import open_file
 from generation.models import Study
 from generation.presentation.terminal import print_table
 from tests.factories import fill_seats, person, published
-from tests.servers import UNDRAWN, Site, altered
+from tests.servers import UNDRAWN, altered
 from tests.support import ROOT, shared
 from ugldstudy.cli import COMMANDS
 
@@ -127,8 +127,8 @@ def test_the_site_loads_neither_torch_nor_transformers(site):
     assert subprocess.check_output([sys.executable, "-c", script], env=site.env, text=True).strip() == "set() True"
 
 
-def test_the_deployment_checks_are_clean_under_https_and_no_migration_is_missing(tmp_path):
-    site = Site(tmp_path)
+def test_the_deployment_checks_are_clean_under_https_and_no_migration_is_missing(new_site):
+    site = new_site(migrated=False)
     site.env["UGLDSTUDY_URL"] = "https://study.example.org"
     assert "no issues (0 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
     assert "No changes" in site.run("makemigrations", "--check", "--dry-run").stdout
