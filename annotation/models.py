@@ -2,6 +2,7 @@ import logging
 import secrets
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -318,6 +319,11 @@ def pseudonym(number: int) -> str:
     return f"a{number:03}"
 
 
+class _Assignments(models.QuerySet["Assignment"]):
+    def counted(self) -> Self:
+        return self.filter(holds_seat=True, finished_at__isnull=False)
+
+
 class Assignment(models.Model):
     """One person's go at one questionnaire. It counts when it is finished and still holds its seat."""
 
@@ -336,6 +342,8 @@ class Assignment(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     active_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+
+    objects = _Assignments.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -83,7 +83,7 @@ def count_pages(study: Study) -> int:
 
 def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, progress: Progress) -> Protocol:
     study = protocol.study
-    finished = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, finished_at__isnull=False)
+    finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rng = random.Random(derive_seed(study.seed, "rehearsal", crowd.seed))
     truth, names = _plant_truth(protocol, crowd, rng), (f"SIMULATED-{number}" for number in count(1))
     while True:

@@ -28,7 +28,7 @@ def with_counts(studies: QuerySet[Study]) -> QuerySet[Any]:
         return Subquery(rows.order_by().values(total=Func(F(column), function=function)), output_field=IntegerField())
 
     study = OuterRef("pk")
-    finished = Assignment.objects.filter(annotator__protocol__study=study, holds_seat=True, finished_at__isnull=False)
+    finished = Assignment.objects.counted().filter(annotator__protocol__study=study)
     return studies.select_related("protocol").annotate(
         source_count=total(Source.objects.filter(study=study)),
         runs=total(Condition.objects.filter(model__study=study), "SUM", "runs"),

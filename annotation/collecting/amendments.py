@@ -151,7 +151,7 @@ def _alike(protocol: Protocol, pair: Pair) -> QuerySet[Pair]:
 
 
 def _figures_visible(protocol: Protocol) -> bool:
-    finished = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, finished_at__isnull=False)
+    finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rated = set(finished.values_list("seat__questionnaire", flat=True))
     counted = rated if protocol.state == Protocol.State.CLOSED else rated - short_questionnaires(protocol)
     return bool(counted) or protocol.looks.exists()

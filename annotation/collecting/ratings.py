@@ -69,7 +69,7 @@ def collect_ratings(protocol: Protocol) -> Collected:
 
 def short_questionnaires(protocol: Protocol) -> set[int]:
     """The ids of those that have a seat without a finished holder."""
-    finished = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, finished_at__isnull=False)
+    finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     return _short(protocol, finished.values_list("seat__questionnaire", flat=True))
 
 

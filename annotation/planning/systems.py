@@ -193,8 +193,13 @@ def describe_steering(cell: Cell) -> str:
     return f"{cell.decoding} decoding, {steering}"
 
 
+def stored_systems(comparison: Comparison) -> list[System]:
+    """As they were published. Empty if the comparison names no systems."""
+    return [System(name, Cell(*cell) if cell else None) for name, cell in comparison.systems]
+
+
 def _stored_meetings(comparison: Comparison) -> list[Meeting]:
-    cells = {name: Cell(*cell) if cell else None for name, cell in comparison.systems}
+    cells = {system.name: system.cell for system in stored_systems(comparison)}
     if not cells and (c := comparison.condition):
         treatment = Cell(c.model.name, c.task, c.decoding, c.variant, c.strength)
         cells = dict(

@@ -103,7 +103,7 @@ def _is_complete(protocol: Protocol, standing: Standing, short: set[int]) -> boo
 
 
 def _counted(protocol: Protocol) -> list[tuple[str, int]]:
-    finished = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, finished_at__isnull=False)
+    finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     return [
         (pseudonym(n), number) for n, number in finished.values_list("annotator__number", "seat__questionnaire__number")
     ]

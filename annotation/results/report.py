@@ -17,7 +17,7 @@ from annotation.planning.comparisons import describe_treatment
 from annotation.planning.effects import Effect, describe_effects, effects_of
 from annotation.planning.naming import display_names, label_contrast
 from annotation.planning.preregistration import checksum_of
-from annotation.planning.systems import Cell, System, describe_system
+from annotation.planning.systems import describe_system, stored_systems
 from annotation.planning.waves import PairCounts, contrasts_in, count_pairs
 from annotation.result import SystemResult, Yardstick
 from annotation.results.analysis import GROUPS, Result, adjust_for_families, analyse_contrasts
@@ -240,9 +240,7 @@ def _system_order(contrasts: list[Contrast]) -> list[str]:
 def _legend(protocol: Protocol) -> list[tuple[str, str]]:
     study = protocol.study.rehearsal_of or protocol.study
     legend = [(q.name, describe_question(q, protocol.words, protocol.spec.layout)) for q in protocol.spec.questions]
-    if systems := [
-        System(name, Cell(*cell) if cell else None) for c in protocol.comparisons.all() for name, cell in c.systems
-    ]:
+    if systems := [system for comparison in protocol.comparisons.all() for system in stored_systems(comparison)]:
         return legend + [(system.name, describe_system(system)) for system in dict.fromkeys(systems)]
     columns = study.spec.get("pairs", {}).get("columns", {})
     legend += [(side, f"the column “{columns[side]}”") for side in ("baseline", "treatment") if side in columns]

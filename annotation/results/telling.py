@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from annotation.models import Amendment, Pair
 from annotation.planning.analysis_plan import describe_analysis, describe_exclusion_rules, listed
 from annotation.planning.naming import candidate_name, label_contrast
-from annotation.planning.systems import Cell, System, describe_steering, fetch_texts, meetings_of
+from annotation.planning.systems import Cell, System, describe_steering, fetch_texts, meetings_of, stored_systems
 from annotation.planning.waves import comparisons_in, going_on
 from annotation.result import Result
 from annotation.results.methods import EvaluationFacts
@@ -26,8 +26,8 @@ def _systems(facts: EvaluationFacts) -> Iterator[str]:
     report, names = facts.report, facts.report.names
     cells: dict[str, dict[Cell | None, None]] = defaultdict(dict)
     for comparison in comparisons_in(facts.protocol):
-        for name, cell in comparison.systems:
-            cells[name][Cell(*cell) if cell else None] = None
+        for name, cell in stored_systems(comparison):
+            cells[name][cell] = None
     labels = [label_contrast(names, contrast).text for contrast in report.contrasts]
     if not cells:
         baseline, treatment = (names.of("system", name) for name in report.contrasts[0][2:])

@@ -147,9 +147,10 @@ class Worker:
         prepare_process()
         from generation.jobs.writing import Engine, Writer
 
-        if not (self._engine and self._engine.serves(model)):
+        if self._engine and not self._engine.serves(model):
             self._engine = None
             gc.collect()  # two models may not fit at once
+        if not self._engine:
             log.info("Loading %s", model.location)
             try:
                 self._engine = Engine.open(model)

@@ -219,7 +219,7 @@ class Rows(forms.BaseFormSet):
     def management_form(self) -> ManagementForm:
         """Counted from the fields' names, so that a draft need not keep the count."""
         situation, stored = self.form_kwargs["situation"], len(self.initial or [])
-        names = [*self.data, *situation.uploads]
+        names = [name for name in (*self.data, *situation.uploads) if name.startswith(f"{self.prefix}-")]
         numbers = [n for n in range(1, self.form.most + 1) if any(k.startswith(f"{self.prefix}-{n}-") for k in names)]
         spare = 0 if situation.published and self.form.frozen_by_publishing() else SPARE_ROWS
         counts = ManagementForm({"TOTAL_FORMS": max([stored, *numbers]) + spare, "INITIAL_FORMS": stored})
