@@ -16,7 +16,7 @@ from typing import NamedTuple
 import tomli_w
 
 from benchmarks.common import DATA, ROOT, timed, ugldstudy
-from generation.jobs.process import _avoid_page_faults
+from generation.jobs.process import avoid_page_faults
 
 MODEL, TAU, NEW_TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 1.5, 40
 GRID = {
@@ -30,7 +30,6 @@ HUMAN = {"variants": ["renorm"], "strengths": ["soft", "strong"]}
 
 class Run(NamedTuple):
     seconds: float
-    cpu_seconds: float
     megabytes: float
     outputs: list
     lexicon: list
@@ -55,22 +54,16 @@ def ours(sources, generation, new_tokens=NEW_TOKENS, checkout=ROOT):
         home = Path(name)
         (home / "study.toml").write_text(tomli_w.dumps(study))
         ugldstudy(home, "create", home / "study.toml", checkout=checkout)
-        before = children_cpu_seconds()
         seconds, memory = ugldstudy(home, "generate", "bench", checkout=checkout)
-        cpu_seconds = children_cpu_seconds() - before
         ugldstudy(home, "export", "bench", "--out", home / "out", checkout=checkout)
         outputs = [json.loads(line) for line in (home / "out/outputs.jsonl").read_text().splitlines()]
         lexicon = json.loads((home / "out/lexicon_tokens.json").read_text())["m"]
-        return Run(seconds, cpu_seconds, memory, outputs, lexicon)
-
-
-def children_cpu_seconds():
-    return os.times().children_user + os.times().children_system
+        return Run(seconds, memory, outputs, lexicon)
 
 
 def race(name, sources, generation):
     """The peer's time leaves out its start-up and the loading of its model."""
-    seconds, _, _, outputs, lexicon = ours(sources, generation)
+    seconds, _, outputs, lexicon = ours(sources, generation)
     our_speed = sum(len(output["entropies"]) for output in outputs) / seconds
     print(f"{name}: ours {our_speed:.0f} tokens/s in {seconds:.0f} s", flush=True)
 
@@ -101,19 +94,24 @@ def human():
     race("human study", 50, HUMAN)
 
 
-def release(rounds=2):
+def release():
+    against_release("human study", 50, HUMAN, rounds=6)
+    against_release("grid", 7, GRID, rounds=3)
+
+
+def against_release(name, sources, generation, rounds):
     """The two take turns, so that a change in the machine's speed meets both."""
-    checkouts = [Path(os.environ["UGLDSTUDY_RELEASE"]), ROOT]
-    for name, sources, generation in [("human study", 50, HUMAN), ("grid", 7, GRID)]:
-        for _ in range(rounds):
-            old, new = (ours(sources, generation, checkout=checkout) for checkout in checkouts)
-            texts = [{text_key(output): output["token_ids"] for output in run.outputs} for run in (old, new)]
-            print(
-                f"{name}: {old.seconds:.1f} s, now {new.seconds:.1f} s; ratio {old.seconds / new.seconds:.2f}, "
-                f"in CPU time {old.cpu_seconds / new.cpu_seconds:.2f}; "
-                f"{sum(texts[0][key] == tokens for key, tokens in texts[1].items())} of {len(texts[0])} texts the same",
-                flush=True,
-            )
+    checkouts, ratios = [Path(os.environ["UGLDSTUDY_RELEASE"]), ROOT], []
+    for _ in range(rounds):
+        old, new = (ours(sources, generation, checkout=checkout) for checkout in checkouts)
+        texts = [{text_key(output): output["token_ids"] for output in run.outputs} for run in (old, new)]
+        ratios.append(old.seconds / new.seconds)
+        print(
+            f"{name}: {old.seconds:.1f} s, {old.megabytes:.0f} MB; now {new.seconds:.1f} s, {new.megabytes:.0f} MB; "
+            f"{sum(texts[0][key] == tokens for key, tokens in texts[1].items())} of {len(texts[0])} texts the same",
+            flush=True,
+        )
+    print(f"{name}: median ratio {statistics.median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def text_key(output):
@@ -127,7 +125,7 @@ def memory():
 
 def products():
     """Where the decode loop's time goes."""
-    _avoid_page_faults()  # as a worker does
+    avoid_page_faults()  # as a worker does
     import torch
 
     from generation.decoding import Request, Steering, decode, load_model

@@ -40,11 +40,12 @@ class _RMSNorm(nn.Module):
 
     def __init__(self, norm: Any) -> None:
         super().__init__()
-        self.weight, self.epsilon = norm.weight, norm.variance_epsilon
+        self.weight, self.epsilon = norm.weight, torch.tensor(norm.variance_epsilon)
 
     def forward(self, x: Tensor) -> Tensor:
-        mean_square = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / x.shape[-1]
-        return (x * torch.rsqrt(mean_square + self.epsilon)).mul_(self.weight)
+        length = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
+        mean_square = torch.addcmul(self.epsilon, length, length, value=1 / x.shape[-1])
+        return (x * mean_square.rsqrt_()).mul_(self.weight)
 
 
 def pack_linear_layers(model: nn.Module) -> None:

@@ -12,7 +12,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 @cache
 def prepare_process() -> None:
-    _avoid_page_faults()
+    avoid_page_faults()
     # The libraries make half a million objects that last for good. Searching those for garbage takes seconds.
     gc.disable()
     try:
@@ -22,7 +22,7 @@ def prepare_process() -> None:
         gc.enable()
 
 
-def _avoid_page_faults() -> None:
+def avoid_page_faults() -> None:
     """Each step frees its tensors. Memory that goes back to Linux must be mapped and cleared again for the next."""
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages
     if platform.libc_ver()[0] == "glibc":

@@ -1,5 +1,6 @@
 """Doing a job: from its rows to requests for the decode loop, and from results to outputs."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -40,7 +41,9 @@ class Engine:
     def open(cls, model: LanguageModel) -> Self:
         transformers_logging.disable_progress_bar()
         disable_progress_bars()
-        usable_device()  # which says why, if a GPU is there but cannot be used
+        if usable_device() == "cpu":  # that call says why, if a GPU is there but cannot be used
+            # Packing can reuse the plain weights' memory only if this thread was the one to allocate it.
+            os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
         info = describe_model(model.location, model.revision or None)
         return cls(model.location, model.dtype, info, load_model(model.location, dtype=model.dtype, info=info))
 
