@@ -20,9 +20,6 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop 
 
 pytest.register_assert_rewrite("tests.browsing")
 
-# The files in which the database makes a difference: by raw SQL, locks, triggers or queries into JSON.
-ON_POSTGRES_TOO = {"corrections", "errands", "formats", "leases", "ledger", "seats", "together", "withdrawal"}
-
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "database: repeated on PostgreSQL by make test-postgres")
@@ -31,8 +28,9 @@ def pytest_configure(config):
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        uses_database = item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames)
-        if uses_database and item.path.stem.removeprefix("test_") in ON_POSTGRES_TOO:
+        fixtures = set(item.fixturenames)
+        uses_database = item.get_closest_marker("django_db") or fixtures & {"db", "transactional_db"}
+        if uses_database and "browser" not in fixtures:
             item.add_marker("database")
     yield
     # Together, so that one of pytest's workers starts the process that they fork from, and short tests end the run.

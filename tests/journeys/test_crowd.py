@@ -25,7 +25,7 @@ def publish(site, rows, name="crowd", **evaluation):
     return site.publish(f"{name}.toml")
 
 
-def test_forty_annotators_at_once_give_back_a_planted_truth(site):
+def test_eighty_annotators_forty_at_a_time_give_back_a_planted_truth(site):
     """In comparison c, c + 1 pairs have only the treatment fluent, 2c only the baseline, and 5 neither."""
     rows = [
         {
@@ -33,17 +33,17 @@ def test_forty_annotators_at_once_give_back_a_planted_truth(site):
             "baseline": f"Alpha {c} {i}" + " BAD" * (i < c + 1 or i >= 45),
             "treatment": f"Omega {c} {i}" + " BAD" * (20 <= i < 20 + 2 * c or i >= 45),
         }
-        for c in range(4)
+        for c in range(8)
         for i in range(50)
     ]
     link = publish(site, rows)
     site.without_a_worker().serve()
     with ThreadPoolExecutor(40) as pool:
-        people = list(pool.map(lambda i: Person(link, f"p{i}").start().finish(), range(40)))
+        people = list(pool.map(lambda i: Person(link, f"p{i}").start().finish(), range(80)))
     assert all(person.page.code and {page.status for page in person.seen} == {200} for person in people)
     assert site.sql("SELECT DISTINCT COUNT(DISTINCT assignment_id) FROM annotation_response GROUP BY pair_id") == [(5,)]
     report = site.results("crowd")
-    assert (report["interim"], len(report["comparisons"])) == (False, 4)
+    assert (report["interim"], len(report["comparisons"])) == (False, 8)
     for c, entry in enumerate(report["comparisons"]):
         assert (entry["n_pairs"], entry["n_ratings"], entry["treatment_only"], entry["baseline_only"]) == (
             50,
