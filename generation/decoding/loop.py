@@ -66,6 +66,8 @@ def _batch_size(loaded: LoadedModel, requests: Sequence[Request], forks: bool) -
         devices = layer_devices(model)  # each holds its layers' share of the cache
         budget = int(0.8 * min(free_gpu_memory(d) * len(devices) / devices.count(d) for d in set(devices)))
         row += SCORE_TENSORS * 4 * config.vocab_size * len(set(devices))
+    else:
+        row += 4 * config.vocab_size  # its logits, which a small model may have as many of as cached numbers
     if forks:  # either every row has a prompt of its own, or all the prompts fit
         rows = max(budget // (row + prompt), (budget - len(prompts) * prompt) // row)
     else:

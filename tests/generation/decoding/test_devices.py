@@ -70,6 +70,13 @@ def test_a_padded_batch_is_as_large_as_memory_allows(architecture, monkeypatch):
     assert 10 < len(next(decode_steps(loaded, MIXED, LEXICON))) < 25
 
 
+def test_a_large_vocabulary_makes_a_batch_smaller(monkeypatch):
+    """Each row's logits take 80,000 bytes, and its cache next to nothing."""
+    loaded = adopt_model(tiny_model("starcoder2", vocab_size=20_000).cpu())
+    monkeypatch.setattr("generation.decoding.loop.SHARED_MEMORY_BUDGET", 400_000)
+    assert len(next(decode_steps(loaded, MIXED, LEXICON))) in (3, 4)
+
+
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])
 def test_running_out_of_memory_halves_the_batch_and_gives_the_same_texts(error):
     loaded, room = adopt_model(tiny_model("llama")), 5
