@@ -19,7 +19,7 @@ FORKING_ARCHITECTURES = {
     *("olmo2", "olmo3", "phi", "phi3", "qwen2", "qwen3", "smollm3"),
 }
 _MULTIMODAL = {"gemma3", "mistral3"}  # they hand plain text straight to one of the above
-ALIGNMENT = 8  # a GPU multiplies half-precision matrices fastest when their sides are multiples of this
+GPU_ALIGNMENT = 8  # a GPU multiplies half-precision matrices fastest when their sides are multiples of this
 
 
 def can_fork(config: Any, length: int | None = None) -> bool:
@@ -60,16 +60,13 @@ def layer_devices(model: PreTrainedModel) -> list[torch.device]:
     return [next(layer.parameters(), model).device for layer in next(stacks, [model] * count)]
 
 
-def _aligned(length: int) -> int:
-    return length + -length % ALIGNMENT
-
-
 class SlotCache:
     """Each slot holds one token sequence. With a `parent`, that continues the sequence in one of the parent's slots."""
 
     def __init__(self, model: PreTrainedModel, slots: int, length: int, parent: "SlotCache | None" = None) -> None:
         self.heads, size = _state_shape(model.config.get_text_config())
-        self.model, self.parent, self.capacity = model, parent, _aligned(length)
+        self.alignment = 1 if next(model.parameters()).is_cpu else GPU_ALIGNMENT
+        self.model, self.parent, self.capacity = model, parent, self.aligned(length)
         # Zeros, because masked positions are still multiplied, and a stray NaN would spread.
         self._blocks = [
             torch.zeros(layers, 2, slots, self.heads, self.capacity, size, dtype=model.dtype, device=device)
@@ -78,6 +75,9 @@ class SlotCache:
         self.layers = [(keys, values) for block in self._blocks for keys, values in block]
         self.lengths = [0] * slots
         self.continues = [0] * slots
+
+    def aligned(self, length: int) -> int:
+        return length + -length % self.alignment
 
     def begin(self, slot: int, parent_slot: int) -> None:
         self.lengths[slot], self.continues[slot] = 0, parent_slot
@@ -136,13 +136,13 @@ class _Step:
         positions = upload(own.lengths[slots], device)[:, None] + count(added)  # [B, added]
         lines = count(slots.start * own.heads, slots.stop * own.heads).view(-1, own.heads, 1)
         self.slots, self.cells = slots, (lines * own.capacity + positions[:, None]).ravel()
-        self.widths = [_aligned(max(own.lengths[slots]) + added)]
+        self.widths = [own.aligned(max(own.lengths[slots]) + added)]
         self.ancestors: list[SharedStates] = []
         distances = [positions[:, :, None] - count(self.widths[0])]
         ancestor, places = own.parent, own.continues[slots]
         while ancestor:
             lengths = [ancestor.lengths[place] for place in places]
-            ends, width = upload(lengths, device)[:, None], _aligned(max(lengths))
+            ends, width = upload(lengths, device)[:, None], own.aligned(max(lengths))
             positions = positions + ends
             distances.append((positions[:, :, None] - count(width)).where(count(width) < ends[:, :, None], -1))
             self.widths.append(width)

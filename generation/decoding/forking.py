@@ -52,6 +52,7 @@ def _decode_groups(loaded: LoadedModel, groups: list[Branch], lexicon: Tensor, s
             live += branch
         slots = [slot for slot, branch in enumerate(branches) for _ in branch]
         extend(live, torch.cat(logits) if len(logits) > 1 else logits[0], slots, lexicon, loaded.end_tokens)
+        del logits  # so that the next step's reuse this memory, and the heap does not grow by a copy at each step
         yield [row for row in live if row.finish_reason]
         branches = _fork(branches, cache)
 

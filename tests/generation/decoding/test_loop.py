@@ -5,6 +5,7 @@ import random
 
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, AutoTokenizer
 
 from generation.decoding import Request, Steering, UGLDLogitsProcessor, decode, load_model
@@ -50,10 +51,10 @@ def test_a_text_past_the_limit_of_short_rope_factors_takes_the_padded_path():
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma2"])
 @pytest.mark.parametrize("few", [1, 16])
-def test_prompts_of_any_overlap_give_the_models_own_texts(architecture, few, monkeypatch):
+def test_prompts_of_any_overlap_give_the_models_own_texts(architecture, few, device, monkeypatch):
     monkeypatch.setattr("generation.decoding.prompts.FEW_PROMPTS", few)
     monkeypatch.setattr("generation.decoding.prompts.CPU_PASS_TOKENS", 5)
-    model, rng = tiny_model(architecture), random.Random(0)
+    model, rng = tiny_model(architecture).to(device), random.Random(0)
     prompts = [(1, 90, 91, *rng.choices([20, 30], k=rng.randint(0, 7))) for _ in range(12)]
     expected = [greedy_text(model, prompt, [], 5) for prompt in prompts]
     loaded = adopt_model(model)
@@ -74,27 +75,8 @@ def test_a_slot_takes_several_tokens_at_once():
 def test_greedy_texts_of_a_real_model_equal_the_peers():
     tokenizer = AutoTokenizer.from_pretrained(SMOLLM)
     model = AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=torch.float32)
-    words = [
-        "old",
-        "big",
-        "good",
-        "man",
-        "people",
-        "make",
-        "go",
-        "house",
-        "town",
-        "water",
-        "day",
-        "time",
-        "place",
-        "small",
-        "was",
-        "is",
-        "had",
-        "work",
-    ]
-    lexicon = lexicon_token_ids(tokenizer, words, "pieces")
+    words = "old big good man people make go house town water day time place small was is had work"
+    lexicon = lexicon_token_ids(tokenizer, words.split(), "pieces")
     prompt = encode_prompt(tokenizer, "Continue this story: The ancient fortress")
     requests = [Request(prompt, 10, Steering.named(*setting, 1.0)) for setting in PAPER_SETTINGS]
     written = [tuple(tokens) for tokens, _ in texts(load_model(SMOLLM, dtype="float32"), requests, lexicon)]
@@ -152,6 +134,18 @@ def test_the_model_runs_once_for_each_distinct_prefix():
     written = texts(loaded, requests, batch_size=64)
     prefixes = {tuple(tokens[:length]) for tokens, _ in written for length in range(1, 5)}
     assert sum(read) == len(PROMPTS[0]) + len(prefixes)
+
+
+def test_a_steps_logits_are_freed_before_the_next_are_made():
+    loaded, made, alive = adopt_model(tiny_model("llama", eos_token_id=None)), [], []
+
+    def watch(_, __, logits):
+        alive.append(sum(not storage.expired() for storage in made))
+        made.append(StorageWeakRef(logits.untyped_storage()))
+
+    loaded.model.get_output_embeddings().register_forward_hook(watch)
+    texts(loaded, [Request(PROMPTS[0], 5)])
+    assert alive == [0] * 5
 
 
 def test_scores_that_are_not_numbers_stop_the_run(device):
