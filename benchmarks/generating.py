@@ -124,14 +124,17 @@ def memory():
 
 
 def products():
-    """Where the decode loop's time goes."""
+    """Where the decode loop's time goes, and how fast it could be if only its matrix products took any."""
     avoid_page_faults()  # as a worker does
     import torch
 
     from generation.decoding import Request, Steering, decode, load_model
 
-    loaded, read = load_model(MODEL, dtype="float32", device="cpu"), []
-    loaded.model.get_input_embeddings().register_forward_hook(lambda _, ids, __: read.append(ids[0].numel()))
+    loaded, read, scored = load_model(MODEL, dtype="float32", device="cpu"), [], []
+    model = loaded.model
+    model.get_input_embeddings().register_forward_hook(lambda _, ids, __: read.append(ids[0].numel()))
+    model.get_output_embeddings().register_forward_hook(lambda _, __, logits: scored.append(logits.numel()))
+    weights = sum(layer.packed.numel() for layer in model.get_decoder().modules() if hasattr(layer, "packed"))
     for name, sources, generation in [("human study", 50, HUMAN), ("grid", 7, GRID)]:
         run = ours(sources, generation, new_tokens=1)  # only for its prompts and settings
         requests = [
@@ -140,11 +143,31 @@ def products():
             for s in [o["settings"]]
         ]
         read.clear()
-        with torch.profiler.profile() as profiler:
+        scored.clear()
+        with torch.profiler.profile() as profiler, timed() as clock:
             steps = sum(len(result.entropies) for result in decode(loaded, requests, run.lexicon))
-        times = {event.key: event.self_cpu_time_total for event in profiler.key_averages()}
-        shares = [f"{key} {times[key] / sum(times.values()):.0%}" for key in sorted(times, key=times.get)[:-9:-1]]
+        times = {event.key: event.self_cpu_time_total / 1e6 for event in profiler.key_averages()}
+        shares = [f"{key} {times[key] / clock.seconds:.0%}" for key in sorted(times, key=times.get)[:-9:-1]]
         print(f"{name}: {sum(read) / steps:.2f} passes a token, prompts included; {', '.join(shares)}")
+        operations, best = 2 * (weights * sum(read) + model.config.hidden_size * sum(scored)), best_rate()
+        print(
+            f"{name}: {operations / 1e9:.0f} GFLOP at {operations / times['mkldnn::_linear_pointwise'] / best:.0%} of "
+            f"the best rate, {best / 1e9:.0f} GFLOP/s, which alone would allow {steps * best / operations:.0f} tokens/s"
+        )
+
+
+def best_rate(side=1024):
+    """Floating-point operations a second in the quickest of many square products, with packed weights or plain."""
+    import torch
+
+    from generation.decoding.packed import PackedLinear
+
+    plain, x, seconds = torch.nn.Linear(side, side, bias=False).requires_grad_(False), torch.randn(side, side), []
+    for layer in [plain, PackedLinear(plain)] * 100:
+        with timed() as clock:
+            layer(x)
+        seconds.append(clock.seconds)
+    return 2 * side**3 / min(seconds)
 
 
 def paired():
