@@ -1,6 +1,6 @@
 """Attention over a prompt that is stored once, however many texts continue it.
 
-The models are transformers' own. Only their attention function is ours, and only for the length of a pass.
+`run_model` puts our attention function in one of transformers' own models, for the length of a pass.
 Shapes: B texts, P slots of a cache, H key-value heads with G query heads each, D the size of a head.
 """
 

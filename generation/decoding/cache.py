@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 
 from generation.decoding.attention import Layer, SharedStates, mask_by, run_model, weigh
 from generation.decoding.devices import upload
+from generation.decoding.lean import can_run_lean, run_lean
 
 # Architectures whose whole state is one key and one value for each token, and which honour our attention function
 # and position ids. The tests compare each with its own `generate()`.
@@ -67,6 +68,7 @@ class SlotCache:
         self.heads, size = _state_shape(model.config.get_text_config())
         self.alignment = 1 if next(model.parameters()).is_cpu else GPU_ALIGNMENT
         self.model, self.parent, self.capacity = model, parent, self.aligned(length)
+        self.run_model = partial(run_lean if can_run_lean(model) else run_model, model)
         # Zeros, because masked positions are still multiplied, and a stray NaN would spread.
         self._blocks = [
             torch.zeros(layers, 2, slots, self.heads, self.capacity, size, dtype=model.dtype, device=device)
@@ -101,7 +103,7 @@ class SlotCache:
         """Append `tokens[i]` to slot `first + i`, and return each one's next-token logits, [B, V]."""
         slots, added, device = slice(first, first + len(tokens)), len(tokens[0]), self.model.device
         self._steps = {used: _Step(self, slots, added, used) for used in {device, *(b.device for b in self._blocks)}}
-        logits = run_model(self.model, self._attend, upload(tokens, device), self._steps[device].positions, keep=1)
+        logits = self.run_model(self._attend, upload(tokens, device), self._steps[device].positions, keep=1)
         self.lengths[slots] = [length + added for length in self.lengths[slots]]
         return logits[:, -1]
 

@@ -110,7 +110,7 @@ def adopt_model(model: PreTrainedModel, *end_tokens: int | None) -> LoadedModel:
     ]
     ends = {token for entry in declared for token in (entry if isinstance(entry, list) else [entry])}
     model.generation_config = GenerationConfig()  # so that none of the model's own defaults leaks in
-    if can_fork(model.config, length=1) and model.device.type == "cpu" and model.dtype == torch.float32:
+    if can_fork(model.config, length=1) and next(model.parameters()).is_cpu and model.dtype == torch.float32:
         pack_linear_layers(model)
     return LoadedModel(model.eval(), frozenset(ends - {None}))
 

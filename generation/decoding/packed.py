@@ -1,17 +1,16 @@
-"""Quicker layers for x86 CPUs. Above all, linear layers have their weights laid out once for oneDNN."""
+"""Quicker linear layers for x86 CPUs: their weights are laid out once for oneDNN."""
 
 import platform
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-_GATED_MLPS = {"LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP"}
-_RMS_NORMS = {"LlamaRMSNorm", "MistralRMSNorm", "Qwen2RMSNorm", "Qwen3RMSNorm"}
-
 
 class PackedLinear(nn.Module):
-    """Uses the two operators with which torch's own compiler freezes a linear layer."""
+    """Uses the two operators with which torch's own compiler freezes a linear layer.
+
+    `silu`, `times` and `plus` do one more thing to the product as it is written, which saves a pass over it.
+    """
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
@@ -19,33 +18,16 @@ class PackedLinear(nn.Module):
         self.bias = linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "none", [], "")
 
+    def silu(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "swish", [], "")
 
-class _PackedGatedMLP(nn.Module):
-    """down(silu(gate(x)) * up(x)), with the activation and the multiplication done as the products are written."""
+    def times(self, x: Tensor, factor: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise.binary(x, factor, self.packed, self.bias, "mul")
 
-    def __init__(self, gate: nn.Linear, up: nn.Linear, down: nn.Linear) -> None:
-        super().__init__()
-        self.gate, self.up, self.down = PackedLinear(gate), PackedLinear(up), PackedLinear(down)
-
-    def forward(self, x: Tensor) -> Tensor:
-        product = torch.ops.mkldnn._linear_pointwise
-        gate = product(x, self.gate.packed, self.gate.bias, "swish", [], "")
-        return self.down(product.binary(x, gate, self.up.packed, self.up.bias, "mul"))
-
-
-class _RMSNorm(nn.Module):
-    """Makes one tensor of its input's size, where transformers' makes three."""
-
-    def __init__(self, norm: Any) -> None:
-        super().__init__()
-        self.weight, self.epsilon = norm.weight, torch.tensor(norm.variance_epsilon)
-
-    def forward(self, x: Tensor) -> Tensor:
-        length = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
-        mean_square = torch.addcmul(self.epsilon, length, length, value=1 / x.shape[-1])
-        return (x * mean_square.rsqrt_()).mul_(self.weight)
+    def plus(self, x: Tensor, term: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise.binary(x, term, self.packed, self.bias, "add")
 
 
 def pack_linear_layers(model: nn.Module) -> None:
@@ -53,25 +35,13 @@ def pack_linear_layers(model: nn.Module) -> None:
         _pack_children(model)
 
 
-def _pack_children(parent: Any) -> None:
+def _pack_children(parent: nn.Module) -> None:
     for name in [name for name, _ in parent.named_children()]:
         child = getattr(parent, name)
         if type(child) is nn.Linear:
             setattr(parent, name, PackedLinear(child))
-        elif _is_gated_mlp(child):
-            setattr(parent, name, _PackedGatedMLP(child.gate_proj, child.up_proj, child.down_proj))
-        elif type(child).__name__ in _RMS_NORMS:
-            setattr(parent, name, _RMSNorm(child))
         else:
             _pack_children(child)
-
-
-def _is_gated_mlp(module: Any) -> bool:
-    return (
-        type(module).__name__ in _GATED_MLPS
-        and module.config.hidden_act == "silu"
-        and all(type(layer) is nn.Linear for layer in (module.gate_proj, module.up_proj, module.down_proj))
-    )
 
 
 def _operators_work() -> bool:
@@ -81,7 +51,8 @@ def _operators_work() -> bool:
     x = torch.arange(-6.0, 6.0).view(2, 2, 3)
     try:
         with torch.no_grad():
-            expected = linear(nn.functional.silu(linear(x)) * linear(x))
-            return torch.allclose(_PackedGatedMLP(linear, linear, linear)(x), expected, rtol=1e-4)
+            packed, y = PackedLinear(linear), linear(x)
+            found = [packed(x), packed.silu(x), packed.times(x, x), packed.plus(x, x)]
+            return torch.allclose(torch.stack(found), torch.stack([y, nn.functional.silu(y), y * x, y + x]), rtol=1e-4)
     except (AttributeError, RuntimeError, TypeError):
         return False

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from generation.decoding.attention import Layer, mask_by, pick, run_model, weigh
+from generation.decoding.attention import Layer, mask_by, pick, weigh
 from generation.decoding.cache import SlotCache
 from generation.decoding.devices import upload
 from generation.decoding.sequences import shared_length
@@ -64,7 +64,7 @@ def _read(stored: SlotCache, slots: slice, prompts: Sequence[Prompt]) -> Tensor:
 
     tokens = upload([[prompts[number][position] for number, position in line]], stored.model.device)
     positions = upload([[position for _, position in line]], stored.model.device)
-    return run_model(stored.model, attend, tokens, positions, keep=len(prompts))[0]
+    return stored.run_model(attend, tokens, positions, keep=len(prompts))[0]
 
 
 def _merge(prompts: Sequence[Prompt]) -> tuple[list[tuple[int, int]], list[list[int]]]:

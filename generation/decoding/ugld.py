@@ -43,7 +43,8 @@ def steer(logits: Tensor, lexicon: Tensor, steerings: Sequence[Steering | None])
         if not variant or not len(lexicon):
             continue
         # Only the lexicon's columns change relative to the rest, so the work is done on [B, L].
-        lexicon_log_p = log_p[rows].index_select(1, lexicon)
+        columns = lexicon.expand(stop - start, -1)
+        lexicon_log_p = log_p[rows].gather(1, columns)
         lexicon_p = lexicon_log_p.exp()
         if direction_of(variant) == "towards":
             q = _prior(lexicon_log_p, variant, top_k)
@@ -53,7 +54,7 @@ def steer(logits: Tensor, lexicon: Tensor, steerings: Sequence[Steering | None])
         else:
             r = _penalty_weights(lexicon_p, variant)
             lexicon_p *= torch.exp(-strength[rows] * r)  # z - lambda * r, exponentiated
-        p[rows].index_copy_(1, lexicon, lexicon_p)
+        p[rows].scatter_(1, columns, lexicon_p)
     return Steered(p, log_p, entropy, gate)
 
 

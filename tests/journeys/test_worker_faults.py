@@ -3,19 +3,18 @@
 import re
 import shutil
 import signal
-import sys
 
 import pytest
 import tomli_w
 from redis import Redis
 
 from tests.factories import model_study_data
-from tests.servers import wait_for
+from tests.servers import altered, wait_for
 
 TEXTS = 600
 # A worker whose decode loop is slowed, so that there is time to interfere, and can be made to die.
-PATCHED = """
-import os, sys, time
+SLOWED = """
+import os, time
 from generation.decoding import forking, loop
 loop.MAX_ROWS["cpu"] = 16
 extend = forking.extend
@@ -25,8 +24,6 @@ def slowly(rows, *rest):
         os._exit(9)
     extend(rows, *rest)
 forking.extend = slowly
-from ugldstudy.cli import main
-main()
 """
 
 
@@ -43,7 +40,7 @@ def study(site, tiny_model):
 
 
 def slow(site, *arguments):
-    return site.start(*arguments, program=[sys.executable, "-c", PATCHED])
+    return site.start(*arguments, program=altered(SLOWED))
 
 
 def queue(site):

@@ -54,7 +54,7 @@ def test_a_step_waits_for_the_device_once(architecture, gpu, monkeypatch):
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "starcoder2"])
-def test_the_model_never_runs_with_cudnn_attention(architecture):
+def test_the_model_never_runs_with_cudnn_attention(architecture, gpu):
     loaded, allowed = adopt_model(tiny_model(architecture)), set()
     loaded.model.register_forward_pre_hook(lambda *_: allowed.add(torch.backends.cuda.cudnn_sdp_enabled()))
     texts(loaded, MIXED)

@@ -19,8 +19,8 @@ from tests.tiny import LEXICON, PADDED, PROMPTS, greedy_text, sampled_requests, 
 
 
 @pytest.mark.parametrize("architecture", [*sorted(FORKING_ARCHITECTURES), *PADDED])
-def test_greedy_texts_equal_the_peers_in_every_architecture(architecture):
-    model = tiny_model(architecture)
+def test_greedy_texts_equal_the_peers_in_every_architecture(architecture, device):
+    model = tiny_model(architecture).to(device)
     assert can_fork(model.config, 20) == (architecture not in PADDED)
     settings = [("renorm", "strong"), ("topk", "medium"), ("dynamic", "soft"), ("uniform", "strong")]
     cases = [(prompt, setting) for prompt, own in zip(PROMPTS, settings, strict=True) for setting in (None, own)]
