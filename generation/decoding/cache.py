@@ -66,7 +66,7 @@ class SlotCache:
 
     def __init__(self, model: PreTrainedModel, slots: int, length: int, parent: "SlotCache | None" = None) -> None:
         self.heads, size = _state_shape(model.config.get_text_config())
-        self.alignment = 1 if next(model.parameters()).is_cpu else GPU_ALIGNMENT
+        self.on_cpu = next(model.parameters()).is_cpu
         self.model, self.parent, self.capacity = model, parent, self.aligned(length)
         self.run_model = partial(run_lean if can_run_lean(model) else run_model, model)
         # Zeros, because masked positions are still multiplied, and a stray NaN would spread.
@@ -79,7 +79,7 @@ class SlotCache:
         self.continues = [0] * slots
 
     def aligned(self, length: int) -> int:
-        return length + -length % self.alignment
+        return length if self.on_cpu else length + -length % GPU_ALIGNMENT
 
     def begin(self, slot: int, parent_slot: int) -> None:
         self.lengths[slot], self.continues[slot] = 0, parent_slot

@@ -1,7 +1,7 @@
 """Reading many prompts in one pass. A start that they share, such as the instruction, goes through the model once."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import torch
@@ -49,18 +49,22 @@ def _read(stored: SlotCache, slots: slice, prompts: Sequence[Prompt]) -> Tensor:
     """The model sees one line, with the last token of each distinct prefix. Only attention sees whole prompts."""
     width = max(map(len, prompts))
     line, paths = _merge(prompts)
-    padded = [place for path in paths for place in path + path[-1:] * (width - len(path))]
-    origins = [number * width + position for number, position in line]
-    indices = cache(lambda device: (upload(padded, device), upload(origins, device)))
+    padded = [path + path[-1:] * (width - len(path)) for path in paths]
+    # The start that all share attends once. A GPU gains more from its kernel for whole prompts, which needs no mask.
+    start = shared_length(min(prompts)[:-1], max(prompts)) if stored.on_cpu and len(prompts) > 1 else 0
+    origins = [number * (width - start) + position - start for number, position in line[start:]]
+    places = (padded, [path[start:] for path in padded], origins)
+    indices = cache(lambda device: [upload(part, device) for part in places])
 
-    def attend(layer: Layer, *states: Tensor) -> Tensor:
-        spread, collect = indices(states[0].device)
-        query, keys, values = (
-            pick(state[0].transpose(0, 1), spread).unflatten(0, (-1, width)).transpose(1, 2) for state in states
-        )
-        stored.fill(layer.number, slots, keys, values)
-        output = _attend_causally(layer, query, keys, values)
-        return pick(output.transpose(1, 2).flatten(0, 1), collect).transpose(0, 1)[None]
+    def attend(layer: Layer, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        whole, rest, collect = indices(query.device)
+        seen = _spread(keys, whole), _spread(values, whole)
+        stored.fill(layer.number, slots, *seen)
+        output = pick(_attend_causally(layer, _spread(query, rest), *seen).transpose(1, 2).flatten(0, 1), collect)
+        if start:
+            shared = _attend_causally(layer, *(state[:, :, :start] for state in (query, keys, values)))
+            output = torch.cat([shared[0].transpose(0, 1), output])
+        return output.transpose(0, 1)[None]
 
     tokens = upload([[prompts[number][position] for number, position in line]], stored.model.device)
     positions = upload([[position for _, position in line]], stored.model.device)
@@ -82,11 +86,20 @@ def _merge(prompts: Sequence[Prompt]) -> tuple[list[tuple[int, int]], list[list[
     return line, paths
 
 
+def _spread(states: Tensor, places: Tensor) -> Tensor:
+    """From the line, [1, heads, tokens, D], to the prompts, [P, heads, places of each, D]."""
+    return pick(states[0].transpose(0, 1), places.ravel()).unflatten(0, places.shape).transpose(1, 2)
+
+
 def _attend_causally(layer: Layer, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    width = query.shape[2]
-    if not layer.softcap and width <= (layer.window or width):
-        return scaled_dot_product_attention(query, keys, values, is_causal=True, scale=1.0, enable_gqa=True)
+    """The queries are those of the last tokens."""
+    count, width = query.shape[2], keys.shape[2]
+    attend = partial(scaled_dot_product_attention, query, keys, values, scale=1.0, enable_gqa=True)
+    if not layer.softcap and count == width <= (layer.window or width):
+        return attend(is_causal=True)
     positions = torch.arange(width, device=query.device)
-    mask = mask_by(positions[:, None] - positions, layer.window, query.dtype)
+    mask = mask_by(positions[-count:, None] - positions, layer.window, query.dtype)
+    if not layer.softcap:
+        return attend(attn_mask=mask)
     scores = query.unflatten(1, (keys.shape[1], -1)) @ keys[:, :, None].mT
     return (weigh(scores, mask, layer.softcap) @ values[:, :, None]).flatten(1, 2)
