@@ -95,7 +95,7 @@ def human():
 
 
 def release():
-    against_release("human study", 50, HUMAN, rounds=6)
+    against_release("human study", 50, HUMAN, rounds=10)
     against_release("grid", 7, GRID, rounds=3)
 
 
