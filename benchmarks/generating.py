@@ -144,12 +144,14 @@ def products():
         ]
         read.clear()
         scored.clear()
+        best = best_rate()  # and again afterwards, since a shared processor has slow spells
         with torch.profiler.profile() as profiler, timed() as clock:
             steps = sum(len(result.entropies) for result in decode(loaded, requests, run.lexicon))
         times = {event.key: event.self_cpu_time_total / 1e6 for event in profiler.key_averages()}
         shares = [f"{key} {times[key] / clock.seconds:.0%}" for key in sorted(times, key=times.get)[:-9:-1]]
         print(f"{name}: {sum(read) / steps:.2f} passes a token, prompts included; {', '.join(shares)}")
-        operations, best = 2 * (weights * sum(read) + model.config.hidden_size * sum(scored)), best_rate()
+        best = max(best, best_rate())
+        operations = 2 * (weights * sum(read) + model.config.hidden_size * sum(scored))
         print(
             f"{name}: {operations / 1e9:.0f} GFLOP at {operations / times['mkldnn::_linear_pointwise'] / best:.0%} of "
             f"the best rate, {best / 1e9:.0f} GFLOP/s, which alone would allow {steps * best / operations:.0f} tokens/s"
