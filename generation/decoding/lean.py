@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import silu
 
 from generation.decoding.attention import Attend, Layer
 from generation.decoding.packed import PackedLinear
@@ -38,7 +39,7 @@ def run_lean(model: Any, attend: Attend, tokens: Tensor, positions: Tensor, keep
             x, output = x[:, -keep:], output[:, -keep:]
         x = attention.o_proj.plus(output.flatten(2), x)
         normed = _norm(x, layer.post_attention_layernorm)
-        x = mlp.down_proj.plus(mlp.up_proj.times(normed, mlp.gate_proj.silu(normed)), x)
+        x = mlp.down_proj.plus(mlp.up_proj.times(normed, silu(mlp.gate_proj(normed), inplace=True)), x)
     return model.lm_head(_norm(x, decoder.norm))
 
 

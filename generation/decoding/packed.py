@@ -9,7 +9,8 @@ from torch import Tensor, nn
 class PackedLinear(nn.Module):
     """Uses the two operators with which torch's own compiler freezes a linear layer.
 
-    `silu`, `times` and `plus` do one more thing to the product as it is written, which saves a pass over it.
+    `times` and `plus` do one more thing to the product as it is written, which saves a pass over it. The operator
+    could apply SiLU too, but with AVX2 that slows the product by a quarter.
     """
 
     def __init__(self, linear: nn.Linear) -> None:
@@ -19,9 +20,6 @@ class PackedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "none", [], "")
-
-    def silu(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "swish", [], "")
 
     def times(self, x: Tensor, factor: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise.binary(x, factor, self.packed, self.bias, "mul")
@@ -52,7 +50,7 @@ def _operators_work() -> bool:
     try:
         with torch.no_grad():
             packed, y = PackedLinear(linear), linear(x)
-            found = [packed(x), packed.silu(x), packed.times(x, x), packed.plus(x, x)]
-            return torch.allclose(torch.stack(found), torch.stack([y, nn.functional.silu(y), y * x, y + x]), rtol=1e-4)
+            found = [packed(x), packed.times(x, x), packed.plus(x, x)]
+            return torch.allclose(torch.stack(found), torch.stack([y, y * x, y + x]), rtol=1e-4)
     except (AttributeError, RuntimeError, TypeError):
         return False
