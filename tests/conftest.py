@@ -7,8 +7,8 @@ from django.conf import settings as django_settings
 from django.core.management import call_command
 from hypothesis import settings
 
-import tests.shortcuts  # noqa: F401
 from generation.errors import UserError
+from tests import shortcuts
 from tests.servers import Postgres, Redis, Site
 from tests.support import SMOLLM, program
 
@@ -83,7 +83,7 @@ def new_site(tmp_path, request):
     def new_site(name="home", *, postgres=False, migrated=True):
         url = ""
         if postgres:
-            template = request.getfixturevalue("migrated_postgres") if migrated else "template1"
+            template = request.getfixturevalue("migrated_postgres") if migrated else None
             url = request.getfixturevalue("postgres").new_database(template)
         site = Site(tmp_path / name, url)
         sites.append(site)
@@ -112,8 +112,7 @@ def first_run(new_site):
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    """Leaves figures empty. Drawing them is most of an export's time."""
-    monkeypatch.setattr("generation.presentation.figures._render", lambda _, kinds: dict.fromkeys(kinds, b"<svg/>"))
+    monkeypatch.setattr("generation.presentation.figures._render", shortcuts.empty_figure)
 
 
 @pytest.fixture

@@ -21,8 +21,7 @@ from tests.annotators import TLS
 from tests.processes import launch
 from tests.support import program
 
-# Drawing the figures is most of an export's time. This leaves them empty.
-UNDRAWN = "import generation.presentation.figures as f; f._render = lambda _, kinds: dict.fromkeys(kinds, b'<svg/>')"
+UNDRAWN = "from generation.presentation import figures; figures._render = tests.shortcuts.empty_figure"  # for `altered`
 
 
 def free_port():
@@ -84,10 +83,10 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self, template="template1"):
+    def new_database(self, template=None):
         name, server = f"site_{uuid.uuid4().hex}", f"postgres://postgres@127.0.0.1:{self.port}"
         with psycopg.connect(server, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template or 'DEFAULT'}")
         return f"{server}/{name}"
 
 

@@ -33,6 +33,11 @@ def _keep_decoded(factory):
     factory._get_dictionary_uncached = load
 
 
+def empty_figure(_, kinds):
+    """For a test to put in place of `figures._render`, which takes most of an export's time."""
+    return dict.fromkeys(kinds, b"<svg/>")
+
+
 _keep_decoded(DefaultDictionaryFactory)
 _keep_decoded(StreamDictionaryFactory)
 LOW_MEMORY_DICTIONARY_FACTORY.__init__()  # it had bound the old method
