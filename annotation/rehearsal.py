@@ -12,28 +12,28 @@ from django.db import Error as DatabaseError
 from django.db.models import F
 from django.urls import resolve, reverse
 
+from annotation.analysis.looks import standing_of
 from annotation.collecting.answering import intro_pages
 from annotation.collecting.attention import attention_questions
-from annotation.collecting.pages import field_names
+from annotation.collecting.page_forms import field_names
 from annotation.collecting.seats import free_seats
-from annotation.growing import open_next_wave
-from annotation.kinds import KINDS
+from annotation.collecting.waves import comparisons_in
+from annotation.design.draft import lay_out
+from annotation.design.randomisation import AnyItem, make_item
+from annotation.design.sample import Sample, sample_pairs
+from annotation.design.treatments import evaluation_of
+from annotation.extension import open_next_wave
 from annotation.models import Assignment, ImportedPair, Pair, Protocol, Seat
-from annotation.planning.comparisons import evaluation_of
-from annotation.planning.design import AnyItem, make_item
-from annotation.planning.layouts import lay_out
-from annotation.planning.pairs import Sample, sample_pairs
-from annotation.planning.publishing import publish
-from annotation.planning.waves import comparisons_in
+from annotation.publishing.publication import publish
+from annotation.questions import KINDS
 from annotation.removal import delete_study
-from annotation.results.looks import standing_of
 from annotation.views.simulated import SimulatedBrowser
 from generation.bulk import in_turns
 from generation.errors import UserError
-from generation.jobs import errands
-from generation.jobs.worker import Run
 from generation.models import Errand, Study
 from generation.seeds import derive_seed
+from generation.tasks import queue
+from generation.tasks.worker import Run
 
 MAX_PAGES = 100_000
 
@@ -66,8 +66,8 @@ def rehearse(study: Study, crowd: Crowd, actor: str, progress: Progress = lambda
 
 def queue_rehearsal(study: Study, crowd: Crowd, actor: str) -> Errand:
     """Any other that is under way is cancelled, since this one would replace it."""
-    errand = errands.queue(run_rehearsal, study, crowd=asdict(crowd), actor=actor)
-    errands.cancel(errands.errands_of(run_rehearsal, study).filter(pk__lt=errand.pk))
+    errand = queue.queue(run_rehearsal, study, crowd=asdict(crowd), actor=actor)
+    queue.cancel(queue.errands_of(run_rehearsal, study).filter(pk__lt=errand.pk))
     return errand
 
 

@@ -10,9 +10,9 @@ from transformers import TopPLogitsWarper
 
 from benchmarks.common import timed
 from benchmarks.gpu import LEXICON, TAU, VOCABULARY
-from generation.decoding import Request, Result, Steering, decode, load_model
+from generation.decoding import Request, Steering, decode, load_model
 from generation.decoding.model import best_device
-from generation.decoding.rows import extend
+from generation.decoding.rows import Result, extend
 from tests.peer import peer_processor
 
 

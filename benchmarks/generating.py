@@ -16,7 +16,7 @@ from typing import NamedTuple
 import tomli_w
 
 from benchmarks.common import DATA, ROOT, timed, ugldstudy
-from generation.jobs.process import avoid_page_faults
+from generation.tasks.process import avoid_page_faults
 
 MODEL, TAU, NEW_TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 1.5, 40
 GRID = {

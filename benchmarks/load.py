@@ -22,7 +22,7 @@ ANSWER = {"q1-1": "yes", "q1-2": "no"}
 TIME_REPORT = """
 import time
 from annotation.models import Protocol
-from annotation.results.report import study_report
+from annotation.analysis.report import study_report
 study_report(Protocol.objects.get())  # the first one imports the statistics libraries
 start = time.perf_counter()
 report = study_report(Protocol.objects.get())
@@ -146,7 +146,7 @@ def busy():
             print(
                 f"worker {state}: {spread([step for own in pool.map(lambda v: v.steps(25), visitors) for step in own])}"
             )
-            queue = "from generation.jobs.planning import *; queue_missing(Study.objects.get(name='busy'))"
+            queue = "from generation.tasks.batches import *; queue_missing(Study.objects.get(name='busy'))"
             site.run("shell", "-c", queue)
             wait_for(lambda: site.count("generation_output"))
 

@@ -44,8 +44,8 @@ generation = {{ strengths = ["soft"], max_new_tokens = 64 }}
 
 
 def search() -> None:
-    from generation.jobs.scoring import open_encoder
-    from generation.jobs.writing import Engine
+    from generation.tasks.scoring import open_encoder
+    from generation.tasks.writer import Engine
 
     def seconds(work, *arguments) -> float:
         start = time.process_time()

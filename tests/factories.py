@@ -5,12 +5,12 @@ from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import close_old_connections
 
-from annotation.planning.publishing import publish
+from annotation.publishing.publication import publish
 from generation.inputs.files.inputs import files_beside
 from tests.annotators import Person
 from tests.support import ROOT
-from ugldstudy.studies import prepare_study, store_study
-from ugldstudy.studyfile import check_study_file
+from ugldstudy.studies.creation import prepare_study, store_study
+from ugldstudy.studies.study_file import check_study_file
 
 SENTENCES = [
     f"The {thing} was {state} in the end." for thing in ("bridge", "house", "boat") for state in ("built", "sold")

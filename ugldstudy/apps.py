@@ -5,5 +5,5 @@ class ProjectConfig(AppConfig):
     name = "ugldstudy"
 
     def ready(self) -> None:
-        import ugldstudy.accounts  # connects its signal
+        import ugldstudy.accounts.passwords  # connects its signal
         import ugldstudy.celery  # noqa: F401  # binds the shared task to our broker

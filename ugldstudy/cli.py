@@ -44,7 +44,7 @@ def _run(arguments: list[str]) -> None:
                 print(f"  {name:<10}{load_command_class('ugldstudy', name).help}")
         return None
     if arguments[0] in DJANGO_COMMANDS_WITH_DATA:
-        from ugldstudy.database import prepare_database
+        from ugldstudy.server.database import prepare_database
 
         prepare_database()
     return execute_from_command_line(["ugldstudy", *arguments])

@@ -7,7 +7,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse, parse_cookie
 
 from generation.inputs.files.inputs import MAX_FILE_BYTES
-from ugldstudy.errors import error_page
+from ugldstudy.server.error_pages import error_page
 
 MAX_UPLOAD_BYTES = 2 * MAX_FILE_BYTES + 2**24  # two corpora and a form
 MAX_FORM_BYTES = 2**17

@@ -40,11 +40,11 @@ if _site.scheme not in ("http", "https") or not _site.hostname or _site.path or 
     raise UserError(f'UGLDSTUDY_URL is "{PUBLIC_URL}". Give a scheme and a host only, as in https://study.example.org.')
 ALLOWED_HOSTS = [f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-CSRF_FAILURE_VIEW = "ugldstudy.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "ugldstudy.server.error_pages.csrf_failure"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
 if _site.scheme == "https":  # a proxy in front ends TLS
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    AXES_CLIENT_IP_CALLABLE = "ugldstudy.accounts.address_behind_proxy"
+    AXES_CLIENT_IP_CALLABLE = "ugldstudy.accounts.passwords.address_behind_proxy"
     SECURE_REDIRECT_EXEMPT = [r"^health$"]
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
@@ -146,7 +146,9 @@ AXES_VERBOSE = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "ugldstudy.logs.WithoutTokens", "fmt": "%(asctime)s %(levelname)s %(message)s"}},
+    "formatters": {
+        "plain": {"()": "ugldstudy.server.logs.WithoutTokens", "fmt": "%(asctime)s %(levelname)s %(message)s"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "WARNING"}, "waitress.queue": {"level": "ERROR"}},

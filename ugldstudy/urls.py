@@ -3,7 +3,7 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 
-from generation.jobs.progress import live_workers
+from generation.tasks.progress import live_workers
 
 
 def health(request: HttpRequest) -> JsonResponse:
@@ -21,7 +21,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "ugldstudy.errors.bad_request"
-handler403 = "ugldstudy.errors.forbidden"
-handler404 = "ugldstudy.errors.not_found"
-handler500 = "ugldstudy.errors.server_error"
+handler400 = "ugldstudy.server.error_pages.bad_request"
+handler403 = "ugldstudy.server.error_pages.forbidden"
+handler404 = "ugldstudy.server.error_pages.not_found"
+handler500 = "ugldstudy.server.error_pages.server_error"

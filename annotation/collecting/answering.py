@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from annotation.collecting.attention import paid_attention
 from annotation.collecting.exclusion import apply_exclusion_rules
-from annotation.collecting.pages import Answers, tells_apart
+from annotation.collecting.page_forms import Answers, tells_apart
 from annotation.collecting.queries import store_response
 from annotation.collecting.seats import free_unfinished_seat, lock_seats, reseat
+from annotation.design.randomisation import AnyItem, TogetherItem, make_item
 from annotation.models import Annotator, Assignment, Protocol, Response
-from annotation.planning.design import AnyItem, TogetherItem, make_item
 from annotation.spec import EvaluationSpec
 
 MAX_COMMENT_LENGTH = 5_000

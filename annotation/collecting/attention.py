@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from annotation.kinds import KINDS
 from annotation.models import Protocol
+from annotation.questions import KINDS
 from annotation.spec import Question
 from generation.formats import FIRST_FORMAT
 

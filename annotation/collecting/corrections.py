@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from annotation.collecting.answering import check_passed
 from annotation.collecting.exclusion import apply_exclusion_rules, broken_rule, restore
-from annotation.collecting.pages import Answers
+from annotation.collecting.page_forms import Answers
 from annotation.collecting.seats import lock_seats
+from annotation.design.randomisation import make_item
 from annotation.models import Assignment
-from annotation.planning.design import make_item
 
 # Short, because a finished questionnaire already counts in the results.
 TIME_TO_CORRECT = timedelta(minutes=10)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotation.collecting.ratings import pair_name
+from annotation.design.randomisation import order_of
 from annotation.models import Pair, Protocol, Response, pseudonym
-from annotation.planning.design import order_of
 
 
 class Note(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from annotation.collecting.claims import counted_without_exclusions
 from annotation.collecting.seats import seats_to_fill, still_answering
+from annotation.collecting.waves import comparisons_in
 from annotation.contrasts import BASELINE as BASELINE
+from annotation.design.randomisation import order_of
 from annotation.models import Assignment, Pair, Protocol, Response
-from annotation.planning.design import order_of
-from annotation.planning.waves import comparisons_in
 
 SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 

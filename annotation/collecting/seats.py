@@ -12,11 +12,11 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.claims import seats_like, settle
-from annotation.collecting.pay import work_done
-from annotation.collecting.prolific.participants import APPROVED
+from annotation.collecting.waves import pages_to_show
+from annotation.design.randomisation import order_items
 from annotation.models import Annotator, Assignment, Pair, Participant, Protocol, Seat, Withdrawal
-from annotation.planning.design import order_items
-from annotation.planning.waves import pages_to_show
+from annotation.paying.prolific.participants import APPROVED
+from annotation.paying.work import work_done
 from generation.presentation.tables import plural
 from generation.seeds import derive_seed
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from annotation.kinds.base import capital
 from annotation.planning.brief import PLANNED_KINDS, Brief, brief_of_spec
 from annotation.planning.cost import Cost
 from annotation.planning.planner import Advice, Outlook, variation_of
 from annotation.planning.power_plan import PowerPlan, plan_power, power_table
+from annotation.questions.base import capital
 from annotation.spec import EvaluationSpec
 from annotation.stats.forecast import Forecast
 from annotation.stats.power import MAX_PAIRS, TARGET

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from annotation.kinds import KINDS
 from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
-from annotation.planning.publishing import Draft
+from annotation.publishing.publication import Draft
+from annotation.questions import KINDS
 from annotation.spec import MAX_LOOKS, MAX_TOGETHER, EvaluationSpec, Question
 from annotation.stats.forecast import Design
 from annotation.stats.power import MAX_PAIRS, TARGET

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from annotation.kinds import KINDS
 from annotation.models import Protocol, Seat
+from annotation.questions import KINDS
 from annotation.spec import EvaluationSpec, Pay
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's

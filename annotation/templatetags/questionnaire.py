@@ -6,7 +6,7 @@ from django.templatetags.static import static
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
-from annotation.collecting.pages import Field
+from annotation.questions.base import Field
 
 register = template.Library()
 

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.collecting.answering import MAX_COMMENT_LENGTH, intro_pages
-from annotation.collecting.pages import Page, item_page, texts_page
+from annotation.collecting.page_forms import Page, item_page, texts_page
 from annotation.collecting.seats import seats_to_fill
+from annotation.collecting.waves import pages_to_show
+from annotation.design.randomisation import AnyItem, Placing, order_items
 from annotation.models import Protocol
-from annotation.planning.design import AnyItem, Placing, order_items
-from annotation.planning.publishing import Draft, draft_study
-from annotation.planning.waves import pages_to_show
+from annotation.publishing.publication import Draft, draft_study
 from annotation.views.common import show
 from annotation.views.questionnaire import comprehension_field, practice_context, to_feedback
 from annotation.wording import LANGUAGES, fill

@@ -9,10 +9,11 @@ from django.urls import reverse
 
 from annotation.collecting import answering, seats
 from annotation.collecting.corrections import correct_page, may_correct
-from annotation.collecting.pages import Answers, Field, check_page, item_page, read_answers, tells_apart
+from annotation.collecting.page_forms import Answers, check_page, item_page, read_answers, tells_apart
 from annotation.collecting.queries import find_under_way, instructions_for, shows_beginning
+from annotation.design.randomisation import make_item
 from annotation.models import Annotator, Assignment, Protocol
-from annotation.planning.design import make_item
+from annotation.questions.base import Field
 from annotation.spec import Comprehension
 from annotation.views.common import View, annotator_page, leaving, show
 from annotation.views.withdrawal import gone, screened_out

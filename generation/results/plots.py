@@ -6,11 +6,11 @@ from itertools import cycle
 import numpy as np
 from matplotlib.figure import Figure
 
-from generation.jobs.calibration import baseline_entropies
 from generation.models import Study
 from generation.presentation.figures import COLOURS, INK, Plot
 from generation.presentation.names import Names
 from generation.results.coverage import CoverageTable
+from generation.tasks.calibration import baseline_entropies
 
 
 def generation_plots(study: Study, tables: Sequence[CoverageTable]) -> dict[str, Plot]:

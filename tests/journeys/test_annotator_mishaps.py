@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotation.analysis.report import study_report
 from annotation.models import Annotator, Response
-from annotation.results.report import study_report
 from tests.browsing import PHONE, click
 from tests.factories import published
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Response
-from annotation.planning.publishing import publish
+from annotation.publishing.publication import publish
 from tests.browsing import PHONE, assert_accessible, click
 from tests.factories import make_study, published, systems_data
 

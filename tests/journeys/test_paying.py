@@ -3,9 +3,9 @@
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from annotation.collecting.ledger import build_ledger
-from annotation.collecting.prolific.lists import record_status
 from annotation.models import Annotator
+from annotation.paying.ledger import build_ledger
+from annotation.paying.prolific.lists import record_status
 from tests.browsing import PHONE, assert_accessible, click
 from tests.factories import person, published
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from generation.jobs.worker import Worker
 from generation.models import Study
+from generation.tasks.worker import Worker
 from tests.browsing import assert_accessible, click
 from tests.support import SMOLLM
 

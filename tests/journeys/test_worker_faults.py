@@ -44,7 +44,7 @@ def slow(site, *arguments):
 
 
 def queue(site):
-    site.run("shell", "-c", "from generation.jobs.planning import *; list(map(queue_missing, Study.objects.all()))")
+    site.run("shell", "-c", "from generation.tasks.batches import *; list(map(queue_missing, Study.objects.all()))")
 
 
 def written(site):

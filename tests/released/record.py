@@ -54,14 +54,14 @@ SURVEY = {
 SURFACE = """
 import json, re, inspect, pathlib
 from django.conf import settings
-import annotation.spec, generation.spec, ugldstudy.settings, ugldstudy.studyfile
+import annotation.spec, generation.spec, ugldstudy.settings, ugldstudy.studies.study_file
 from ugldstudy.celery import app
 app.loader.import_default_modules()
 print(json.dumps({
     "tasks": [name for name in app.tasks if not name.startswith("celery.")],
     "environment": sorted(set(re.findall(r'env\\.\\w+\\("(\\w+)"', inspect.getsource(ugldstudy.settings)))),
     "settings": sorted(name for name in vars(ugldstudy.settings) if name.isupper()),
-    "study_file": ugldstudy.studyfile.StudyFile.model_json_schema(),
+    "study_file": ugldstudy.studies.study_file.StudyFile.model_json_schema(),
 }))
 """
 

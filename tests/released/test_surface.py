@@ -3,15 +3,13 @@
 import inspect
 import re
 import sys
-from importlib import import_module
 
 import pytest
 
 import ugldstudy.settings
 from tests.released.recorded import recorded
 from tests.support import ROOT, shared
-from ugldstudy.celery import app
-from ugldstudy.studyfile import StudyFile
+from ugldstudy.studies.study_file import StudyFile
 
 SURFACE = recorded("surface.json")
 
@@ -22,23 +20,6 @@ def test_python_names_flags_and_routes(site):
     check = site.start(program=[sys.executable, "-c", script])
     assert check.wait(400) == 0, check.output()
     assert re.search(r"^0 of \d+ broken$", check.output(), re.M)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("generation.leases", "generation.jobs.leases"),
-        ("annotation.prolific.api", "annotation.collecting.prolific.api"),
-    ],
-)
-def test_an_old_path_gives_the_very_module(old, new):
-    assert import_module(old) is import_module(new)
-
-
-def test_celerys_task_names():
-    app.loader.import_default_modules()
-    assert SURFACE["tasks"] == ["generation.tasks.work_queue"]
-    assert set(SURFACE["tasks"]) <= set(app.tasks)
 
 
 def test_settings_and_their_environment_variables():

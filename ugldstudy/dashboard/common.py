@@ -15,10 +15,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from generation.errors import UserError
-from generation.jobs.model_checks import Named, checks_of
-from generation.jobs.progress import live_workers
 from generation.models import Study
-from ugldstudy.roles import Role, role_of
+from generation.tasks.model_checks import Named, checks_of
+from generation.tasks.progress import live_workers
+from ugldstudy.accounts.roles import Role, role_of
 
 View = Callable[..., HttpResponseBase]
 PAGE_SIZE = 50

@@ -5,15 +5,15 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
 from generation.errors import UserError
-from generation.jobs.model_checks import unopened_models
 from generation.models import Study
+from generation.tasks.model_checks import unopened_models
+from ugldstudy.accounts.roles import Role, role_of, visible_studies
 from ugldstudy.dashboard.common import checks_context, paged, show, study_view, user_of
 from ugldstudy.dashboard.setup.design import OFFERED_FIRST
-from ugldstudy.export import study_file
-from ugldstudy.leftovers import delete_without_waiting
-from ugldstudy.roles import Role, role_of, visible_studies
-from ugldstudy.stages import next_step, steps_of, with_counts
-from ugldstudy.studies import count_answered_pages
+from ugldstudy.exports.files import study_file
+from ugldstudy.studies.cleanup import delete_without_waiting
+from ugldstudy.studies.creation import count_answered_pages
+from ugldstudy.studies.steps import next_step, steps_of, with_counts
 
 
 @login_required

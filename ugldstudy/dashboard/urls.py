@@ -1,32 +1,14 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path, re_path
 
-from ugldstudy.dashboard import (
-    account,
-    administration,
-    amending,
-    cleaning,
-    collect,
-    exporting,
-    generate,
-    naming,
-    pairs,
-    people,
-    power,
-    prolific,
-    publish,
-    rehearsing,
-    results,
-    review,
-    scores,
-    studies,
-    texts,
-    trial,
-    tuning,
-    wording,
-)
+from ugldstudy.dashboard import studies
+from ugldstudy.dashboard.accounts import administration, members, own_account
 from ugldstudy.dashboard.analyze import views as analyze
+from ugldstudy.dashboard.collect import amend, annotators, prolific
+from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
+from ugldstudy.dashboard.results import export, names, pairs, report
 from ugldstudy.dashboard.setup import changing, drafts, starting, systems
+from ugldstudy.dashboard.texts import clean, find_settings, generate, outputs, review, scores, trial
 
 study_patterns = [
     path("", studies.overview, name="overview"),
@@ -35,34 +17,34 @@ study_patterns = [
     path("study.toml", studies.download_study_file, name="study-file"),
     path("try/", trial.try_it, name="try"),
     path("try/<int:number>/", trial.try_it, name="try"),
-    path("tune/", tuning.find_settings, name="tune"),
+    path("tune/", find_settings.find_settings, name="tune"),
     path("generate/", generate.generate, name="generate"),
     path("review/", review.review, name="review"),
-    path("review/outputs/", texts.outputs, name="outputs"),
-    path("review/sources/<int:number>/", texts.source, name="source"),
+    path("review/outputs/", outputs.outputs, name="outputs"),
+    path("review/sources/<int:number>/", outputs.source, name="source"),
     path("review/scored/", scores.scored_texts, name="scored"),
-    path("review/trimming/", cleaning.trimming, name="trimming"),
-    path("review/leave-out/", cleaning.leaving_out, name="leave-out"),
-    path("review/lexicon/", texts.lexicon, name="lexicon"),
+    path("review/trimming/", clean.trimming, name="trimming"),
+    path("review/leave-out/", clean.leaving_out, name="leave-out"),
+    path("review/lexicon/", outputs.lexicon, name="lexicon"),
     path("review/<slug:figure>.svg", review.figure, name="review-figure"),
-    path("publish/", publish.publish_study, name="publish"),
+    path("publish/", preflight.publish_study, name="publish"),
     path("wording/", wording.wording, name="wording"),
     path("wording.toml", wording.download_wording, name="wording-file"),
-    path("preview/<int:step>/", publish.preview, name="preview"),
-    path("rehearse/", rehearsing.rehearse_study, name="rehearse"),
-    path("collect/", collect.collect, name="collect"),
-    path("collect/next-wave/", amending.next_wave, name="next-wave"),
-    path("collect/amend/", amending.amend, name="amend"),
+    path("preview/<int:step>/", preflight.preview, name="preview"),
+    path("rehearse/", rehearse.rehearse_study, name="rehearse"),
+    path("collect/", annotators.collect, name="collect"),
+    path("collect/next-wave/", amend.next_wave, name="next-wave"),
+    path("collect/amend/", amend.amend, name="amend"),
     path("collect/prolific/", prolific.prolific, name="prolific"),
     path("collect/private.csv", prolific.download_private, name="private"),
-    path("collect/<int:number>/", collect.annotator, name="annotator"),
-    path("results/", results.results, name="results"),
-    path("results/names/", naming.names, name="names"),
+    path("collect/<int:number>/", annotators.annotator, name="annotator"),
+    path("results/", report.results, name="results"),
+    path("results/names/", names.names, name="names"),
     path("results/pairs/", pairs.pairs, name="pairs"),
-    path("results/<slug:figure>.svg", results.figure, name="results-figure"),
-    path("export.zip", exporting.download_export, name="export"),
-    path("export/", exporting.exporting, name="exporting"),
-    path("people/", people.people, name="people"),
+    path("results/<slug:figure>.svg", report.figure, name="results-figure"),
+    path("export.zip", export.download_export, name="export"),
+    path("export/", export.exporting, name="exporting"),
+    path("people/", members.people, name="people"),
     path("delete/", studies.delete, name="delete"),
 ]
 
@@ -78,10 +60,10 @@ urlpatterns = [
     path("analyze/<int:number>/<int:version>/export.zip", analyze.export, name="analyze-export"),
     path("power/", power.power, name="power"),
     re_path(r"^studies/(?P<name>[A-Za-z0-9._-]+)/", include(study_patterns)),
-    path("login/", account.Login.as_view(), name="login"),
+    path("login/", own_account.Login.as_view(), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("accounts/", administration.accounts, name="accounts"),
     path("accounts/<int:number>/", administration.account, name="account"),
-    path("password/", account.ChangePassword.as_view(), name="password"),
-    path("first-account/<slug:token>/", account.first_account, name="first-account"),
+    path("password/", own_account.ChangePassword.as_view(), name="password"),
+    path("first-account/<slug:token>/", own_account.first_account, name="first-account"),
 ]

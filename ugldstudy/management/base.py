@@ -11,7 +11,7 @@ from rich.console import Console
 from generation.errors import UserError
 from generation.presentation.tables import Table, printable
 from generation.presentation.terminal import print_table
-from ugldstudy.database import prepare_database
+from ugldstudy.server.database import prepare_database
 
 ACTOR = "command line"  # in the log of who did what
 UNWRAPPED = 400  # a pipe or a file has no width, and its tables should not be folded

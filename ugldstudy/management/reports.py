@@ -1,6 +1,6 @@
-from annotation.results.findings import next_step
-from annotation.results.report import Report
-from annotation.results.tables import report_tables, result_label
+from annotation.analysis.report import Report
+from annotation.reporting.findings import next_step
+from annotation.reporting.tables import report_tables, result_label
 from generation.presentation.formats import to_json
 from ugldstudy.management.base import Command
 

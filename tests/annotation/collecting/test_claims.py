@@ -7,12 +7,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotation.analysis.report import study_report
 from annotation.collecting import answering, exclusion, seats
-from annotation.collecting.ledger import build_ledger
 from annotation.collecting.ratings import collect_ratings
 from annotation.models import Annotator, Assignment, Protocol, Seat
-from annotation.planning.publishing import set_state
-from annotation.results.report import study_report
+from annotation.paying.ledger import build_ledger
+from annotation.publishing.publication import set_state
 from tests.annotators import always
 from tests.factories import person, published
 

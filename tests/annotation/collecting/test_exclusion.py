@@ -4,13 +4,13 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
+from annotation.analysis.report import study_report
 from annotation.collecting import exclusion
-from annotation.collecting.personal_data import erase_platform_ids
-from annotation.collecting.prolific.lists import to_approve
-from annotation.collecting.roster import build_roster
 from annotation.models import Annotator, Assignment, Protocol, Response
-from annotation.planning.publishing import set_state
-from annotation.results.report import study_report
+from annotation.paying.personal_data import erase_platform_ids
+from annotation.paying.prolific.lists import to_approve
+from annotation.paying.roster import build_roster
+from annotation.publishing.publication import set_state
 from generation.errors import UserError
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, person, published

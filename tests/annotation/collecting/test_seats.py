@@ -8,10 +8,10 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
+from annotation.analysis.report import study_report
 from annotation.collecting import seats
 from annotation.models import Annotator, Assignment, Protocol, Response
-from annotation.planning.publishing import set_state
-from annotation.results.report import study_report
+from annotation.publishing.publication import set_state
 from tests.annotators import always
 from tests.factories import fill_seats, pair_rows, person, published
 

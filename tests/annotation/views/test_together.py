@@ -2,11 +2,11 @@
 
 import pytest
 
-from annotation.collecting.personal_data import private_file
 from annotation.models import Response
-from annotation.planning.publishing import draft_study, publish
-from generation.jobs import planning
-from generation.jobs.worker import Worker
+from annotation.paying.personal_data import private_file
+from annotation.publishing.publication import draft_study, publish
+from generation.tasks import batches
+from generation.tasks.worker import Worker
 from tests.annotators import always
 from tests.factories import SENTENCES, make_study, model_study_data, person, published, systems_study
 
@@ -51,7 +51,7 @@ def test_a_continuation_stands_under_its_beginning_and_a_paraphrase_alone(tiny_m
     evaluation = {"raters": 1, "pairs": 1, "attention_checks": 1} | design
     data = model_study_data(tiny_model, tasks=tasks, strengths=["soft"], max_new_tokens=2)
     study = make_study(data | {"sources": {"texts": SENTENCES[:1]}, "evaluation": evaluation})
-    planning.queue_missing(study)
+    batches.queue_missing(study)
     Worker().drain()
     protocol = publish(study, "test")
     for task in tasks:

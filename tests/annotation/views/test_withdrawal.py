@@ -5,8 +5,8 @@ from django.apps import apps
 
 from annotation.collecting import exclusion
 from annotation.collecting.amendments import correct_wording
-from annotation.collecting.ledger import build_ledger
 from annotation.models import Annotator, Protocol, Response
+from annotation.paying.ledger import build_ledger
 from annotation.spec import EvaluationSpec
 from tests.factories import person, published
 

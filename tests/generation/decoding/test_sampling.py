@@ -5,9 +5,9 @@ import pytest
 import torch
 from scipy.stats import chisquare
 
-from generation.decoding import Request, Result, Steering
+from generation.decoding import Request, Steering
 from generation.decoding.noise import device_noise
-from generation.decoding.rows import extend
+from generation.decoding.rows import Result, extend
 from generation.decoding.sampling import sample_nucleus
 from tests.peer import peer_processor
 

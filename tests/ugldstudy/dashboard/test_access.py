@@ -7,20 +7,21 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from annotation.design.texts import queue_scoring
 from annotation.models import Annotator, Event, Response
-from annotation.planning.publishing import publish
-from annotation.planning.scoring import queue_scoring
+from annotation.publishing.publication import publish
 from annotation.rehearsal import Crowd, rehearse
 from annotation.views.entry import COOKIE
-from generation.jobs import planning
-from generation.jobs.trials import queue_trial
-from generation.jobs.worker import Worker
 from generation.models import Study
 from generation.presentation import figures
+from generation.tasks import batches
+from generation.tasks.trials import queue_trial
+from generation.tasks.worker import Worker
 from tests.factories import fill_seats, make_study, model_study_data, pair_rows, person, published
 from tests.support import unpacked
-from ugldstudy.accounts import first_account_token
-from ugldstudy.dashboard import uploads, urls
+from ugldstudy.accounts.passwords import first_account_token
+from ugldstudy.dashboard import urls
+from ugldstudy.dashboard.setup import uploads
 from ugldstudy.models import Member, Setup
 
 pytestmark = pytest.mark.django_db
@@ -43,7 +44,7 @@ def logged_in(name, study=None, role=None):
 def finished_study(model, name="tiny", sources=2):
     data = model_study_data(model, name) | {"evaluation": {"raters": 1, "questionnaire_size": 1}}
     study = make_study(data | {"sources": {"texts": [f"<script>SECRET-TEXT {i}." for i in range(sources)]}})
-    planning.queue_missing(study)
+    batches.queue_missing(study)
     queue_scoring(study, after_texts=True)
     trial = queue_trial(
         study, model="m", source="Go.", task="paraphrase", variant="topk", strength="soft", tau=1, sample=1

@@ -1,6 +1,6 @@
 """No page of a study is a dead end."""
 
-from annotation.planning.publishing import publish
+from annotation.publishing.publication import publish
 from tests.annotators import always
 from tests.factories import fill_seats, systems_study
 

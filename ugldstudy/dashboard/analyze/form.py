@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 
-from annotation.collecting.ratings import BASELINE
-from annotation.results.ratings_file.recipe import (
+from annotation.contrasts import BASELINE
+from annotation.ratings_files.recipe import (
     DEFAULT_MARGIN,
     Recipe,
     parse_columns,

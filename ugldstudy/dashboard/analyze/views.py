@@ -15,13 +15,13 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from generation.errors import UserError
-from generation.jobs.progress import live_workers
 from generation.models import Errand
-from ugldstudy import analyses
+from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.analyze.form import ColumnsForm
 from ugldstudy.dashboard.common import user_of
-from ugldstudy.dashboard.uploads import received
-from ugldstudy.export_errand import read_export
+from ugldstudy.dashboard.setup.uploads import received
+from ugldstudy.exports import uploaded_ratings
+from ugldstudy.exports.stored import read_export
 from ugldstudy.models import RatingsUpload
 
 
@@ -44,7 +44,7 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
     earlier = _report(upload, int(after[:15])) if after.isdecimal() else None
     recipe = earlier.arguments["recipe"] if earlier else {}
     sheet = recipe.get("sheet") or request.GET.get("sheet", "").replace("\0", "")
-    look = analyses.begin(analyses.outline, upload, sheet=sheet)
+    look = uploaded_ratings.begin(uploaded_ratings.outline, upload, sheet=sheet)
     context: dict[str, Any] = {"upload": upload, "sheet": sheet, "outline": look.result, "earlier": earlier}
     if look.state != Errand.State.DONE:
         return _wait(request, upload, look, "Reading the file")
@@ -61,7 +61,7 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
         try:
             key = _store(request, "key", upload) if form.cleaned_data["key"] else key
             settings = form.recipe(None if not key or "forget_key" in request.POST else key.pk, sheet)
-            errand = analyses.begin(analyses.analyse, upload, typed=form.typed(), recipe=settings)
+            errand = uploaded_ratings.begin(uploaded_ratings.analyse, upload, typed=form.typed(), recipe=settings)
             return redirect("analyze-report", upload.pk, errand.pk)
         except UserError as error:
             form.add_error(None, str(error))
@@ -84,7 +84,7 @@ def report(request: HttpRequest, number: int, version: int) -> HttpResponse:
 @login_required
 def export(request: HttpRequest, number: int, version: int) -> HttpResponseBase:
     upload = get_object_or_404(_uploads(request), pk=number)
-    made = analyses.begin(analyses.export, upload, recipe=_report(upload, version).arguments["recipe"])
+    made = uploaded_ratings.begin(uploaded_ratings.export, upload, recipe=_report(upload, version).arguments["recipe"])
     if "wait" in request.GET:
         return _wait(request, upload, made, "Making the export")
     if made.state != Errand.State.DONE:
@@ -98,7 +98,7 @@ def export(request: HttpRequest, number: int, version: int) -> HttpResponseBase:
 @require_POST
 def delete(request: HttpRequest, number: int) -> HttpResponse:
     if upload := _uploads(request).filter(pk=number).first():
-        analyses.forget(upload)
+        uploaded_ratings.forget(upload)
         messages.success(request, f"{upload.name} and its reports are deleted.")
     return redirect("analyze")
 
@@ -115,7 +115,7 @@ def _store(request: HttpRequest, field: str, key_for: RatingsUpload | None = Non
 
 
 def _report(upload: RatingsUpload, version: int) -> Errand:
-    return get_object_or_404(analyses.errands_for(upload, analyses.analyse), pk=version)
+    return get_object_or_404(uploaded_ratings.errands_for(upload, uploaded_ratings.analyse), pk=version)
 
 
 def _wait(request: HttpRequest, upload: RatingsUpload, errand: Errand, title: str) -> HttpResponse:

@@ -11,14 +11,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from generation.errors import UserError
-from generation.jobs.model_checks import ask_for_checks, unopened_models
 from generation.models import Study
+from generation.tasks.model_checks import ask_for_checks, unopened_models
 from ugldstudy.dashboard.common import actor, show, study_view
 from ugldstudy.dashboard.setup.design import usual_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation, models_in
-from ugldstudy.studyfile import check_study_file, settings_of
-from ugldstudy.updating import update_study
+from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.update import update_study
 
 
 @study_view()

@@ -5,7 +5,7 @@ from ugldstudy.dashboard.setup.evaluation import Evaluation
 from ugldstudy.dashboard.setup.fields import File, Header, One, Pairings, Text, Tick, Words
 from ugldstudy.dashboard.setup.inputs import COLUMN, SHEET
 from ugldstudy.dashboard.setup.parts import Row, Table, put
-from ugldstudy.studyfile import MAX_SYSTEMS
+from ugldstudy.studies.study_file import MAX_SYSTEMS
 
 LAYOUTS = {"pairs": "two at a time", "together": "all of a sentence's texts together, up to five"}
 CONTRASTS = {"reference": "each with the reference", "all": "all with all", "listed": "the ones that I list"}

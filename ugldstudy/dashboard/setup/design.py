@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from annotation.planning.pairs import DEFAULT_PAIRS, ECONOMICAL_PAIRS
+from annotation.design.sample import DEFAULT_PAIRS, ECONOMICAL_PAIRS
 from annotation.planning.planner import ECONOMICAL_SIZE, economical
 from ugldstudy.dashboard.setup.evaluation import Evaluation
 from ugldstudy.dashboard.setup.fields import One, Real, Whole

@@ -10,22 +10,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotation.design.sample import count_pairs
+from annotation.design.treatments import stored_evaluation
 from annotation.planning.advice import power_warnings
-from annotation.planning.comparisons import stored_evaluation
-from annotation.planning.pairs import count_pairs
 from generation.errors import UserError
 from generation.inputs.sources import word_list_warning
-from generation.jobs.model_checks import ask_for_checks
 from generation.models import Study
-from ugldstudy.dashboard import uploads
+from generation.tasks.model_checks import ask_for_checks
 from ugldstudy.dashboard.common import actor, checks_context, user_of
+from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.design import usual_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
 from ugldstudy.dashboard.setup.receiving import receive
 from ugldstudy.models import Setup
-from ugldstudy.studies import Prepared, check_name_is_free, prepare_study, settle_design, store_study
-from ugldstudy.studyfile import SettingError
+from ugldstudy.studies.creation import Prepared, check_name_is_free, prepare_study, settle_design, store_study
+from ugldstudy.studies.study_file import SettingError
 
 
 @login_required

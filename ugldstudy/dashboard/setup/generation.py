@@ -6,9 +6,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from generation.jobs.model_checks import Named
 from generation.spec import GenerationSpec, ModelSpec, ScoringSpec, StrengthSpec
 from generation.steering import STRENGTHS, VARIANTS, Direction
+from generation.tasks.model_checks import Named
 from ugldstudy.dashboard.setup.fields import One, Real, Some, Text, Tick, Whole
 from ugldstudy.dashboard.setup.parts import Part, Row, Situation, Table, put
 

@@ -4,7 +4,7 @@ from annotation.spec import PairsSpec
 from generation.spec import LexiconSpec, SourcesSpec
 from ugldstudy.dashboard.setup.fields import File, Filters, Header, Language, One, Text, Tick, Whole, Words
 from ugldstudy.dashboard.setup.parts import Part, Table
-from ugldstudy.studyfile import StudyFile
+from ugldstudy.studies.study_file import StudyFile
 
 COLUMN = "Its name or number, if the file is a table."
 SHEET = "If the file is a workbook with several: one's name, or all."

@@ -11,7 +11,7 @@ from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from ugldstudy.dashboard.setup.fields import Text
 from ugldstudy.dashboard.setup.parts import Part, Situation, Table, put
-from ugldstudy.studyfile import parse_toml
+from ugldstudy.studies.study_file import parse_toml
 
 TABLES = ("generation", "evaluation")
 

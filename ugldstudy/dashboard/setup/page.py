@@ -8,12 +8,12 @@ from typing import Any
 from django import forms
 
 from generation.errors import UserError
-from generation.jobs.model_checks import Named
+from generation.tasks.model_checks import Named
 from ugldstudy.dashboard.setup import comparing, design, evaluation, generation, inputs
 from ugldstudy.dashboard.setup.others import Others
 from ugldstudy.dashboard.setup.parts import Part, Row, Rows, Situation, Table, keys_of, look_up
 from ugldstudy.dashboard.setup.rewording import reword
-from ugldstudy.studyfile import SettingError, StudyFile, check_study_file
+from ugldstudy.studies.study_file import SettingError, StudyFile, check_study_file
 
 Path = tuple[str, ...]
 Layout = Iterable[tuple[str, list[type[Part]]]]  # each card's title and forms

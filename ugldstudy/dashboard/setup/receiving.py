@@ -2,11 +2,11 @@
 
 from django.http import HttpRequest
 
-from ugldstudy.dashboard import uploads
+from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.fields import File
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.models import Setup
-from ugldstudy.studyfile import SettingError, blaming
+from ugldstudy.studies.study_file import SettingError, blaming
 
 
 def receive(request: HttpRequest, setup: Setup, page: SetupPage) -> list[SettingError]:

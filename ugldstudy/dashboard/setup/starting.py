@@ -11,14 +11,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from generation.errors import UserError
 from generation.models import Study
 from generation.spec import LexiconSpec
-from ugldstudy.dashboard import uploads
+from ugldstudy.accounts.roles import Role, role_of, visible_studies
 from ugldstudy.dashboard.common import user_of
+from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.dashboard.setup.parts import models_in
 from ugldstudy.dashboard.setup.presets import PRESETS
 from ugldstudy.models import Setup
-from ugldstudy.roles import Role, role_of, visible_studies
-from ugldstudy.studyfile import check_study_file, parse_toml, snapshot
+from ugldstudy.studies.study_file import check_study_file, parse_toml, snapshot
 
 CODES = ("completion_code", "no_consent_code", "return_code")
 

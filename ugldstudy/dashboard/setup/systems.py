@@ -7,18 +7,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.planning.comparisons import stored_evaluation
-from annotation.planning.systems import describe_design, describe_system, list_systems, offer_of
+from annotation.design.systems import describe_design, describe_system, list_systems, offer_of
+from annotation.design.treatments import stored_evaluation
 from generation.errors import UserError
 from generation.models import Study
-from ugldstudy.dashboard import uploads
 from ugldstudy.dashboard.common import actor, show, study_view, user_of
+from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.comparing import OnlySystem
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
 from ugldstudy.dashboard.setup.receiving import receive
-from ugldstudy.importing import add_system, remove_system
-from ugldstudy.studyfile import blaming
+from ugldstudy.studies.imported_systems import add_system, remove_system
+from ugldstudy.studies.study_file import blaming
 
 BLANK = {"name": "blank", "sources": {"file": ""}, "systems": [{"file": ""}]}
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from ugldstudy.accounts import first_account_token, issue_password
+from ugldstudy.accounts.passwords import first_account_token, issue_password
 from ugldstudy.management import base
 
 

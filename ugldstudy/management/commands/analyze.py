@@ -3,9 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.results.ratings_file import follow_recipe
-from annotation.results.ratings_file.guessing import draft_for
-from annotation.results.ratings_file.recipe import (
+from annotation.analysis.report import file_report
+from annotation.ratings_files import follow_recipe
+from annotation.ratings_files.guessing import draft_for
+from annotation.ratings_files.recipe import (
     ACROSS,
     DEFAULT_MARGIN,
     RATER_CASES,
@@ -16,8 +17,7 @@ from annotation.results.ratings_file.recipe import (
     parse_margins,
     parse_values,
 )
-from annotation.results.ratings_file.table import open_table
-from annotation.results.report import file_report
+from annotation.ratings_files.table import open_table
 from generation.inputs.files.columns import parse_keep
 from generation.inputs.files.inputs import Reading, open_file
 from generation.presentation.saving import save
@@ -70,7 +70,7 @@ class Command(base.Command):
         self.say(read.summary)
         report = file_report(file.name, read, recipe.margin, recipe.contrasts, recipe.measure, recipe.margins)
         if out:
-            from ugldstudy.export import export_report  # matplotlib is slow to import
+            from ugldstudy.exports.files import export_report  # matplotlib is slow to import
 
             save(export_report(report, file.sha256), out)
         print_report(self, report, options["json"])

@@ -2,12 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.planning import cleaning
-from annotation.planning.comparisons import evaluation_of
+from annotation.design import cleaning
+from annotation.design.treatments import evaluation_of
 from generation.models import Study
 from generation.scoring.trimming import TRIMS, difference
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

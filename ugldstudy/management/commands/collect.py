@@ -2,16 +2,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.collecting import exclusion, payments
-from annotation.collecting.ledger import Line, build_ledger, ledger_table
-from annotation.collecting.personal_data import erase_platform_ids
-from annotation.collecting.roster import build_roster, roster_table
+from annotation.collecting import exclusion
 from annotation.collecting.seats import free_unanswered_seats, seat_summary, unanswered_summary
 from annotation.models import Annotator, Participant, Protocol
-from annotation.planning.publishing import protocol_of, set_state
+from annotation.paying import payments
+from annotation.paying.ledger import Line, build_ledger, ledger_table
+from annotation.paying.personal_data import erase_platform_ids
+from annotation.paying.roster import build_roster, roster_table
+from annotation.publishing.publication import protocol_of, set_state
 from generation.errors import UserError
-from ugldstudy.management import amending, base
-from ugldstudy.studies import find_study
+from ugldstudy.management import amendments, base
+from ugldstudy.studies.creation import find_study
 
 STATES = {"pause": Protocol.State.PAUSED, "resume": Protocol.State.OPEN, "close": Protocol.State.CLOSED}
 SEAT_ACTIONS = ("exclude", "restore", "free")
@@ -25,12 +26,12 @@ class Command(base.StudyCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         actions = ["status", *STATES, *SEAT_ACTIONS, "free-unanswered", "ledger", *LEDGER_ACTIONS, "erase-ids"]
-        parser.add_argument("action", nargs="?", default="status", choices=[*actions, *amending.ACTIONS])
+        parser.add_argument("action", nargs="?", default="status", choices=[*actions, *amendments.ACTIONS])
         parser.add_argument(
             "annotator", nargs="?", help="a pseudonym such as a007, or a platform id; or a pair such as p017"
         )
         parser.add_argument("--reason", default="", help="why the annotator is excluded, or the study amended")
-        amending.add_arguments(parser)
+        amendments.add_arguments(parser)
         parser.add_argument(
             "--settled-only", action="store_true", help="erase-ids keeps those of people unpaid or still answering"
         )
@@ -39,8 +40,8 @@ class Command(base.StudyCommand):
         protocol = protocol_of(find_study(name))
         if options.get("check") and action not in ("next-wave", "extend"):
             raise UserError("--check goes with next-wave and extend only. Nothing was changed.")
-        if action in amending.ACTIONS:
-            self.print(amending.carry_out(protocol, action, annotator or "", reason, options))
+        if action in amendments.ACTIONS:
+            self.print(amendments.carry_out(protocol, action, annotator or "", reason, options))
         elif action == "ledger":
             self.print_tables([ledger_table(build_ledger(protocol))])
         elif action in LEDGER_ACTIONS:
@@ -49,7 +50,9 @@ class Command(base.StudyCommand):
         elif action == "status":
             self.print_tables([roster_table(build_roster(protocol))])
             self.print(
-                *filter(None, [unanswered_summary(protocol), amending.describe_wave(protocol), seat_summary(protocol)])
+                *filter(
+                    None, [unanswered_summary(protocol), amendments.describe_wave(protocol), seat_summary(protocol)]
+                )
             )
         else:
             if action in STATES:

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.planning.naming import display_names
-from annotation.planning.scoring import scoring_of
+from annotation.design.display_names import display_names
+from annotation.design.texts import scoring_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.results.coverage import coverage_tables
@@ -11,7 +11,7 @@ from generation.results.score_tables import scores_table, tradeoff_table
 from generation.results.tables import coverage_table, example_table, lexicon_table, steps_table
 from generation.results.tradeoff import cautions, recommendation
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -5,14 +5,14 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from annotation.planning.systems import describe_design
+from annotation.design.systems import describe_design
 from generation.errors import UserError
 from generation.models import Study
 from generation.results.tables import lexicon_table
-from ugldstudy.importing import replace_systems
 from ugldstudy.management import base
-from ugldstudy.studies import check_models, find_study, load_study_file, prepare_study, store_study
-from ugldstudy.updating import check_same_inputs, keep_inflection, update_study
+from ugldstudy.studies.creation import check_models, find_study, load_study_file, prepare_study, store_study
+from ugldstudy.studies.imported_systems import replace_systems
+from ugldstudy.studies.update import check_same_inputs, keep_inflection, update_study
 
 
 class Command(base.Command):

@@ -6,7 +6,7 @@ from annotation.removal import delete_study
 from generation.errors import UserError
 from generation.models import Output
 from ugldstudy.management import base
-from ugldstudy.studies import count_answered_pages, find_study
+from ugldstudy.studies.creation import count_answered_pages, find_study
 
 
 class Command(base.StudyCommand):

@@ -3,17 +3,17 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation.planning.publishing import publish
-from annotation.planning.scoring import queue_scoring
+from annotation.design.texts import queue_scoring
+from annotation.publishing.publication import publish
 from annotation.rehearsal import Crowd, rehearse
 from generation.errors import UserError
 from generation.models import Study
-from ugldstudy.accounts import first_account_token, issue_password
+from ugldstudy.accounts.passwords import first_account_token, issue_password
 from ugldstudy.management import base
 from ugldstudy.management.commands import serve as serve_command
-from ugldstudy.management.waiting import generate_and_wait, wait_for_errand
-from ugldstudy.serving import listen, serve
-from ugldstudy.studies import check_models, load_study_file, prepare_study, store_study
+from ugldstudy.management.progress_bar import generate_and_wait, wait_for_errand
+from ugldstudy.server.embedded import listen, serve
+from ugldstudy.studies.creation import check_models, load_study_file, prepare_study, store_study
 
 STUDY_FILE = Path(__file__).parents[2] / "demo" / "demo.toml"
 USERNAME = "demo"

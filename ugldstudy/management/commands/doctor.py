@@ -6,8 +6,8 @@ from django.core.management.base import CommandParser
 
 from generation.errors import UserError
 from generation.models import LanguageModel
-from ugldstudy import checkup
 from ugldstudy.management import base
+from ugldstudy.server import doctor
 
 
 class Command(base.Command):
@@ -21,18 +21,18 @@ class Command(base.Command):
 
     def handle(self, model: list[str], **_: Any) -> None:
         self.problems: list[str] = []
-        self.check_that("devices", checkup.check_devices)
-        self.check_that("driver", checkup.check_driver)
+        self.check_that("devices", doctor.check_devices)
+        self.check_that("driver", doctor.check_driver)
         models = [(location, "") for location in model]
-        if self.check_that("database", checkup.check_database):
-            self.check_that("workers", checkup.check_workers)
+        if self.check_that("database", doctor.check_database):
+            self.check_that("workers", doctor.check_workers)
             models = models or sorted(set(LanguageModel.objects.values_list("location", "revision")))
         for location, revision in models:
-            self.check_that("model", partial(checkup.check_model, location, revision))
+            self.check_that("model", partial(doctor.check_model, location, revision))
         if not models:
             self.check_that("model", lambda: "None was checked. Name one with --model ID.")
-        self.check_that("broker", checkup.check_broker)
-        self.check_that("address", checkup.check_address)
+        self.check_that("broker", doctor.check_broker)
+        self.check_that("address", doctor.check_address)
         if self.problems:
             raise UserError(f"To be mended, as described above: {', '.join(dict.fromkeys(self.problems))}.")
 

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.collecting.personal_data import private_file
-from annotation.planning.publishing import protocol_of
+from annotation.paying.personal_data import private_file
+from annotation.publishing.publication import protocol_of
 from generation.presentation.saving import save, with_manifest
-from ugldstudy.export import export_study
+from ugldstudy.exports.files import export_study
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

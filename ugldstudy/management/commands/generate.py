@@ -1,8 +1,8 @@
 from typing import Any
 
 from ugldstudy.management import base
-from ugldstudy.management.waiting import generate_and_wait
-from ugldstudy.studies import find_study
+from ugldstudy.management.progress_bar import generate_and_wait
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -10,7 +10,7 @@ from generation.inputs.lexicons import Wordlist, build_lexicon, read_entries
 from generation.inputs.sources import read_sources
 from generation.spec import LexiconSpec, SourcesSpec
 from ugldstudy.management import base
-from ugldstudy.studies import load_study_file
+from ugldstudy.studies.creation import load_study_file
 
 
 class Command(base.Command):

@@ -3,7 +3,7 @@ from typing import Any
 from generation.models import Study
 from generation.presentation.tables import Table
 from ugldstudy.management import base
-from ugldstudy.stages import next_step, steps_of, with_counts
+from ugldstudy.studies.steps import next_step, steps_of, with_counts
 
 
 class Command(base.Command):

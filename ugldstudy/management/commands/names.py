@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from annotation.planning.naming import choose_example, nameable, set_names
+from annotation.design.display_names import choose_example, nameable, set_names
 from generation.presentation.names import NAMED
 from generation.presentation.tables import Table
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from generation.errors import UserError
 from ugldstudy.management import base
-from ugldstudy.periodic import ran_lately, run_periodic
+from ugldstudy.server.periodic import ran_lately, run_periodic
 
 
 class Command(base.Command):

@@ -3,15 +3,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.analysis.pilot import read_pilot
 from annotation.planning.advice import advice_as_dict, advice_tables, recommendation, settings_of
 from annotation.planning.brief import PLANNED_KINDS, Brief, brief_of
 from annotation.planning.planner import advise
-from annotation.planning.publishing import draft_study, protocol_of
-from annotation.results.pilot import read_pilot
+from annotation.publishing.publication import draft_study, protocol_of
 from generation.presentation.formats import to_json
-from ugldstudy.database import prepare_database
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.server.database import prepare_database
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.Command):

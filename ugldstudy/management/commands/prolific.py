@@ -3,16 +3,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.collecting import payments, personal_data
-from annotation.collecting.ledger import build_ledger
-from annotation.collecting.prolific import actions, lists
 from annotation.collecting.seats import seat_summary
 from annotation.models import Protocol
-from annotation.planning.publishing import protocol_of
+from annotation.paying import payments, personal_data
+from annotation.paying.ledger import build_ledger
+from annotation.paying.prolific import actions, lists
+from annotation.publishing.publication import protocol_of
 from generation.errors import UserError
 from generation.inputs.files.inputs import open_file
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

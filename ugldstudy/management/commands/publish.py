@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.models import Protocol
-from annotation.planning.preflight import preflight_table, preflight_warnings
-from annotation.planning.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
-from annotation.planning.publishing import draft_study, preregistration_of, publish
-from annotation.planning.text_checks import TextChecks
+from annotation.publishing.preflight import preflight_table, preflight_warnings
+from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
+from annotation.publishing.publication import draft_study, preregistration_of, publish
+from annotation.publishing.text_checks import TextChecks
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.analysis.report import study_report
 from annotation.rehearsal import Crowd, queue_rehearsal
-from annotation.results.report import study_report
 from ugldstudy.management import base
+from ugldstudy.management.progress_bar import wait_for_errand
 from ugldstudy.management.reports import print_report
-from ugldstudy.management.waiting import wait_for_errand
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -2,15 +2,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.analysis.report import Report, study_report
+from annotation.design.display_names import display_names
+from annotation.design.treatments import evaluation_of
 from annotation.models import Protocol
-from annotation.planning.comparisons import evaluation_of
-from annotation.planning.naming import display_names
-from annotation.results.report import Report, study_report
 from generation.results.coverage import coverage_tables
 from generation.results.tables import coverage_table
 from ugldstudy.management import base
 from ugldstudy.management.reports import print_report
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -1,13 +1,13 @@
 from typing import Any
 
-from annotation.planning.scoring import queue_scoring, scoring_of
+from annotation.design.texts import queue_scoring, scoring_of
 from generation.errors import UserError
-from generation.jobs.progress import measure_progress
 from generation.results.score_tables import AUTOMATIC, scores_table
 from generation.scoring.scores import describe_encoder
+from generation.tasks.progress import measure_progress
 from ugldstudy.management import base
-from ugldstudy.management.waiting import wait_for_errand
-from ugldstudy.studies import find_study
+from ugldstudy.management.progress_bar import wait_for_errand
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

@@ -4,9 +4,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
-from ugldstudy.accounts import first_account_token
+from ugldstudy.accounts.passwords import first_account_token
 from ugldstudy.management import base
-from ugldstudy.serving import listen, serve
+from ugldstudy.server.embedded import listen, serve
 
 
 class Command(base.Command):

@@ -3,15 +3,15 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from generation.errors import UserError
-from generation.jobs.tuning import FINDING, Finding
 from generation.models import Errand, Study
 from generation.presentation.formats import to_json
-from generation.results.findings import describe_finding, finding_table
+from generation.results.search_findings import describe_finding, finding_table
 from generation.scoring.search import Goal
-from ugldstudy import tuning
+from generation.tasks.settings_search import FINDING, Finding
 from ugldstudy.management import base
-from ugldstudy.management.waiting import wait_for_errand
-from ugldstudy.studies import find_study
+from ugldstudy.management.progress_bar import wait_for_errand
+from ugldstudy.studies import searches
+from ugldstudy.studies.creation import find_study
 
 PARTS = ("model", "task", "decoding", "variant")
 
@@ -21,7 +21,7 @@ class Command(base.StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        gain = f"the change in word coverage that you want ({tuning.DEFAULT_GAIN}, unless --loss is given)"
+        gain = f"the change in word coverage that you want ({searches.DEFAULT_GAIN}, unless --loss is given)"
         parser.add_argument("--gain", type=float, metavar="SHARE", help=gain)
         parser.add_argument("--loss", type=float, metavar="COSINE", help="the loss of meaning that you accept")
         for part in PARTS:
@@ -38,11 +38,11 @@ class Command(base.StudyCommand):
         no_goal = gain is None and loss is None
         finding = None
         if accept and no_goal and not any(chosen.values()):
-            finding = tuning.finding_of(tuning.searches_of(study).filter(state=Errand.State.DONE).last())
+            finding = searches.finding_of(searches.searches_of(study).filter(state=Errand.State.DONE).last())
         if not finding:
-            goal = Goal(tuning.DEFAULT_GAIN) if no_goal else Goal(gain, loss)
-            errand = tuning.queue_search(study, goal, base.ACTOR, **chosen)
-            self.say(tuning.describe_sources(study))
+            goal = Goal(searches.DEFAULT_GAIN) if no_goal else Goal(gain, loss)
+            errand = searches.queue_search(study, goal, base.ACTOR, **chosen)
+            self.say(searches.describe_sources(study))
             finding = FINDING.validate_python(wait_for_errand(errand))
         if json:
             self.stdout.write(to_json(FINDING.dump_python(finding, mode="json")))
@@ -55,7 +55,7 @@ class Command(base.StudyCommand):
             self.say(f"To add it as a condition: ugldstudy tune {name} --accept")
 
     def _accept(self, study: Study, finding: Finding) -> None:
-        name = tuning.accept(study, finding, base.ACTOR)
+        name = searches.accept(study, finding, base.ACTOR)
         strength = find_study(study.name).generation.custom_strengths[name].model_dump(exclude_none=True)
         values = ", ".join(f"{key} = {value:g}" for key, value in strength.items())
         self.say(f'It is now the strength "{name}". If you keep a study file, add this under its [generation]:')

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.planning.comparisons import stored_evaluation
-from annotation.planning.phrasing import still_in_english
-from annotation.planning.translation import store_wording, wording_file
+from annotation.design.study_wording import still_in_english
+from annotation.design.treatments import stored_evaluation
+from annotation.design.wording_file import store_wording, wording_file
 from generation.errors import UserError
 from generation.inputs.files.inputs import files_beside, one_file
 from ugldstudy.management import base
-from ugldstudy.studies import find_study
+from ugldstudy.studies.creation import find_study
 
 
 class Command(base.StudyCommand):

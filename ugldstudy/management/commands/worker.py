@@ -15,8 +15,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from generation.errors import UserError
-from generation.jobs.progress import live_workers
-from generation.jobs.tasks import worker
+from generation.tasks.broker import worker
+from generation.tasks.progress import live_workers
 from ugldstudy.celery import app
 from ugldstudy.management import base
 

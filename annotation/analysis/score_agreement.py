@@ -1,0 +1,83 @@
+"""How well each automatic score agreed with the annotators."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import scipy
+
+from annotation.collecting.ratings import Rating, pair_name, score
+from annotation.collecting.waves import comparisons_in
+from annotation.models import Pair, Protocol
+from annotation.questions import KINDS
+from generation.models import Score
+from generation.scoring.scores import score_key, stored_scores, with_cut_off
+
+FEWEST_TEXTS = 10
+Place = tuple[str, str, str]  # a text's comparison, pair and system
+MEASURES: dict[str, Callable[[Score], float | None]] = {
+    "meaning": lambda score: score.meaning,
+    "word_frequency": lambda score: score.word_frequency,
+    "length": lambda score: score.words,
+    "copied": lambda score: score.copied,
+    "numbers_changed": lambda score: len(score.numbers_lost) + len(score.numbers_invented),
+    "flagged": lambda score: bool(score.flags),
+}
+
+
+@dataclass(frozen=True)
+class ScoreAgreement:
+    question: str
+    score: str
+    n_texts: int
+    spearman: float | None  # None where the score or the ratings never vary
+
+
+def agreement_with_scores(protocol: Protocol, ratings: Sequence[Rating]) -> list[ScoreAgreement]:
+    """Simulated annotators never read the texts, so a rehearsal has none."""
+    if protocol.simulated or not ratings or not (scores := dict(_scores_by_place(protocol))):
+        return []
+    answers: dict[str, dict[Place, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for rating in ratings:
+        answers[rating.question][rating.comparison, rating.pair, rating.system].append(score(rating.answer))
+    agreements = []
+    for question in protocol.spec.questions:
+        for name, measure in MEASURES.items():
+            values = {place: value for place, own in scores.items() if (value := measure(own)) is not None}
+            if KINDS[question.kind].joint:
+                values = _against_its_page(values)
+            # A baseline's text is rated in every comparison, and counts once. A choice is about its own page.
+            texts: dict[object, tuple[float, list[float]]] = {}
+            for place in values.keys() & answers[question.name].keys():
+                key = place if KINDS[question.kind].joint else scores[place].key
+                texts.setdefault(key, (values[place], []))[1].extend(answers[question.name][place])
+            if len(texts) >= FEWEST_TEXTS:
+                both = [(value, fmean(given)) for value, given in texts.values()]
+                agreements.append(ScoreAgreement(question.name, name, len(both), _spearman(both)))
+    return agreements
+
+
+def _scores_by_place(protocol: Protocol) -> Iterator[tuple[Place, Score]]:
+    scores = stored_scores(protocol.study)
+    for comparison in comparisons_in(protocol) if scores else ():
+        for pair in Pair.objects.filter(questionnaire__comparison=comparison):
+            for system, text in zip(comparison.system_names, pair.texts, strict=True):
+                keys = (score_key(pair.source, text or "", continues=continues) for continues in (False, True))
+                if text is not None and (own := next((scores[key] for key in keys if key in scores), None)):
+                    own.flags = with_cut_off(own.flags, pair.source, text, None)
+                    yield (comparison.name, pair_name(pair.number), system), own
+
+
+def _against_its_page(values: dict[Place, float]) -> dict[Place, float]:
+    pages = defaultdict(list)
+    for place, value in values.items():
+        pages[place[:2]].append(value)
+    return {place: value - fmean(pages[place[:2]]) for place, value in values.items()}
+
+
+def _spearman(both: list[tuple[float, float]]) -> float | None:
+    automatic, human = zip(*sorted(both), strict=True)
+    if len(set(automatic)) < 2 or len(set(human)) < 2:
+        return None
+    return float(scipy.stats.spearmanr(automatic, human).statistic)

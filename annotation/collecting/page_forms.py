@@ -1,0 +1,181 @@
+"""What a page asks, and what its answers mean.
+
+A `Page` holds nothing but strings in the order shown. Templates get no more, which is what keeps them blind.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotation.collecting.attention import ATTENTION as ATTENTION
+from annotation.collecting.attention import attention_questions, required_values
+from annotation.collecting.queries import pair_texts
+from annotation.design.randomisation import AnyItem, order_of
+from annotation.models import Protocol
+from annotation.questions import KINDS
+from annotation.questions.base import Field
+from annotation.questions.question_text import question_text
+from annotation.spec import KnownPair, Question
+from annotation.wording import direction, fill
+from generation.formats import FIRST_FORMAT
+
+# For each question, the answer about each text, in the order shown.
+Answers = dict[str, list[str]]
+
+# White space, and the characters that have no width.
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"
+
+
+@dataclass
+class Card:
+    label: str
+    text: str
+    fields: list[Field] = field(default_factory=list)
+
+
+@dataclass
+class Page:
+    source: str
+    cards: list[Card]
+    questions: list[Question]
+    language: str
+    joint_fields: list[Field] = field(default_factory=list)
+    beginning: bool = False  # the source is what the texts continue
+    asks_note: bool = False
+    note: str = ""
+
+    @property
+    def direction(self) -> str:
+        """A text that opens with a Latin name would otherwise run the wrong way."""
+        return "rtl" if direction(self.language) == "rtl" else "auto"
+
+    def fields(self) -> Iterator[Field]:
+        for card in self.cards:
+            yield from card.fields
+        yield from self.joint_fields
+
+    @property
+    def missing(self) -> list[Field]:
+        return [entry for entry in self.fields() if entry.missing]
+
+    @property
+    def has_slider(self) -> bool:
+        return any(question.kind == "slider" for question in self.questions)
+
+    def read(self, form: Mapping[str, object]) -> Answers | None:
+        """The form's answers, or None after marking the fields that have none."""
+        for entry in self.fields():
+            value = str(form.get(entry.name, ""))
+            if value.startswith("0"):  # typed into a slider's box
+                value = value.lstrip("0") or "0"
+            entry.missing = value not in dict(entry.options)
+            entry.chosen = "" if entry.missing else value
+        if self.missing:
+            return None
+        chosen = {entry.name: entry.chosen for entry in self.fields()}
+        return {
+            question.name: KINDS[question.kind].read([chosen[name] for name in names])
+            for question, names in self.field_names()
+        }
+
+    def show(self, answers: Answers) -> None:
+        chosen: dict[str, str] = {}
+        for question, names in self.field_names():
+            chosen |= zip(names, KINDS[question.kind].show(answers[question.name]), strict=True)
+        for entry in self.fields():
+            entry.chosen = chosen[entry.name]
+
+    def field_names(self) -> Iterator[tuple[Question, list[str]]]:
+        for number, question in enumerate(self.questions, 1):
+            yield question, field_names(question, number, len(self.cards))
+
+
+def field_names(question: Question, number: int, texts: int) -> list[str]:
+    """Of the page's `number`th question: one for each text, or one in all."""
+    if KINDS[question.kind].joint:
+        return [f"q{number}"]
+    return [f"q{number}-{n}" for n in range(1, texts + 1)]
+
+
+def item_page(protocol: Protocol, item: AnyItem, beginning: bool = False) -> Page:
+    order = item.order
+    if item.kind == "attention":
+        return _attention_page(protocol, order, beginning)
+    if item.kind == "gold":
+        return check_page(protocol, protocol.spec.gold[item.key], order, beginning)
+    source, *texts = pair_texts(item.key)
+    return texts_page(protocol, source, [texts[index] for index in order], beginning)
+
+
+def read_answers(protocol: Protocol, item: AnyItem, form: Mapping[str, object]) -> Answers | None:
+    """Like `Page.read`, without fetching the texts."""
+    blank = [""] * len(item.order)
+    page = texts_page(protocol, "", blank) if item.kind == "pair" else item_page(protocol, item)
+    return page.read(form)
+
+
+def texts_page(
+    protocol: Protocol,
+    source: str,
+    texts: Sequence[str],
+    beginning: bool = False,
+    questions: list[Question] | None = None,
+) -> Page:
+    """Every page of texts is made here, checks too, which gives them all one shape. `texts` are in the order shown."""
+    spec, words = protocol.spec, protocol.words
+    cards = [Card(fill(words["text_label"], n=n), tidy(text)) for n, text in enumerate(texts, 1)]
+    source = tidy(source) if spec.show_source or beginning else ""
+    page = Page(source, cards, questions or spec.questions, protocol.language, [], beginning, spec.ask_note)
+    labels = [card.label for card in cards]
+    for number, question in enumerate(page.questions, 1):
+        kind, text = KINDS[question.kind], question_text(question, words)
+        for n, name in enumerate(field_names(question, number, len(cards)), 1):
+            if kind.joint:
+                page.joint_fields.append(kind.field(question, name, text, labels, words))
+            else:
+                cards[n - 1].fields.append(kind.field(question, name, fill(text, n=n), labels, words))
+    return page
+
+
+def tidy(text: str) -> str:
+    """Without what no reader can see, but which would tell in the page's source where a text came from."""
+    lines = unicodedata.normalize("NFC", text).splitlines()
+    return "\n".join(line.rstrip(BLANKS) for line in lines).strip(BLANKS)
+
+
+def check_page(protocol: Protocol, pair: KnownPair, order: Sequence[int], beginning: bool = False) -> Page:
+    """A practice or gold page. One that has room for more texts than were given repeats them."""
+    texts = [pair.good, pair.bad, *pair.others]
+    return texts_page(protocol, pair.source, [texts[index % len(texts)] for index in order], beginning)
+
+
+def tells_apart(question: Question, answers: Answers, order: Sequence[int]) -> bool:
+    """Whether the answers about a check's good and bad text are the right ones."""
+    given = dict(zip(order, answers[question.name], strict=True))
+    return KINDS[question.kind].passes(given[0], given[1])
+
+
+def pair_page(protocol: Protocol, source: str, baseline: str, treatment: str, baseline_first: bool) -> Page:
+    return texts_page(protocol, source, [baseline, treatment] if baseline_first else [treatment, baseline])
+
+
+def known_page(protocol: Protocol, pair: KnownPair, good_first: bool) -> Page:
+    return check_page(protocol, pair, order_of(good_first))
+
+
+def passes(question: Question, answers: Answers, good_first: bool) -> bool:
+    return tells_apart(question, answers, order_of(good_first))
+
+
+def _attention_page(protocol: Protocol, order: Sequence[int], beginning: bool) -> Page:
+    words = protocol.words
+    text = words["attention_text"]
+    source = "" if protocol.format == FIRST_FORMAT else text
+    page = texts_page(protocol, source, [text] * len(order), beginning, attention_questions(protocol))
+    page.language = words["language"]
+    required: dict[str, str] = {}
+    for question, names in page.field_names():
+        required |= zip(names, required_values(question, order), strict=True)
+    for entry in page.fields():
+        entry.legend = fill(words["attention_question"], answer=dict(entry.options)[required[entry.name]])
+    return page

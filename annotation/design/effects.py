@@ -1,0 +1,85 @@
+"""Did the steering do anything? Without an effect, "preserved" is no finding."""
+
+from collections.abc import Iterable
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple
+
+from annotation.design.display_names import display_names
+from annotation.design.systems import Cell, conditions_of, meetings_of
+from generation.models import Study
+from generation.presentation.tables import number
+from generation.results.coverage import Shift, shift_between, word_coverage_by_source
+from generation.results.tradeoff import is_effect, is_slight
+from generation.steering import Direction
+
+
+class Effect(NamedTuple):
+    """What a condition did to word coverage, against its own baseline and over all sources, as Review shows it."""
+
+    label: str
+    shift: Shift | None
+    baseline_coverage: float | None
+    direction: Direction
+    candidate: bool = True  # in its contrast; nothing is claimed of a reference
+    shown: str = ""  # its display name, if it has one
+
+    @property
+    def clear(self) -> bool:
+        return is_effect(self.shift, self.direction)
+
+    @property
+    def slight(self) -> bool:
+        return is_slight(self.shift, self.baseline_coverage, self.direction)
+
+    def as_dict(self) -> dict[str, object]:
+        names = ("word_shift", "word_shift_low", "word_shift_high")
+        return {"condition": self.label, **dict(zip(names, self.shift or [None] * 3, strict=True)), "clear": self.clear}
+
+    def __str__(self) -> str:
+        if self.shift is None:
+            return f"{self.shown or self.label} has no shift in word coverage to show"
+        mean, low, high = (number(value, 3, "+") for value in self.shift)
+        interval = "" if self.shift.low is None else f" ({low} to {high})"
+        moved = f"{self.shown or self.label} shifted word coverage by {mean}{interval}"
+        if self.clear:
+            return moved
+        backwards = is_effect(self.shift, "against" if self.direction == "towards" else "towards")
+        return f"{moved}, which is the wrong way" if backwards else f"{moved}, which cannot be told from zero"
+
+
+def effects_of(study: Study) -> dict[str, list[Effect]]:
+    """By contrast, for a candidate that is steered or a control, and for a reference that is steered."""
+    study = study.rehearsal_of or study
+    if not study.generates:
+        return {}
+    conditions, names = conditions_of(study), display_names(study)
+    coverage = cache(lambda cell: word_coverage_by_source(conditions[cell]))
+
+    @cache
+    def effect(cell: Cell) -> Effect:
+        baseline = coverage(cell._replace(variant="", strength=""))
+        shift, level = shift_between(coverage(cell), baseline), fmean(baseline.values()) if baseline else None
+        shown = names.conditions.get(conditions[cell].id, "")
+        return Effect(conditions[cell].label, shift, level, study.generation.direction, shown=shown)
+
+    effects = {}
+    for meeting in meetings_of(study):
+        own = []
+        if (cell := meeting.candidate.cell) and cell.variant:
+            own.append(effect(cell))
+        if (cell := meeting.reference.cell) and cell.strength:
+            own.append(effect(cell)._replace(candidate=False))
+        if own:
+            effects[meeting.contrast.name] = own
+    return effects
+
+
+def describe_effects(effects: Iterable[Effect]) -> str:
+    """To follow a verdict."""
+    sentences = []
+    for effect in effects:
+        sentences.append(f"Against its baseline, {effect}.")
+        if effect.candidate and not effect.clear:
+            sentences.append("Without an effect, doing no harm is no finding.")
+    return " ".join(dict.fromkeys(sentences))

@@ -1,0 +1,96 @@
+"""What must not be published: platform ids, comments, notes and demographics."""
+
+from collections import defaultdict
+
+from django.db import transaction
+
+from annotation.collecting.notes import notes_by_annotator
+from annotation.collecting.seats import lock_seats
+from annotation.models import Annotator, Protocol
+from annotation.paying.ledger import Ledger, Line, build_ledger
+from annotation.paying.prolific.lists import record_status
+from annotation.paying.prolific.participants import by_platform_id, choose_submission
+from generation.errors import UserError
+from generation.inputs.files.inputs import InputFile, Reading
+from generation.inputs.files.tables import read_table
+from generation.presentation.formats import ExportFile, csv_file
+from generation.presentation.tables import plural
+
+DEMOGRAPHICS = (
+    *("Age", "Sex", "Ethnicity simplified", "Country of birth", "Country of residence", "Nationality"),
+    *("Language", "Fluent languages", "Student status", "Employment status"),
+)
+WITHHELD = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
+
+
+@transaction.atomic
+def import_demographics(protocol: Protocol, file: InputFile, actor: str) -> str:
+    names = {name: name for name in ("Submission id", "Participant id", "Status", *DEMOGRAPHICS)}
+    records = read_table(
+        file, names, ["Participant id"], "Use the demographic export of the study on Prolific.", Reading()
+    )
+    rows: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by participant and submission
+    for place, record in enumerate(records):
+        rows[record.values["Participant id"]][record.values.get("Submission id") or str(place)] = record.values
+    known = [person for participant, person in by_platform_id(protocol).items() if participant in rows]
+    if not known:
+        raise UserError(f"Nobody in {file.name} took part in this study. Check that it is this study's export.")
+    for person in known:
+        own = rows[person.platform_id]
+        statuses = {key: values.get("Status", "").upper() for key, values in own.items()}
+        chosen = choose_submission(person, statuses)
+        values = own[chosen]
+        if isinstance(person, Annotator):  # of someone who withdrew we keep only the status
+            person.demographics = {name: values[name] for name in DEMOGRAPHICS if values.get(name, "") not in WITHHELD}
+            person.save(update_fields=["demographics"])
+        # The file may be older than the submission that they arrived with, or be another study's.
+        another = person.session_id and values.get("Submission id") not in (None, "", person.session_id)
+        if statuses[chosen] and not another:
+            record_status(person, statuses[chosen])
+    text = f"Imported demographics for {len(known)} of the {len(rows)} people in the file"
+    protocol.log(actor, text)
+    return text
+
+
+def unsettled(ledger: Ledger) -> list[Line]:
+    """Those whose platform id is still needed to pay them."""
+    return [line for line in ledger.lines if line.person.platform_id and (line.due or line.work.under_way)]
+
+
+@transaction.atomic
+def erase_platform_ids(protocol: Protocol, actor: str, *, settled_only: bool = False) -> int:
+    """Without the ids nobody can be paid from a list or kept from taking part twice, so the study must be closed."""
+    state, _ = lock_seats(protocol)
+    if state != Protocol.State.CLOSED:
+        raise UserError("Close the study, and pay everyone, before erasing the platform ids.")
+    needed = [line.person.number for line in unsettled(build_ledger(protocol))]
+    count = 0
+    for people in (protocol.annotators, protocol.withdrawals):
+        erasing = people.exclude(platform_id="").exclude(number__in=needed if settled_only else [])
+        count += erasing.update(platform_id="", session_id="", id_erased=True)
+    text = f"Erased {count} platform ids"
+    if needed and settled_only:
+        text += f", and kept those of {plural(len(needed), 'annotator')} unpaid or still answering"
+    elif needed:
+        text += f", among them those of {plural(len(needed), 'annotator')} unpaid or still answering"
+    protocol.log(actor, text)
+    return count
+
+
+def private_file(protocol: Protocol) -> ExportFile:
+    notes = notes_by_annotator(protocol)
+    rows = (
+        (
+            a.pseudonym,
+            a.platform_id,
+            a.session_id,
+            a.platform_status,
+            a.consented_at.isoformat(),
+            a.comment,
+            *map(a.demographics.get, DEMOGRAPHICS),
+            "\n".join(notes[a.pseudonym]),
+        )
+        for a in protocol.annotators.iterator()
+    )
+    header = ("annotator", "platform_id", "session_id", "platform_status", "consented_at", "comment", *DEMOGRAPHICS)
+    return csv_file("private.csv", (*header, "notes"), rows)

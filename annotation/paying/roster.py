@@ -1,0 +1,155 @@
+"""Each annotator's record: whether they count, whether they are owed pay, and what deserves a look."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from django.db.models import Q
+
+from annotation.collecting import flags
+from annotation.collecting.exclusion import count_failures
+from annotation.collecting.ratings import score
+from annotation.design.randomisation import order_of
+from annotation.models import Annotator, Assignment, Protocol, Response
+from annotation.paying.ledger import Line, State, build_ledger
+from annotation.paying.prolific.participants import why_a_stranger
+from annotation.questions import KINDS
+from generation.presentation.tables import Cell, Table, number
+
+
+@dataclass
+class Entry:
+    annotator: Annotator
+    assignments: list[Assignment] = field(default_factory=list)
+    failures: Counter[str] = field(default_factory=Counter)
+    page_seconds: list[float] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)  # these inform; they never exclude
+    refusal_grounds: str = ""  # under Prolific's rules
+    line: Line | None = None  # in the ledger
+
+    @property
+    def finished(self) -> int:
+        return sum(assignment.finished_at is not None for assignment in self.assignments)
+
+    @property
+    def answered(self) -> str:
+        return f"{sum(a.answered for a in self.assignments)} of {sum(len(a.items) for a in self.assignments)}"
+
+    @property
+    def minutes(self) -> float | None:
+        """From consent to the end of the first questionnaire, which is what a platform times."""
+        first = self.assignments[0]
+        return (first.finished_at - first.started_at).total_seconds() / 60 if first.finished_at else None
+
+    @property
+    def median_seconds(self) -> float | None:
+        return median(self.page_seconds) if self.page_seconds else None
+
+    @property
+    def standing(self) -> str:
+        if self.annotator.exclusion:
+            return "excluded"
+        if self.annotator.screened_out:
+            return "screened out"
+        if any(assignment.counted for assignment in self.assignments):
+            return "counted"
+        return "working" if self.holds_unfinished_seat else "lost seat"
+
+    @property
+    def holds_unfinished_seat(self) -> bool:
+        return any(assignment.holds_seat and not assignment.finished_at for assignment in self.assignments)
+
+    @property
+    def pay(self) -> str:
+        """The ledger's state, in the words that programs written for the first release look for."""
+        state = self.line.state if self.line else None
+        if state == State.PAID:
+            return "paid"
+        if not self.finished:
+            return "asked to return" if self.annotator.screened_out else "not finished"
+        if self.refusal_grounds and state in (State.TO_DECIDE, None):
+            return f"may be refused: {self.refusal_grounds}"
+        return "due" if state in (State.OWED, None) else str(state)
+
+
+def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) -> list[Entry]:
+    """Of everyone, or of these people, which in a large study is much quicker."""
+    entries: dict[int, Entry] = {}
+    assignments = Assignment.objects.filter(annotator__protocol=protocol)
+    responses = Response.objects.filter(assignment__in=assignments)
+    if people is not None:
+        assignments = assignments.filter(annotator__in=people)
+        own = Response.objects.filter(assignment__in=assignments)
+        responses = Response.objects.filter(Q(assignment__in=assignments) | Q(pair__in=own.values("pair")))
+    assignments = assignments.select_related("annotator", "seat__questionnaire")
+    by_id = {assignment.id: assignment for assignment in assignments.defer("annotator__consent_text")}
+    for assignment in by_id.values():
+        entries.setdefault(assignment.annotator_id, Entry(assignment.annotator)).assignments.append(assignment)
+
+    first = protocol.spec.questions[0].name
+    pressed: dict[int, list[str]] = defaultdict(list)
+    votes: dict[Hashable, dict[int, float]] = defaultdict(dict)  # a text's scores, by annotator
+    for key, person, page, pair, baseline_first, order, answers, passed, seconds in responses.values_list(
+        "assignment", "assignment__annotator", "page", "pair", "baseline_first", "order", "answers", "passed", "seconds"
+    ):
+        if pair is not None:
+            for text, answer in zip(order_of(order or baseline_first), answers[first], strict=True):
+                votes[pair, text][person] = score(answer)
+        if key not in by_id:
+            continue  # another rater of their pairs, or someone who arrived between the two queries
+        if pair is None:
+            entries[person].failures += count_failures(by_id[key], [] if passed else [page])
+        else:
+            entries[person].page_seconds.append(seconds)
+            pressed[person] += KINDS[protocol.spec.questions[0].kind].show(answers[first])
+
+    _flag(protocol, entries, pressed, votes)
+    lines = {line.person.number: line for line in build_ledger(protocol).lines}
+    for entry in entries.values():
+        entry.line = line = lines[entry.annotator.number]
+        entry.refusal_grounds = line.work.refusal_grounds
+        if why_a_stranger(entry.annotator):
+            entry.flags.append("not from Prolific")
+        if line.odd_id:
+            entry.flags.append("odd id")
+    return sorted(entries.values(), key=lambda entry: entry.annotator.number)
+
+
+def _flag(
+    protocol: Protocol,
+    entries: dict[int, Entry],
+    pressed: dict[int, list[str]],
+    votes: dict[Hashable, dict[int, float]],
+) -> None:
+    question = protocol.spec.questions[0]
+    low, high = KINDS[question.kind].bounds(question) or (-1, 1)
+    flagged = {
+        "fast": flags.fast(protocol, {person: entry.page_seconds for person, entry in entries.items()}),
+        "one button": flags.one_button(pressed),
+        "disagrees": flags.disagreeing(votes, (high - low) / 2),
+    }
+    for person, entry in entries.items():
+        entry.flags = [flag for flag, people in flagged.items() if person in people]
+
+
+def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda _: "") -> Table:
+    header = ["Annotator", "Analysis", "Pay", "Flags", "Pages", "Minutes", "Failed attention", "Failed gold"]
+    table = Table("Annotators", header, labels=4)
+    for entry in entries:
+        table.add(
+            Cell(entry.annotator.pseudonym, link=link(entry)),
+            Cell(
+                entry.standing, tone={"counted": "preserved", "excluded": "worse"}.get(entry.standing, "inconclusive")
+            ),
+            entry.line.state if entry.line else entry.pay,
+            ", ".join(entry.flags),
+            entry.answered,
+            number(entry.minutes, 1),
+            *(str(entry.failures[kind]) for kind in ("attention", "gold")),
+        )
+    table.notes = ["Being excluded from the analysis is no reason to refuse pay. Flags exclude nobody."]
+    table.notes += [
+        f"{e.annotator.pseudonym} is excluded: {e.annotator.exclusion}" for e in entries if e.annotator.exclusion
+    ]
+    return table

@@ -1,0 +1,15 @@
+"""The kinds of question. Each has one file, with its widget, its parsing, its analysis, its tables and its wording."""
+
+from annotation.questions.base import QuestionKind
+from annotation.questions.preference import Preference
+from annotation.questions.scale import Scale
+from annotation.questions.slider import Slider
+from annotation.questions.yes_no import YesNo
+from annotation.result import Yardstick
+from annotation.spec import EvaluationSpec, Kind
+
+KINDS: dict[Kind, QuestionKind] = {"yes_no": YesNo(), "scale": Scale(), "slider": Slider(), "preference": Preference()}
+
+
+def yardsticks_of(spec: EvaluationSpec, format: int) -> dict[str, Yardstick]:
+    return {q.name: KINDS[q.kind].yardstick(q, spec.margin, spec.measure, format) for q in spec.questions}

@@ -1,0 +1,98 @@
+"""Reading ratings that were collected anywhere.
+
+A `recipe` says what the user knows. `table` gives the rows that count, `slots` the columns that hold answers, `records`
+a rating for each cell, and `answers` each question's kind. If the columns are unknown, `guessing` proposes a recipe.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.collecting.ratings import Rating
+from annotation.contrasts import BASELINE
+from annotation.ratings_files.answers import find_kind
+from annotation.ratings_files.guessing import advice
+from annotation.ratings_files.recipe import Recipe
+from annotation.ratings_files.records import Numbered, read_records
+from annotation.ratings_files.slots import find_slots
+from annotation.ratings_files.table import NoSuchColumn, RatingsTable, open_table
+from annotation.spec import Kind
+from generation.errors import UserError, suggest
+from generation.inputs.files.inputs import InputFile, Reading
+
+TRUTH = {"1": "yes", "0": "no"}
+
+
+@dataclass(frozen=True)
+class RatingsFile:
+    ratings: list[Rating]
+    kinds: dict[str, Kind]
+    baseline: str
+    missing: int
+    simulated: bool
+    summary: str
+
+
+def read_ratings(
+    file: InputFile,
+    baseline: str = BASELINE,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    scales: Collection[str] = (),
+    **others: Any,
+) -> RatingsFile:
+    """`columns` maps our names to the file's. `scales` names questions on a scale. `others` are those of a Recipe."""
+    listed = {role: [names] if isinstance(names, str) else names for role, names in (columns or {}).items()}
+    return follow_recipe(file, Recipe(baseline, listed, scales=scales, **others), file.name)
+
+
+def follow_recipe(file: InputFile, recipe: Recipe, path: str) -> RatingsFile:
+    """`path` is what a proposed command calls the file."""
+    reading = Reading()
+    table = open_table(file, recipe, reading)
+    try:
+        slots = find_slots(table, recipe, reading)
+    except NoSuchColumn as error:
+        raise NoSuchColumn(f"{error} {advice(table, recipe, path)}") from None
+    numbered, missing = read_records(table, slots, recipe, reading)
+    if not numbered:
+        column = table.reference(slots[0].place)
+        raise UserError(f"{file.name} has no answers: its {column} column is empty or missing throughout.")
+    kinds = _kinds(file.name, numbered, recipe)
+    ratings = [
+        r._replace(answer=TRUTH[r.answer]) if kinds[r.question] == "yes_no" and r.answer in TRUTH else r
+        for _, r in numbered
+    ]
+    summary = f"{file.name}: {len(ratings):,} ratings, {missing:,} missing; {reading}"
+    baseline = _baseline(file.name, ratings, recipe.baseline)
+    return RatingsFile(ratings, kinds, baseline, missing, _is_simulated(table), summary)
+
+
+def _kinds(name: str, numbered: Numbered, recipe: Recipe) -> dict[str, Kind]:
+    by_question = defaultdict(list)
+    for number, rating in numbered:
+        by_question[rating.question].append((number, rating.answer))
+    scales = {scale.casefold(): scale for scale in recipe.scales}
+    for key, scale in scales.items():
+        if key not in map(str.casefold, by_question):
+            raise UserError(f'{name} has no question "{scale}". {suggest(scale, by_question)}')
+    return {
+        question: find_kind(name, question, answers, question.casefold() in scales, recipe.real)
+        for question, answers in by_question.items()
+    }
+
+
+def _baseline(name: str, ratings: list[Rating], wanted: str) -> str:
+    systems = {rating.system.casefold(): rating.system for rating in ratings}
+    if len(systems) == 1 and wanted == BASELINE:
+        return ratings[0].system
+    if wanted.casefold() not in systems and wanted != BASELINE:  # the contrasts may need none
+        choices = ", ".join(systems.values())[:300]
+        raise UserError(f'{name} has no system "{wanted}". Set --baseline to one of: {choices}.')
+    return systems.get(wanted.casefold(), wanted)
+
+
+def _is_simulated(table: RatingsTable) -> bool:
+    return table.has("simulated") and any(
+        row.cell(table.place("simulated")).upper() == "SIMULATED" for row in table.rows
+    )

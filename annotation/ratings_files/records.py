@@ -1,0 +1,173 @@
+"""From a table's cells to ratings, each with the number of its row."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from annotation.collecting.ratings import Rating
+from annotation.ratings_files.answers import MISSING, WORDS, Vocabulary, plain
+from annotation.ratings_files.recipe import LABELS, Recipe
+from annotation.ratings_files.slots import Slot
+from annotation.ratings_files.table import RatingsTable
+from annotation.ratings_files.winners import Choice, as_ratings
+from generation.errors import UserError
+from generation.inputs.files.cells import value_key
+from generation.inputs.files.inputs import Reading
+from generation.inputs.files.limits import MAX_ROWS
+from generation.inputs.files.rows import Row
+from generation.presentation.formats import unguard
+
+POSITIONS = (
+    {str(position): position for position in range(1, 6)}
+    | dict.fromkeys(("s1", "a", "left", "first"), 1)
+    | dict.fromkeys(("s2", "b", "right", "second"), 2)
+)
+NO_POSITION = 0  # something else stands in that column
+NO_ID = re.compile(r"NaN|#N/A|#[A-Z/0]+[!?]")
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+Numbered = list[tuple[int, Rating]]
+
+
+def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, reading: Reading) -> tuple[Numbered, int]:
+    """The ratings, and how many answers are missing."""
+    vocabulary = Vocabulary(recipe)
+    translate = cache(vocabulary.translate)
+    filled = _filled_labels(table, slots)
+    ratings: Numbered = []
+    choices, missing = [], 0
+    for index, row in enumerate(table.rows, 1):
+        for slot in slots:
+            answer = translate(cell := row.cell(slot.place))
+            if "answer" in slot.fixed:  # a column for each option, true where it was ticked
+                answer = translate(slot.fixed["answer"]) if answer in ("true", "1", "on", "x") else None
+            elif answer is None and (cell or not {"pair", "annotator"} & slot.fixed.keys()):
+                missing += 1  # in a column for each item or rater, an empty cell was never asked for
+            if answer is None:
+                continue
+            labels = _labels(slot, row, index, recipe.baseline)
+            if empty := [role for role in (*slot.needed, *filled) if not labels[role]]:
+                raise UserError(
+                    f"{table.name}, row {row.number}: {empty[0]} is empty or NaN. Fill it in or remove the row."
+                )
+            position, question = _position(labels["position"]), labels["question"] or slot.question
+            rating = Rating(
+                labels["comparison"], labels["pair"], labels["annotator"], labels["system"], position, question, answer
+            )
+            if slot.is_winner:
+                choices.append(Choice(row.number, rating, labels["first"], labels["second"]))
+            else:
+                ratings.append((row.number, rating._replace(answer=WORDS[answer]) if answer in WORDS else rating))
+        if len(ratings) + len(choices) > MAX_ROWS:
+            raise UserError(f"{table.name} holds more than {MAX_ROWS:,} answers. Choose fewer rows or columns.")
+    pairs = {rating.pair for _, rating in ratings}
+    if alike := next((pair for pair in sorted(pairs) if f"{pair}.0" in pairs), None):
+        reading.say(f'ids are text, so "{alike}" and "{alike}.0" are two pairs')
+    if vocabulary.labelled:
+        reading.say(f'points from labels such as "{vocabulary.labelled[:40]}"')
+    ratings = _one_spelling(table.name, ratings + as_ratings(table.name, choices, reading), recipe)
+    return _with_sound_positions(_without_repeats(table.name, ratings, recipe, reading), reading), missing
+
+
+def _filled_labels(table: RatingsTable, slots: Sequence[Slot]) -> list[str]:
+    """A comparison or a question may be left out, but then everywhere."""
+    return [
+        role
+        for role in ("comparison", "question")
+        if any(row.cell(place) for place in slots[0].places.get(role, ()) for row in table.rows)
+    ]
+
+
+def _labels(slot: Slot, row: Row, index: int, baseline: str) -> dict[str, str]:
+    labels = dict.fromkeys(LABELS, "") | slot.fixed
+    for role, places in slot.places.items():
+        if places:
+            parts = [_label(row.cell(place)) for place in places]
+            labels[role] = " / ".join(filter(None, [*parts, labels[role]]))
+        elif role in ("pair", "annotator"):
+            labels[role] = labels[role] or f"#{index}"
+        elif role == "system":
+            labels[role] = labels[role] or baseline
+    return labels
+
+
+@lru_cache(10_000)
+def _label(cell: str) -> str:
+    """A formula that failed, or pandas, may have left its mark where an id should be."""
+    return "" if NO_ID.fullmatch(cell) else " ".join(unguard(cell).translate(FULL_WIDTH).split())
+
+
+def _position(label: str) -> int | None:
+    if not label:
+        return None
+    return POSITIONS.get(label) or POSITIONS.get(plain(label), None if plain(label) in MISSING else NO_POSITION)
+
+
+def _with_sound_positions(ratings: Numbered, reading: Reading) -> Numbered:
+    """A position is a text's place on a page. A column of that name may instead hold its place in a list."""
+    placed = [rating for _, rating in ratings if rating.position is not None]
+    systems = len({rating.system for rating in placed})
+    pages = Counter((r.comparison, r.pair, r.annotator, r.question, r.position) for r in placed)
+    fits = {rating.position for rating in placed} <= set(range(1, max(2, systems) + 1))
+    if fits and (systems > 2 or all(count == 1 for count in pages.values())):
+        return ratings
+    reading.say("the position column does not say where a text stood on its page, so it is not used")
+    return [(number, rating._replace(position=None)) for number, rating in ratings]
+
+
+def _one_spelling(name: str, ratings: Numbered, recipe: Recipe) -> Numbered:
+    """Names that differ in case are one name. Ids are text, but two raters who differ only so may be one person."""
+    spellings: dict[tuple[str, str], str] = {}
+
+    @cache
+    def first_spelling(role: str, label: str) -> str:
+        return spellings.setdefault((role, label.casefold() if role == "annotator" else value_key(label)), label)
+
+    unified = []
+    for number, (comparison, pair, annotator, system, position, question, answer) in ratings:
+        rater = annotator if recipe.rater_case == "keep" else first_spelling("annotator", annotator)
+        if rater != annotator and recipe.rater_case is None:
+            raise UserError(
+                f'{name}, row {number}: "{rater}" and "{annotator}" may be one person. '
+                "Add --rater-case merge if they are, or --rater-case keep if they are two."
+            )
+        comparison, system = first_spelling("comparison", comparison), first_spelling("system", system)
+        question = first_spelling("question", question)
+        unified.append((number, Rating(comparison, pair, rater, system, position, question, answer)))
+    return unified
+
+
+def _without_repeats(name: str, ratings: Numbered, recipe: Recipe, reading: Reading) -> Numbered:
+    kept: dict[tuple[str, ...], tuple[int, Rating]] = {}
+    for number, rating in ratings:
+        key = (rating.comparison, rating.pair, rating.annotator, rating.system, rating.question)
+        if key not in kept:
+            kept[key] = number, rating
+        elif recipe.repeats is None:
+            raise UserError(
+                f"{name}, row {number}: {rating.annotator} already rated the {rating.system} text of {rating.pair} in "
+                f"row {kept[key][0]}. Map the column that tells them apart as pair, comparison or question, "
+                "or count one of the two with --repeats first or --repeats last."
+            )
+        elif recipe.repeats == "first":
+            reading.skip(number, "repeated")
+        else:
+            reading.skip(kept[key][0], "repeated")
+            kept[key] = number, rating
+    if len(kept) < len(ratings):
+        _refuse_merged_choices(name, list(kept.values()))
+    return list(kept.values())
+
+
+def _refuse_merged_choices(name: str, ratings: Numbered) -> None:
+    """A system that comes twice may have met two others. Dropping one of its rows would join their votes."""
+    rows: Counter[tuple[str, ...]] = Counter()
+    for number, rating in ratings:
+        if rating.answer in ("better", "worse", "tie"):
+            rows[page := (rating.comparison, rating.pair, rating.annotator, rating.question)] += 1
+            if rows[page] > 2:
+                raise UserError(
+                    f"{name}, row {number}: {rating.annotator} saw several match-ups of {rating.pair}, which are no "
+                    "repeats. Map the column that tells them apart as a second pair column."
+                )

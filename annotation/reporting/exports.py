@@ -1,0 +1,151 @@
+"""The files that a report contributes to an export. Annotators appear under pseudonyms only."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, fields
+from itertools import chain, product
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.db.models import F
+from django.template.loader import render_to_string
+
+from annotation.analysis.report import SIMULATED, Report
+from annotation.collecting.amendments import version_seen
+from annotation.collecting.page_forms import item_page
+from annotation.collecting.ratings import Rating, pair_name
+from annotation.collecting.waves import comparisons_in, going_on
+from annotation.design.randomisation import make_item, order_of
+from annotation.models import Pair, Protocol
+from annotation.paying.roster import Entry
+from annotation.reporting.findings import answers_of
+from annotation.reporting.plots import result_plots
+from annotation.reporting.recompute_plan import LOOK_COLUMNS, look_rows, recompute_script
+from annotation.reporting.tables import report_tables
+from annotation.result import Result, SystemResult
+from annotation.wording import direction
+from generation.presentation.figures import figure_files
+from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json, workbook_file
+from generation.presentation.latex import to_latex
+
+Rows = list[Sequence[Any]]  # the first is the header
+PAIR_COLUMNS = (
+    *("comparison", "pair", "questionnaire", "source", "baseline", "treatment", "baseline_first", "origin"),
+    *("contrast", "reference", "candidate", "wave", "withdrawn"),
+)
+
+
+def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mapping[str, Rows]) -> Iterator[ExportFile]:
+    """What a study and a ratings file have in common. Each of `more_sheets` is also written as CSV."""
+    sheets: dict[str, Rows] = {
+        "results": _result_rows(report),
+        "systems": [[field.name for field in fields(SystemResult)], *map(astuple, report.systems)],
+        "ratings": [Rating._fields, *report.ratings],
+        **more_sheets,
+    }
+    if report.simulated:
+        sheets = {
+            name: [(*rows[0], "simulated"), *((*row, SIMULATED) for row in rows[1:])] for name, rows in sheets.items()
+        }
+    yield text_file("results.json", to_json(report.as_dict()))
+    yield from (csv_file(f"{name}.csv", rows[0], rows[1:]) for name, rows in sheets.items())
+    yield workbook_file("study.xlsx", sheets)
+
+    tables, plots = report_tables(report), result_plots(report, shifts)
+    yield from (text_file(f"tables/{name}.tex", to_latex(table, name)) for name, table in tables.items())
+    yield from figure_files(plots)
+    context = {
+        "title": report.caption(report.title),
+        "report": report,
+        "tables": tables.values(),
+        "answers": answers_of(report),
+        "stylesheet": stylesheet(),
+    }
+    yield text_file("report.html", render_to_string("export/report.html", context))
+    yield text_file("recompute.py", recompute_script(report))
+
+
+def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) -> dict[str, Rows]:
+    annotator_columns = (
+        "annotator",
+        "standing",
+        "exclusion",
+        "questionnaires",
+        "minutes",
+        "median_page_seconds",
+        "attention_failures",
+        "gold_failures",
+        "flags",
+        "version",
+    )
+    annotators = [
+        (
+            *(entry.annotator.pseudonym, entry.standing, entry.annotator.exclusion, entry.finished),
+            *(entry.minutes, entry.median_seconds, entry.failures["attention"], entry.failures["gold"]),
+            ", ".join(entry.flags),
+            version_seen(entry.annotator, report.amendments),
+        )
+        for entry in roster
+    ]
+    return {
+        "ratings_uncounted": [(*Rating._fields, "reason"), *((*rating, why) for rating, why in report.uncounted)],
+        "pairs": [PAIR_COLUMNS, *_pair_rows(protocol)],
+        "annotators": [annotator_columns, *annotators],
+        **({"looks": [LOOK_COLUMNS, *look_rows(protocol, report)]} if report.standing else {}),
+    }
+
+
+def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
+    mark = {"simulated": SIMULATED} if protocol.simulated else {}
+    yield jsonl_file("pairs.jsonl", (dict(zip(PAIR_COLUMNS, row, strict=True)) | mark for row in _pair_rows(protocol)))
+    pair = Pair.objects.filter(questionnaire__protocol=protocol).order_by(
+        F("withdrawn_by").asc(nulls_first=True), "id"
+    )[0]
+    beginning = protocol.spec.show_beginning and pair.questionnaire.comparison.continues
+    context = {
+        "words": protocol.words,
+        "spec": protocol.spec,
+        "simulated": protocol.simulated,
+        "page": item_page(protocol, make_item("pair", pair.pk, pair.placing), beginning),
+        "direction": direction(protocol.words["language"]),
+        "stylesheet": stylesheet(),
+    }
+    yield text_file("questionnaire.html", render_to_string("export/questionnaire.html", context))
+
+
+def stylesheet() -> str:
+    return Path(str(finders.find("site.css"))).read_text(encoding="utf-8")
+
+
+def _result_rows(report: Report) -> Rows:
+    names = [field.name for field in fields(Result)]
+    records, later = [], [*names[names.index("reference") :], "conclusion", "caveat"]
+    for result in report.results:
+        record = report.entry(result)
+        del record["agreement"], record["answers"]
+        for group, agreement in result.agreement.items():
+            record |= {f"{name}_{group}": value for name, value in asdict(agreement).items()}
+        record["interim"] = report.interim
+        for name in later:  # so that the first release's columns keep their places
+            record[name] = record.pop(name)
+        records.append(record)
+    header = tuple(records[0]) if records else ("name", "question")
+    return list(chain([header], (tuple(record.values()) for record in records)))
+
+
+def _pair_rows(protocol: Protocol) -> Iterator[tuple]:
+    """A row for each contrast on each page, with its reference as the baseline and its candidate as the treatment."""
+    opened = going_on(protocol)
+    for comparison in comparisons_in(protocol):
+        pairs = Pair.objects.filter(questionnaire__comparison=comparison).select_related("questionnaire")
+        for pair, contrast in product(pairs.order_by("number"), comparison.contrasts):
+            places = [comparison.system_names.index(system) for system in (contrast.reference, contrast.candidate)]
+            texts, questionnaire = [pair.texts[place] for place in places], pair.questionnaire
+            if None in texts or contrast.name not in opened.get(questionnaire.wave, ()):
+                continue
+            positions = [order_of(pair.placing).index(place) for place in places]
+            yield (
+                *(comparison.name, pair_name(pair.number), questionnaire.number, pair.source, *texts),
+                *(positions[0] < positions[1], pair.origin, contrast.name, contrast.reference, contrast.candidate),
+                *(questionnaire.wave, pair.withdrawn_by_id is not None),
+            )

@@ -1,0 +1,145 @@
+"""The answer first: for each question, what a researcher would tell a colleague, and what to do next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from annotation.analysis.report import Report
+from annotation.questions import KINDS
+from annotation.questions.base import QuestionKind
+from annotation.reporting.tables import contrast_label, system_label
+from annotation.result import Result, SystemResult
+from annotation.stats.reliability import Reliability
+from generation.presentation.tables import number, plural, with_interval
+
+Estimate = tuple[float | None, float | None, float | None]  # with its interval
+
+
+class Bar(NamedTuple):
+    """An estimate and its interval. Places are in hundredths of the width, and ready to print."""
+
+    figure: str
+    value: str
+    low: str
+    high: str
+    zero: str = ""
+    margin: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: Result
+    label: str
+    bar: Bar | None
+    sentence: str
+    caveat: str
+    steering: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """On one question."""
+
+    question: str
+    title: str
+    wording: str
+    findings: list[Finding]
+    quantity: str
+    systems: list[tuple[str, Bar]]
+    agreement: str
+
+    @property
+    def has_margin(self) -> bool:
+        return any(finding.bar and finding.bar.margin for finding in self.findings)
+
+
+def answers_of(report: Report) -> list[Answer]:
+    kinds = {result.question: result.kind for result in report.results} | {s.question: s.kind for s in report.systems}
+    answers = []
+    for question, kind in ((question, KINDS[name]) for question, name in kinds.items()):
+        results = [result for result in report.results if result.question == question]
+        systems = [system for system in report.systems if system.question == question and report.names_systems]
+        answers.append(
+            Answer(
+                question,
+                report.names.of("question", question),
+                dict(report.legend).get(question, ""),
+                _findings(report, results, kind),
+                kind.quantity,
+                _system_bars(report, systems, kind),
+                _agreement(report.agreement.get(question), kind),
+            )
+        )
+    return answers
+
+
+def next_step(report: Report) -> str:
+    """For a study, by its first question."""
+    if report.simulated:
+        return "These ratings are simulated. If the pages and figures are what you need, publish the study itself."
+    if report.standing and report.standing.awaits_next_wave and report.interim:
+        return "Open the next wave, or close the study if the money is spent."
+    if report.interim:
+        return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
+    deciding = [result for result in report.results if result.question == report.results[0].question]
+    worse, unsure = (
+        [contrast_label(report, r) for r in deciding if r.conclusion == v] for v in ("worse", "inconclusive")
+    )
+    steps = ["Stop here, pay the annotators and download the export."]
+    if worse:
+        steps.append(f"Read the texts of {_listed(worse)} to see what went wrong.")
+    if unsure:
+        steps.append(
+            f"For a verdict on {_listed(unsure)} you need more pairs: extend this study, or take it as the pilot "
+            "of a new one."
+        )
+    return " ".join(steps)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return plural(len(names), "comparison") if len(names) > 3 else " and ".join(names)
+
+
+def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> list[Finding]:
+    """The bars share one axis, which has room for no change and for the margin."""
+    margins = [-result.margin if result.margin and result.measure else None for result in results]
+    axis = _axis([0, *margins, *(value for result in results for value in result.change)])
+    findings = []
+    for result, margin in zip(results, margins, strict=True):
+        bar = None
+        if result.n_pairs:
+            bar = _bar(result.change, axis, kind, "+")._replace(zero=_place(0, axis), margin=_place(margin, axis))
+        findings.append(Finding(result, contrast_label(report, result), bar, *report.sentences(result)))
+    return findings
+
+
+def _system_bars(report: Report, systems: Sequence[SystemResult], kind: QuestionKind) -> list[tuple[str, Bar]]:
+    estimates = [(system.mean, system.ci_low, system.ci_high) for system in systems]
+    axis = _axis([value for estimate in estimates for value in estimate])
+    return [(system_label(report, s.name), _bar(own, axis, kind)) for s, own in zip(systems, estimates, strict=True)]
+
+
+def _axis(values: Sequence[float | None]) -> tuple[float, float]:
+    known = [value for value in values if value is not None] or [0]
+    room = 0.04 * (max(known) - min(known)) or 1
+    return min(known) - room, max(known) + room
+
+
+def _bar(estimate: Estimate, axis: tuple[float, float], kind: QuestionKind, sign: str = "") -> Bar:
+    figure = with_interval(*(kind.in_points(value, sign) for value in estimate))
+    return Bar(figure, *(_place(value, axis) for value in estimate))
+
+
+def _place(value: float | None, axis: tuple[float, float]) -> str:
+    return "" if value is None else f"{100 * (value - axis[0]) / (axis[1] - axis[0]):.1f}"
+
+
+def _agreement(found: Reliability | None, kind: QuestionKind) -> str:
+    if found is None:
+        return ""
+    alpha = found.alpha_nominal if kind.level == "nominal" else found.alpha_interval
+    if alpha is None:
+        return ""
+    form = "" if kind.level == "nominal" else "interval "
+    texts = f"{plural(found.texts, 'text')} rated twice or more"
+    return f"Agreement between raters: Krippendorff's {form}α = {number(alpha)}, over {texts}."

@@ -1,0 +1,202 @@
+"""The human evaluation as the paragraphs of a methods section. What only the researcher knows stands in [brackets]."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from annotation.collecting.waves import comparisons_in, going_on
+from annotation.design.display_names import candidate_name, label_contrast
+from annotation.design.systems import Cell, System, describe_steering, fetch_texts, meetings_of, stored_systems
+from annotation.models import Amendment, Pair
+from annotation.publishing.analysis_plan import describe_analysis, describe_exclusion_rules, listed
+from annotation.reporting.facts import EvaluationFacts
+from annotation.result import Result
+from generation.presentation.names import Names
+from generation.presentation.tables import number, percent, plural
+
+
+def describe_evaluation(facts: EvaluationFacts) -> list[str]:
+    paragraphs = [
+        [_systems, _cut_off, _pages, _raters, _checks, _people],
+        [_analysis, _stops, _amendments, _agreement, _provenance],
+    ]
+    return [" ".join(sentence for part in parts for sentence in part(facts)) for parts in paragraphs]
+
+
+def _systems(facts: EvaluationFacts) -> Iterator[str]:
+    report, names = facts.report, facts.report.names
+    cells: dict[str, dict[Cell | None, None]] = defaultdict(dict)
+    for comparison in comparisons_in(facts.protocol):
+        for name, cell in stored_systems(comparison):
+            cells[name][cell] = None
+    labels = [label_contrast(names, contrast).text for contrast in report.contrasts]
+    if not cells:
+        baseline, treatment = (names.of("system", name) for name in report.contrasts[0][2:])
+        yield (
+            f"The human evaluation had {plural(len(labels), 'comparison')} ({'; '.join(labels)}), of a treatment"
+            f"{_aside(treatment, 'ugld', 'treatment')} against its baseline{_aside(baseline, 'baseline')}."
+        )
+        yield f"The treatment was {facts.treatment or '[what it is]'}."
+        return
+    systems = [f"{names.of('system', name)} ({_described(list(own), names)})" for name, own in cells.items()]
+    yield f"The human evaluation compared {len(systems)} systems: {listed(systems)}."
+    met = dict.fromkeys((names.of("system", c.candidate), names.of("system", c.reference)) for c in report.contrasts)
+    contrasts = listed([f"{candidate} against {reference}" for candidate, reference in met])
+    shared = [cell for own in cells.values() if len(own) > 1 for cell in own if cell]
+    homes = "; ".join(dict.fromkeys(names.home(cell.model, cell.task) for cell in shared))
+    within = f", for each model and task ({homes})" if homes else ""
+    yield f"It had {plural(len(labels), 'comparison')}, of a candidate against a reference: {contrasts}{within}."
+
+
+def _aside(name: str, *plain: str) -> str:
+    return "" if name in plain else f" ({name})"
+
+
+def _described(cells: list[Cell | None], names: Names) -> str:
+    if not (cell := cells[0]):
+        return "texts made elsewhere [how]"
+    return describe_steering(cell) if cells[1:] else f"{names.home(cell.model, cell.task)}, {describe_steering(cell)}"
+
+
+def _cut_off(facts: EvaluationFacts) -> Iterator[str]:
+    """Of the generated systems, over the sources on whose pages they stood."""
+    protocol, names = facts.protocol, facts.report.names
+    study = protocol.study.rehearsal_of or protocol.study
+    if not study.generates:
+        return
+    shown, opened = defaultdict(set), going_on(protocol)
+    pairs = Pair.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None)
+    for comparison, wave, source in pairs.values_list(
+        "questionnaire__comparison__name", "questionnaire__wave", "source"
+    ):
+        shown[comparison, wave].add(source)
+    sources, labels = defaultdict[Cell, set[str]](set), {}
+    for contrast, reference, candidate in meetings_of(study):
+        waves = [wave for wave, contrasts in opened.items() if contrast.name in contrasts]
+        for name, cell in (reference, (candidate_name(contrast), candidate.cell)):
+            if cell and waves:
+                labels[cell] = names.of("system", name)
+                sources[cell].update(*(shown[contrast.comparison, wave] for wave in waves))
+    texts, by_key = fetch_texts(study, (System("", cell) for cell in labels)), study.sources.in_bulk()
+    shares, several = [], len({cell[:2] for cell in labels}) > 1
+    for cell, label in labels.items():
+        cut = [text.cut_off for key, text in texts[System("", cell)].items() if by_key[key].text in sources[cell]]
+        home = f"{names.home(cell.model, cell.task)}, " if several else ""
+        if any(cut):
+            shares.append(f"{home}{label} {sum(cut):,} of {len(cut):,} ({percent(sum(cut) / len(cut))}%)")
+    limit = "cut off at the length limit"
+    if not shares:
+        yield f"No generated text was {limit} as annotators saw it."
+    else:
+        others = ", and none of the other generated systems' texts" if len(shares) < len(labels) else ""
+        yield f"As annotators saw them, these texts were {limit}: {'; '.join(shares)}{others}."
+
+
+def _pages(facts: EvaluationFacts) -> Iterator[str]:
+    spec, questionnaires = facts.spec, plural(facts.questionnaires, "questionnaire")
+    if spec.layout == "together":
+        turning = ", and moved on by one position for each rater" if spec.counterbalance else ""
+        yield (
+            "A page showed all of a source's texts together, in positions that were balanced over the pages by Latin "
+            f"squares{turning}. The {facts.pages:,} pages were dealt into {questionnaires}, and gave the comparisons "
+            f"{facts.pairs:,} pairs of texts in all."
+        )
+        if spec.looks > 1 and facts.comparisons > 1:
+            yield "A system whose comparisons had all stopped was dropped from the pages of later waves."
+    else:
+        sides = "counterbalanced across raters" if spec.counterbalance else "drawn at random for each pair"
+        yield f"A page showed one pair of texts, with sides {sides}."
+        yield f"The {facts.pairs:,} pairs were dealt into {questionnaires}."
+    yield f"Identical pairs ({facts.identical:,}) were kept."
+
+
+def _raters(facts: EvaluationFacts) -> Iterator[str]:
+    spec = facts.spec
+    yield "Annotators were blind to the systems, and each saw the pages in their own random order."
+    yield f"We planned {facts.raters}."
+    they = "They saw the original too, and" if spec.show_source else "They"
+    yield f"{they} were asked {listed(facts.questions)}."
+
+
+def _checks(facts: EvaluationFacts) -> Iterator[str]:
+    spec = facts.spec
+    if spec.practice:
+        yield f"They first had {plural(len(spec.practice), 'practice page')} with feedback."
+    if spec.comprehension:
+        yield f"They had to pass a question about the instructions, which {facts.screened_out} failed."
+    if spec.attention_checks:
+        yield f"Each questionnaire held {plural(spec.attention_checks, 'attention check')}."
+    if spec.gold:
+        yield f"Each questionnaire hid {plural(len(spec.gold), 'gold pair')} among the rest."
+    if rules := " or ".join(describe_exclusion_rules(spec)):
+        yield f"Failing {rules} meant exclusion."
+
+
+def _people(facts: EvaluationFacts) -> Iterator[str]:
+    time = f", who took a median of {facts.median_minutes} minutes" if facts.median_minutes else ""
+    yield (
+        f"We analysed {facts.answers:,} answers from {plural(facts.annotators, 'annotator')} [recruitment and first "
+        f"language]{time}; the planned pay was {facts.reward} a questionnaire ({facts.hourly} an hour)."
+    )
+    excluded = "Nobody was excluded"
+    if facts.excluded:
+        reasons = "; ".join(f"{reason}: {count}" for reason, count in facts.exclusions)
+        excluded = f"{facts.excluded} more {'was' if facts.excluded == 1 else 'were'} excluded ({reasons})"
+    unfinished = f", and {plural(facts.unfinished, 'pair')} had fewer raters than planned" if facts.unfinished else ""
+    yield f"{excluded}{unfinished}."
+
+
+def _analysis(facts: EvaluationFacts) -> Iterator[str]:
+    report = facts.report
+    ranked = any(system.strength is not None for system in report.systems)
+    return describe_analysis(facts.spec, facts.protocol.format, facts.comparisons, ranked=ranked, names=report.names)
+
+
+def _stops(facts: EvaluationFacts) -> Iterator[str]:
+    report = facts.report
+    if not (standing := report.standing):
+        return
+    latest = [result for (_, question), result in standing.latest.items() if question == facts.spec.questions[0].name]
+    stops = [f"{label_contrast(report.names, result).text} {_stop(result)}" for result in latest]
+    yield f"Of the comparisons, {'; '.join(stops)}." if stops else "No look has been taken yet."
+    if standing.extended:
+        yield (
+            "The study was then extended, so the final results take all pairs as one sample, with 95% intervals that "
+            "do not allow for the looks."
+        )
+
+
+def _stop(result: Result) -> str:
+    size = (
+        f"{result.n_pairs:,} of {result.planned_pairs:,} planned pairs, critical value {number(result.critical_value)}"
+    )
+    if result.conclusion in ("preserved", "worse"):
+        return f"stopped at look {result.look} as {result.conclusion} ({size})"
+    if result.last_look:
+        return f"ended inconclusive at look {result.look}, its last ({size})"
+    return f"was inconclusive at look {result.look}, the latest that was taken ({size})"
+
+
+def _amendments(facts: EvaluationFacts) -> Iterator[str]:
+    if not (amendments := facts.report.amendments):
+        yield "The plan was not amended."
+        return
+    yield f"There {'was' if len(amendments) == 1 else 'were'} {plural(len(amendments), 'amendment')} after publication."
+    for amended in amendments:
+        seen = "Results could be seen by then." if amended.results_visible else "No result could be seen by then."
+        yield f"{amended} {seen}"
+    if any(a.subject == Amendment.Subject.EXTENSION and a.results_visible for a in amendments):
+        yield "After an extension at such a time, the error rates no longer hold as stated."
+
+
+def _agreement(facts: EvaluationFacts) -> Iterator[str]:
+    if facts.kappas:
+        basis = " on the texts with several raters" if facts.spec.overlap and facts.spec.raters == 1 else ""
+        yield f"Fleiss' kappa (Fleiss, 1971){basis} was {facts.kappas}."
+    elif facts.spec.raters == 1 and not facts.spec.overlap:
+        yield "Agreement was not measured, since each text had one rater."
+
+
+def _provenance(facts: EvaluationFacts) -> Iterator[str]:
+    if facts.report.frozen_plan:
+        yield f"{facts.report.frozen_plan} [Where it was registered, if it was.]"
+    yield f"The study ran on ugldstudy {facts.protocol.version}."

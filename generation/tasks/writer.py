@@ -1,0 +1,173 @@
+"""Doing a job: from its rows to requests for the decode loop, and from results to outputs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Self, cast
+
+import torch
+from huggingface_hub.utils import disable_progress_bars
+from transformers.utils import logging as transformers_logging
+
+from generation.decoding.cache import layer_devices
+from generation.decoding.chat import check_answers_directly
+from generation.decoding.hardware import describe_gpus, usable_device
+from generation.decoding.loop import decode_steps
+from generation.decoding.model import LoadedModel, ModelInfo, describe_model, exact_revision, load_model
+from generation.decoding.rows import Request, Result
+from generation.decoding.tokens import decode_text, token_pieces
+from generation.errors import UserError
+from generation.inputs.words import WordMatcher
+from generation.models import PROMPT_CONTROL, Condition, Job, LanguageModel, Output, Source, Trial, TrialText
+from generation.seeds import derive_seed
+from generation.steering import Steering
+from generation.tasks.tokenizer import FITTED_FIELDS, fit_tokenizer, prompt_tokens, token_coverage
+from generation.version import __version__
+
+TRIAL_FIELDS = tuple(TrialText.__annotations__)
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A model in memory."""
+
+    location: str
+    dtype: str
+    info: ModelInfo
+    loaded: LoadedModel
+
+    @classmethod
+    def open(cls, model: LanguageModel) -> Self:
+        transformers_logging.disable_progress_bar()
+        disable_progress_bars()
+        if usable_device() == "cpu":  # that call says why, if a GPU is there but cannot be used
+            # Packing can reuse the plain weights' memory only if this thread was the one to allocate it.
+            os.environ.setdefault("HF_DEACTIVATE_ASYNC_LOAD", "1")
+        info = describe_model(model.location, model.revision or None)
+        return cls(model.location, model.dtype, info, load_model(model.location, dtype=model.dtype, info=info))
+
+    def serves(self, model: LanguageModel) -> bool:
+        if (self.location, self.dtype) != (model.location, model.dtype):
+            return False
+        if model.revision == self.info.revision:
+            return True
+        # A branch, or no revision at all, means what it points to now: not whatever an earlier study pinned.
+        return model.lexicon_tokens is None and exact_revision(model.location, model.revision) == self.info.revision
+
+    @property
+    def device(self) -> str:
+        devices = sorted(set(layer_devices(self.loaded.model)), key=str)
+        if devices[0].type != "cuda":
+            return devices[0].type
+        return describe_gpus([torch.cuda.get_device_name(device) for device in devices])
+
+
+class Writer:
+    """Writes texts for one model of one study."""
+
+    def __init__(self, model: LanguageModel, engine: Engine) -> None:
+        self.model, self.engine, self.study = model, engine, model.study
+        forms = self.study.lexicon.all_forms
+        if model.lexicon_tokens is None:
+            fit_tokenizer(model, engine.info, forms, [source.text for source in self.study.sources.all()])
+            model.save(update_fields=FITTED_FIELDS)
+        if model.revision != engine.info.revision:
+            raise UserError(
+                f"The files of {model.location} have changed since this study first used them. "
+                "Put the old files back, or make a new study."
+            )
+        self.lexicon, self.words = set(model.lexicon_tokens or []), WordMatcher(forms)
+        self.provenance = {
+            "revision": model.revision,
+            "dtype": str(engine.loaded.model.dtype).removeprefix("torch."),
+            "device": engine.device,
+            "versions": {"ugldstudy": __version__} | {name: version(name) for name in ("torch", "transformers")},
+        }
+
+    def write_missing(self, job: Job) -> Iterator[list[Output]]:
+        """Yields, unsaved, the outputs that ended in each step."""
+        conditions = Condition.objects.filter(id__in=job.condition_ids)
+        sources = Source.objects.filter(id__in=job.source_ids)
+        stored = Output.objects.filter(condition__in=conditions, source__in=sources)
+        written = set(stored.values_list("condition", "source", "run"))
+        cells = [
+            (condition, source, run)
+            for source in sources
+            for condition in conditions
+            for run in range(1, condition.runs + 1)
+            if (condition.id, source.id, run) not in written
+        ]
+        prompts = {
+            (task, text, control): prompt_tokens(self.study, self.engine.info, task, text, control=control)
+            for task, text, control in {_prompt_key(condition, source) for condition, source, _ in cells}
+        }
+        requests = [
+            self._request(
+                prompts[_prompt_key(condition, source)],
+                condition.steering(self.model.tau, self.study.generation.top_k),
+                self._seed(condition, source, run),
+            )
+            for condition, source, run in cells
+        ]
+        for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
+            outputs = [self._output(result) for result in finished]
+            for output, result in zip(outputs, finished, strict=True):
+                output.condition, output.source, output.run = cells[result.index]
+            yield outputs
+
+    def write_trial(self, trial: Trial) -> list[TrialText]:
+        """The baseline and the steered text. They share random numbers, so any difference is the steering's."""
+        choices = trial["choices"]
+        orders = [(choices["source"], steering, trial["seed"]) for steering in (None, Steering(**trial["steering"]))]
+        outputs = {i: output for step in self.write_samples(choices["task"], orders) for i, output in step.items()}
+        return [cast(TrialText, {name: getattr(outputs[i], name) for name in TRIAL_FIELDS}) for i in (0, 1)]
+
+    def write_samples(
+        self, task: str, orders: Sequence[tuple[str, Steering | None, int | None]]
+    ) -> Iterator[dict[int, Output]]:
+        """A text outside the grid for each source, steering and seed. Yields each step's ended texts, by index."""
+        requests = [
+            self._request(prompt_tokens(self.study, self.engine.info, task, source, control=False), steering, seed)
+            for source, steering, seed in orders
+        ]
+        for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
+            yield {result.index: self._output(result) for result in finished}
+
+    def _seed(self, condition: Condition, source: Source, run: int) -> int | None:
+        if condition.decoding == "greedy":
+            return None
+        treatment = ("", "") if self.study.generation.paired_sampling else (condition.variant, condition.strength)
+        return derive_seed(self.study.seed, self.model.name, condition.task, *treatment, source.text, run)
+
+    def _request(self, prompt: tuple[int, ...], steering: Steering | None, seed: int | None) -> Request:
+        spec = self.study.generation
+        return Request(prompt, spec.max_new_tokens, steering, seed, spec.top_p, spec.temperature)
+
+    def _output(self, result: Result) -> Output:
+        request, tokenizer = result.request, self.engine.info.tokenizer
+        check_answers_directly(tokenizer, result.token_ids)
+        text = decode_text(tokenizer, result.token_ids).strip()
+        settings = asdict(request)
+        del settings["prompt"]
+        if request.steering and request.steering.tau < 0:
+            settings["steering"]["tau"] = None  # JSON has no infinity
+        return Output(
+            text=text,
+            finish_reason=result.finish_reason or "",
+            prompt_token_ids=list(request.prompt),
+            token_ids=result.token_ids,
+            pieces=token_pieces(tokenizer, result.token_ids),
+            entropies=[round(entropy, 6) for entropy in result.entropies],
+            gates=[round(gate, 6) for gate in result.gates],
+            length=len(result.token_ids),
+            token_coverage=token_coverage(result.token_ids, self.lexicon),
+            word_coverage=self.words.coverage(text),
+            open_steps=sum(gate > 0.5 for gate in result.gates),
+            log_prob=sum(result.log_probs),
+            settings=settings | self.provenance,
+        )
+
+
+def _prompt_key(condition: Condition, source: Source) -> tuple[str, str, bool]:
+    return condition.task, source.text, condition.control == PROMPT_CONTROL

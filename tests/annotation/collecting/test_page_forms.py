@@ -1,0 +1,106 @@
+"""What a page of texts shows, and what it must not."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation.analysis.report import study_report
+from annotation.collecting.page_forms import item_page, tidy
+from annotation.design.randomisation import Item
+from annotation.models import Annotator, Protocol, Response
+from annotation.rehearsal import Crowd, rehearse
+from annotation.reporting.tables import report_tables
+from tests.annotators import always
+from tests.factories import person, published
+
+SLIDER = {"name": "simple", "kind": "slider"}
+EVERY_KIND = [{"name": "natural"}, {"name": "grammatical"}, SLIDER, {"name": "preferred"}]
+PADDING = st.text(" \t\r\n\xa0\u3000\u200b\ufeff", max_size=4)
+
+
+def obedient(page):
+    """Does as an attention check says, and otherwise gives the first answer."""
+    names = list(dict.fromkeys(re.findall(r'name="(q[\d-]+)"', page.html)))
+    values = {"Yes": "yes", "No": "no", "Sentence 1": "1", "Sentence 2": "2"}
+    asked = [re.search("“(.*)”", legend) for legend in page.legends]
+    return {
+        name: values.get(match[1], match[1]) if match else page.options.get(name, ["0"])[0]
+        for name, match in zip(names, asked, strict=True)
+    }
+
+
+@given(PADDING, PADDING)
+def test_nothing_unseen_stays_around_a_text(before, after):
+    assert tidy(f"{before}Perche\u0301  no? \r\nSì.{after}") == "Perché  no?\nSì."
+
+
+@pytest.mark.django_db
+def test_pairs_and_checks_have_one_shape_and_no_stray_white_space():
+    rows = [{"source": " Source ", "baseline": "Plain", "treatment": " Steered\n"}]
+    known = [{"source": "Source\n", "good": "\tPlain ", "bad": "Steered\xa0"}]
+    protocol = published(rows, questions=EVERY_KIND, show_source=True, gold=known, practice=known, attention_checks=1)
+    visitor = person(protocol, "p").start()
+    practice = visitor.page
+    visitor.submit(action="continue")
+    visitor.answer(3, obedient)
+    pages, shapes = [practice, *visitor.seen[-4:-1]], set()
+    for page in pages:
+        form = page.html[page.html.index("<form") : page.html.index('class="actions"')]
+        shapes.add(tuple(re.findall(r'<(?!input type="hidden")[^>]*>', form)))
+    assert len(shapes) == 1
+    attention = "This page checks that you are reading the questions."
+    assert {text for page in pages for text in page.texts} == {"Source", "Plain", "Steered", attention}
+    assert Annotator.objects.get().exclusion == ""
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(("slip", "passed"), [(10, True), (11, False)])
+def test_an_attention_check_forgives_a_thumb_but_not_a_guess(slip, passed):
+    def nearly(page):
+        return {name: abs(int(value) - slip) for name, value in obedient(page).items()}
+
+    person(published(1, questions=[SLIDER], attention_checks=1), "p").start().answer(2, nearly)
+    assert Response.objects.get(pair=None).passed is passed
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("point", ["1", "5"])
+def test_one_button_throughout_fails_an_attention_check(point):
+    person(published(1, questions=[{"name": "natural"}], attention_checks=1), "p").start().answer(2, always(point))
+    assert Response.objects.get(pair=None).passed is False
+
+
+@pytest.mark.django_db
+def test_a_study_of_the_first_format_keeps_its_attention_page():
+    new = published(questions=EVERY_KIND, show_source=True, attention_checks=1)
+    page = item_page(Protocol(plan=new.plan, wording=new.wording, format=1), Item("attention", 0, False))
+    assert (page.source, [re.findall("“(.*)”", field.legend) for field in page.fields()]) == ("", [["No"], ["Yes"]])
+
+
+@pytest.mark.django_db
+def test_a_slider_has_no_preset_and_its_scores_follow_their_text():
+    def judge(page):
+        omega = 1 if page.texts[0].startswith("Omega") else 2
+        return {f"q1-{omega}": "070", f"q1-{3 - omega}": "0"}
+
+    protocol = published(4, raters=1, questions=[SLIDER])
+    visitor = person(protocol).start()
+    assert visitor.page.legends[0] == "How easy is sentence 1 to understand?"
+    assert "0 = very hard" in visitor.page.html
+    assert re.findall(r'name="q1-\d"[^>]*value="(.*?)"', visitor.page.html) == ["", ""]
+    for bad in ("", "101", "-1", "7.5", "seven"):
+        assert "Give a whole number from 0 to 100" in visitor.submit(**{"q1-1": "5", "q1-2": bad}).html
+    assert not Response.objects.exists()
+    visitor.answer(4, judge)
+    report = study_report(protocol)
+    assert [(result.mean_baseline, result.mean_treatment) for result in report.results] == [(0, 70)]
+    assert "70.00" in str(report_tables(report)["sliders"].rows)
+
+
+@pytest.mark.django_db
+def test_careful_simulated_raters_pass_the_checks_of_every_kind():
+    study = published(2, raters=2, questions=EVERY_KIND, attention_checks=2).study
+    rehearse(study, Crowd(careless=0, dropouts=0), "test")
+    assert list(Response.objects.filter(pair=None).values_list("passed", flat=True)) == [True] * 4

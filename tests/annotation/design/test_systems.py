@@ -1,0 +1,248 @@
+"""Any systems compared, in pairs or together, with planted answers sent through the real pages."""
+
+import csv
+import io
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from annotation.analysis.report import file_report, study_report
+from annotation.design.systems import Offer, list_systems, plan_meetings
+from annotation.design.treatments import evaluation_of
+from annotation.models import Assignment, Pair, Response
+from annotation.publishing.publication import draft_study, publish
+from annotation.ratings_files import read_ratings
+from annotation.reporting.exports import study_sheets
+from annotation.spec import EvaluationSpec
+from generation.errors import UserError
+from generation.inputs.files.inputs import InputFile
+from generation.spec import GenerationSpec
+from tests.factories import fill_seats, make_study, person, systems_data, systems_study
+from ugldstudy.studies.study_file import check_study_file, snapshot
+
+# By hand, from the sources that `systems_data` spoils: plain every 5th of the 20, steered every 2nd, human none.
+PLANTED = {
+    ("plain", "steered"): {"both": 8, "baseline_only": 8, "treatment_only": 2, "neither": 2},
+    ("plain", "human"): {"both": 16, "baseline_only": 0, "treatment_only": 4, "neither": 0},
+    ("steered", "human"): {"both": 10, "baseline_only": 0, "treatment_only": 10, "neither": 0},
+}
+
+
+def cells(report):
+    return {
+        (r.reference, r.candidate): {cell: getattr(r, cell) for cell in PLANTED["plain", "human"]}
+        for r in report.results
+    }
+
+
+@pytest.mark.parametrize(("layout", "seats", "pages"), [("together", 3, 60), ("pairs", 9, 180)])
+def test_both_layouts_return_the_planted_counts(db, layout, seats, pages):
+    protocol = publish(systems_study(layout=layout, contrasts="all", raters=3), "test")
+    people = fill_seats(protocol, seats)
+    assert "full" in person(protocol, "late").open().html
+    assert Response.objects.count() == pages
+    for someone in people:
+        assert not re.search("plain|steered|human", "".join(page.html for page in someone.seen if page.options))
+
+    report = study_report(protocol)
+    assert cells(report) == PLANTED
+    assert [r.name for r in report.results] == ["steered vs plain", "human vs plain", "human vs steered"]
+    assert [(s.name, s.n_texts, s.mean) for s in report.systems] == [
+        ("plain", 20, 0.8),
+        ("steered", 20, 0.5),
+        ("human", 20, 1),
+    ]
+    assert [r.mean_difference for r in report.results] == pytest.approx([-0.3, 0.2, 0.5])
+    # Exact two-sided sign tests of 2:8, 4:0 and 10:0, times 2, 1 (but no less than the step before) and 3.
+    assert [r.p_holm for r in report.results] == pytest.approx([2 * 112 / 1024, 2 * 112 / 1024, 3 * 2 / 1024])
+    assert (
+        report.n_answers
+        == len(report.ratings)
+        == len(set(report.ratings))
+        == pages * (3 if layout == "together" else 2)
+    )
+
+    rows = io.StringIO()
+    csv.writer(rows).writerows([report.ratings[0]._fields, *report.ratings])
+    again = file_report("r", read_ratings(InputFile("r.csv", rows.getvalue().encode()), "plain"), 0.1, "all")
+    for key in ("comparisons", "systems"):
+        assert again.as_dict()[key] == report.as_dict()[key]
+
+
+@pytest.mark.parametrize("systems", [2, 3, 4, 5])
+def test_every_system_stands_in_every_position_equally(db, systems):
+    for seed, count in enumerate((7, 20, 33)):
+        data = {
+            "name": f"s{seed}",
+            "seed": seed,
+            "sources": {"texts": [f"Source number {i}." for i in range(count)]},
+            "systems": [{"name": f"s{k}", "texts": [f"Text {i} {k}" for i in range(count)]} for k in range(systems)],
+            "evaluation": {"layout": "together", "questionnaire_size": 8},
+        }
+        [hands] = draft_study(make_study(data)).hands
+        assert sorted(index for hand in hands for index, _ in hand) == list(range(count))
+        places = Counter(place for hand in hands for _, order in hand for place in enumerate(order))
+        assert len(places) == systems**2
+        assert max(places.values()) - min(places.values()) <= 1
+
+
+def test_counterbalancing_turns_a_page_for_each_rater_and_checks_have_its_shape(db):
+    known = {"good": "A fine text.", "bad": "A BAD text."}
+    checks = {"gold": [known], "practice": [known], "attention_checks": 1}
+    protocol = publish(systems_study(layout="together", raters=3, counterbalance=True, **checks), "test")
+    for number in range(3):
+        someone = person(protocol, f"p{number}").start()
+        assert len(someone.page.texts) == 3
+        someone.submit(action="continue")
+        someone.finish()
+        assert {len(page.texts) for page in someone.seen if page.options} == {3}
+    assert list(Response.objects.filter(pair=None).values_list("passed", flat=True)) == [True] * 6
+    report = study_report(protocol)
+    assert len({(r.pair, r.system, r.position) for r in report.ratings}) == 20 * 3 * 3
+    assert cells(report) == {both: PLANTED[both] for both in [("plain", "steered"), ("plain", "human")]}
+
+
+@pytest.mark.parametrize("layout", ["pairs", "together"])
+def test_a_missing_text_leaves_out_only_that_systems_contrasts(db, layout):
+    data = systems_data(layout=layout, raters=1)
+    data["systems"][2]["texts"][0] = data["systems"][2]["texts"][3] = ""
+    protocol = publish(make_study(data), "test")
+    fill_seats(protocol, 2 if layout == "pairs" else 1)
+    report = study_report(protocol)
+    assert [(r.name, r.n_pairs, report.pair_counts[r.name].lacking) for r in report.results] == [
+        ("steered", 20, 0),
+        ("human", 18, 2),
+    ]
+    assert cells(report)["plain", "human"] == {"both": 15, "baseline_only": 0, "treatment_only": 3, "neither": 0}
+    assert "human: 2 sources had no text" in report.cautions[0]
+    header, *rows = study_sheets(protocol, report, [])["pairs"]
+    for row in (dict(zip(header, row, strict=True)) for row in rows):
+        number = re.search(r"\d+", row["source"])[0]
+        assert re.findall(r"\d+", row["baseline"] + " " + row["treatment"]) == [number, number]
+    assert len(rows) == 38
+
+
+def test_nobody_sees_a_source_twice(db):
+    study = systems_study(contrasts="all", raters=1, questionnaire_size=2, questionnaires_per_annotator=30)
+    someone = person(publish(study, "test"), "keen").start().finish()
+    while "<button" in someone.page.html and someone.submit().options:
+        someone.finish()
+    sources = list(Response.objects.values_list("pair__source", flat=True))
+    assert Assignment.objects.count() > 3
+    assert len(set(sources)) == len(sources)
+
+
+def test_preferences_count_each_match_up_alone_and_rank_the_systems(db):
+    def prefer(page):
+        bad = ["BAD" in text for text in page.texts[-2:]]
+        return {"q1": "tie" if bad[0] == bad[1] else "2" if bad[0] else "1"}
+
+    protocol = publish(systems_study(contrasts="all", raters=1, questions=[{"name": "preferred"}]), "test")
+    fill_seats(protocol, 3, judge=prefer)
+    report = study_report(protocol)
+    assert [(r.treatment_only, r.baseline_only, r.ties) for r in report.results] == [
+        (2, 8, 10),
+        (4, 0, 16),
+        (10, 0, 10),
+    ]
+    assert [s.mean for s in report.systems] == pytest.approx([21 / 40, 12 / 40, 27 / 40])
+    assert [s.name for s in sorted(report.systems, key=lambda s: -s.strength)] == ["human", "plain", "steered"]
+    assert all(s.strength_low < s.strength < s.strength_high for s in report.systems)
+    assert report.n_answers == 60
+
+
+def offer(models=("m",), imported=(), **generation):
+    return Offer(GenerationSpec(**generation), models, imported)
+
+
+def test_names_say_no_more_than_it_takes():
+    def names(offered):
+        return [system.name for system in list_systems(offered, EvaluationSpec())]
+
+    assert names(offer(imported=["human"], controls=["prompt"])) == ["baseline", "soft", "strong", "prompt", "human"]
+    assert names(offer(strengths=["soft"], variants=["topk", "renorm"], controls=["ungated"])) == [
+        *("baseline", "topk-soft", "soft", "topk-soft-ungated", "soft-ungated")
+    ]
+    assert names(offer(["a", "b"], strengths=["soft"], decoding=["greedy", "nucleus"]))[:4] == [
+        *("a-greedy-baseline", "a-greedy-soft", "a-baseline", "a-soft")
+    ]
+
+
+def test_a_name_that_fits_several_models_is_compared_within_each():
+    def planned(**evaluation):
+        meetings = plan_meetings(offer(["a", "b"], ["human"], controls=["prompt"]), EvaluationSpec(**evaluation))
+        return [(*m.contrast[:2], *(s.cell and s.cell.model for s in m[1:])) for m in meetings]
+
+    assert planned(systems=["prompt", "soft", "human"], layout="together") == [
+        ("a-paraphrase: soft", "a-paraphrase", "a", "a"),
+        ("a-paraphrase: human", "a-paraphrase", "a", None),
+        ("b-paraphrase: soft", "b-paraphrase", "b", "b"),
+        ("b-paraphrase: human", "b-paraphrase", "b", None),
+    ]
+    assert planned(contrasts=[["a-strong", "b-strong"]]) == [("b-strong", "b-strong", "a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("evaluation", "message"),
+    [
+        ({"systems": ["plain", "humn"]}, 'no system "humn".*human'),
+        ({"layout": "together", "questions": [{"name": "preferred"}]}, "needs the layout in pairs"),
+        ({"contrasts": [["plain", "human"], ["human", "plain"]]}, "meet only once"),
+        ({"contrasts": "each"}, '"reference", "all", or a list'),
+        ({"systems": ["plain", "steered", "human"], "contrasts": [["plain", "human"]]}, '"steered" must be both'),
+        ({"overlap": 5}, "the others need one or two"),
+        ({"looks": 2, "questions": [{"name": "preferred"}]}, "a preference has no verdict"),
+    ],
+)
+def test_a_design_that_cannot_work_is_refused(db, evaluation, message):
+    with pytest.raises(UserError, match=message):
+        systems_study(**evaluation)
+
+
+def test_rows_are_matched_before_any_is_dropped(db, told, tmp_path):
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefghiklmnop", k=9)) for _ in range(30)]
+    sources = [f"The {word} stands near {word[::-1]}." for word in words]
+    sources[4], sources[9] = sources[2], ""
+    simple = [f"See the {word} by {word[::-1]}." for word in words]
+    simple[7] = ""
+    (tmp_path / "sources.txt").write_text("\n".join(sources) + "\n")
+    (tmp_path / "simple.txt").write_text("\r\n".join(simple))
+    (tmp_path / "both.csv").write_text("id;out\n" + "".join(f"{i};Only {word}.\n" for i, word in enumerate(words)))
+    file = tmp_path / "study.toml"
+    head = 'name = "own"\n[sources]\nfile = "sources.txt"\nsample = 25\n'
+    system = '[[systems]]\nname = "{}"\nfile = "{}"\n'
+    two = head + system.format("human", "simple.txt") + system.format("other", "both.csv") + 'column = "out"\n'
+    file.write_text(two)
+    said = told("create", file)
+    assert "The systems are human, other." in said
+    assert "Warning" not in said
+
+    (tmp_path / "short.txt").write_text("\n".join(simple[1:]))
+    file.write_text(two + system.format("third", "short.txt"))
+    assert "29 rows, and the sources have 30" in told("create", file, "--update", ok=False)
+    (tmp_path / "short.txt").write_text("\n".join([*simple[:12], *simple[13:], "The end."]))
+    assert "third seem to be 1 row out of step" in told("create", file, "--update", "--check")
+    (tmp_path / "short.txt").write_text("\n".join(rng.sample(simple, 30)))
+    assert "no more like their own sources" in told("create", file, "--update")
+
+    told("publish", "own")
+    pairs = Pair.objects.filter(questionnaire__comparison__name="other")
+    assert len(pairs) >= 24
+    for pair in pairs:
+        word = pair.source.split()[1]
+        assert (pair.baseline, pair.treatment) == (f"See the {word} by {word[::-1]}.", f"Only {word}.")
+    file.write_text(two)
+    assert "systems are frozen" in told("create", file, "--update", ok=False)
+
+
+def test_a_snapshot_gives_the_same_pages(db):
+    data = systems_data(layout="together", contrasts=[["human", "steered"], ["human", "plain"]], pairs=9)
+    data["systems"][1]["texts"][2] = ""
+    study = make_study(data)
+    copy = make_study(json.loads(json.dumps(snapshot(study))) | {"name": "copy"})
+    assert check_study_file(snapshot(copy)).evaluation == evaluation_of(study)
+    assert draft_study(copy).blocks == draft_study(study).blocks

@@ -1,0 +1,106 @@
+import hashlib
+import json
+
+import pytest
+
+from annotation.collecting.amendments import find_pair, withdraw_texts
+from annotation.design.display_names import set_names
+from annotation.models import ImportedPair, Protocol
+from annotation.publishing.publication import draft_study
+from generation.models import Study
+from tests.factories import make_study, pairs_study
+from ugldstudy.exports.files import export_study
+
+pytestmark = pytest.mark.django_db
+
+SECRETS = {
+    "platform": {"completion_code": "SECRET-CODE", "return_url": "https://x.invalid/?t=SECRET"},
+    "gold": [{"good": "SECRET good", "bad": "SECRET bad"}],
+}
+
+
+def files_of(name):
+    return {file.name: b"".join(file.chunks) for file in export_study(Study.objects.get(name=name))}
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+def change_a_text():
+    ImportedPair.objects.filter(pk=ImportedPair.objects.first().pk).update(treatment="Another text")
+
+
+def test_what_was_offered_is_what_is_frozen_and_cited(run, tmp_path, undrawn):
+    systems = [{"name": name, "texts": [f"{name} text {i}." for i in range(8)]} for name in ("old", "new", "human")]
+    design = {"layout": "together", "pairs": 6, "raters": 1, "overlap": 2, "measure": "share"}
+    study = make_study(
+        {"name": "s", "sources": {"texts": [f"Source {i}." for i in range(8)]}, "systems": systems}
+        | {"evaluation": design | SECRETS}
+    )
+    checksum = run("publish", "s", "--preregistration", tmp_path / "plan.txt").strip()
+    offered = (tmp_path / "plan.txt").read_bytes()
+    assert (sha256(offered), b"SECRET" in offered, Protocol.objects.exists()) == (checksum, False, False)
+    assert files_of("s")["preregistration.txt"] == offered
+
+    set_names(study, {"system": {"new": "Ours"}}, "test")
+    run("publish", "s")
+    run("collect", "s", "extend", "--pairs", 2, "--reason", "more")
+    protocol = Protocol.objects.get()
+    withdraw_texts(protocol, find_pair(protocol, "p001"), "rude", "test")
+
+    files = files_of("s")
+    assert files["preregistration.txt"] == offered
+    assert sha256(files["preregistered.jsonl"]).encode() in offered
+    assert len(files["preregistered.jsonl"].splitlines()) == 1 + 6
+    assert json.loads(files["results.json"])["preregistration_sha256"] == checksum
+    for name in ("report.html", "methods.txt", "datasheet.txt"):
+        assert checksum.encode() in files[name]
+    assert checksum in run("results", "s")
+
+
+def test_the_text_changes_with_the_plan_the_texts_and_the_checks_but_not_with_the_codes():
+    def text(change=lambda: None, **evaluation):
+        study = pairs_study(**evaluation)
+        change()
+        drafted = draft_study(study).preregistration
+        study.delete()
+        return drafted
+
+    assert text() == text(platform=SECRETS["platform"])
+    others = [{"margin": 0.11}, {"wording": {"next": "On"}}, {"change": change_a_text}]
+    others += [{"gold": [{"good": "a", "bad": bad}]} for bad in "bc"]
+    assert len({text(), *(text(**other) for other in others)}) == 6
+
+
+def test_the_command_stops_at_a_plan_that_changed_after_it_was_written(run, told, tmp_path):
+    pairs_study()
+    run("publish", "pairs", "--preregistration", tmp_path / "plan.txt")
+    change_a_text()
+    assert "no longer the one that was downloaded" in told("publish", "pairs", ok=False)
+    assert "is not this plan" in told("publish", "pairs", "--preregistration", tmp_path / "plan.txt", ok=False)
+    assert not Protocol.objects.exists()
+    run("publish", "pairs", "--plan-changed")
+    assert Protocol.objects.get().preregistration.encode() != (tmp_path / "plan.txt").read_bytes()
+
+
+def test_a_plan_that_only_came_with_an_export_gives_a_warning(told):
+    pairs_study()
+    files_of("pairs")
+    change_a_text()
+    assert "no longer the one that was exported" in told("publish", "pairs")
+    assert Protocol.objects.exists()
+
+
+def test_the_page_stops_a_stale_tab_until_the_new_plan_is_downloaded(admin_client):
+    pairs_study()
+    page = "/studies/pairs/publish/"
+    first = admin_client.post(page, {"preregistration": ""}).content
+    assert sha256(first) in admin_client.get(page).text
+    change_a_text()
+    refused = admin_client.post(page, follow=True).text
+    assert ("Nothing was published" in refused, 'name="plan_changed"' in refused) == (True, True)
+    second = admin_client.post(page, {"preregistration": ""}).content
+    admin_client.post(page)
+    assert Protocol.objects.get().preregistration.encode() == second != first
+    assert admin_client.post(page, {"preregistration": ""}).content == second

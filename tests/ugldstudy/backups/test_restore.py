@@ -1,0 +1,127 @@
+"""Restoring and deleting happen bit by bit, and yet nobody can see half a study."""
+
+import zipfile
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db import connection
+
+from annotation import size
+from annotation.analysis.report import study_report
+from annotation.models import Protocol
+from annotation.rehearsal import Crowd, rehearse
+from annotation.removal import delete_study
+from generation import bulk
+from generation.errors import UserError
+from generation.models import Study
+from generation.tasks.worker import Worker
+from tests.factories import fill_seats, person, published
+from tests.servers import altered
+from tests.support import ROOT
+from ugldstudy.backups import loader
+from ugldstudy.backups.backup import TABLES, back_up, restore
+from ugldstudy.studies.cleanup import have_leftovers_cleared
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+KILLED_AT_THE_ANSWERS = """
+from ugldstudy.backups import loader
+load = loader._Loader.load
+def load_or_die(self, model, rows):
+    os._exit(9) if model.__name__ == "Response" else load(self, model, rows)
+loader._Loader.load = load_or_die
+"""
+
+
+def stored():
+    return {label: count for label in TABLES if (count := apps.get_model(label)._base_manager.count())}
+
+
+@pytest.fixture
+def moved(tmp_path):
+    """A study that was backed up and deleted: the file, an annotator in the middle of it, and its report."""
+    protocol = published(raters=2, owner=User.objects.create_user("ada"))
+    fill_seats(protocol, 1)
+    halfway = person(protocol, "half").start().answer(2)
+    back_up(tmp_path / "b.zip")
+    report = study_report(protocol).as_dict()
+    delete_study(protocol.study)
+    User.objects.all().delete()
+    assert stored() == {}
+    return tmp_path / "b.zip", halfway, report
+
+
+def test_nothing_of_a_study_can_be_reached_until_all_of_it_is_restored(moved, monkeypatch):
+    (backup, halfway, report), seen = moved, []
+    page = halfway.page
+
+    def look_after_each(rows):
+        for batch in bulk.in_turns(rows):
+            yield batch
+            have_leftovers_cleared()
+            if connection.vendor == "sqlite":  # on PostgreSQL one session may take its own lock twice
+                Worker().drain()
+            addresses = halfway.open().status, halfway.open(page.url).status
+            seen.append((connection.in_atomic_block, Study.objects.count(), User.objects.count(), *addresses))
+
+    monkeypatch.setattr(loader, "in_turns", look_after_each)
+    assert restore(backup) == ["pairs"]
+    assert len(seen) > 8
+    assert set(seen) == {(False, 0, 0, 404, 404)}
+    assert study_report(Protocol.objects.get(study__members__user__username="ada")).as_dict() == report
+    assert halfway.open(page.url).texts == page.texts
+    assert halfway.finish().page.code
+
+
+@pytest.mark.parametrize("table", ["annotation.Response", "ugldstudy.Member"])
+def test_a_backup_that_is_damaged_near_its_end_leaves_nothing(moved, tmp_path, table):
+    with zipfile.ZipFile(moved[0]) as whole, zipfile.ZipFile(tmp_path / "cut.zip", "w") as cut:
+        for name in whole.namelist():
+            cut.writestr(name, whole.read(name)[: -9 if name == f"{table}.jsonl" else None])
+    with pytest.raises(UserError, match="Nothing was restored"):
+        restore(tmp_path / "cut.zip")
+    assert stored() == {}
+
+
+def test_ctrl_c_leaves_nothing(moved, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(loader._Loader, "reveal", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        restore(moved[0])
+    assert stored() == {}
+
+
+def test_what_a_killed_restore_leaves_is_never_seen_and_is_cleared_away(site):
+    backup = ROOT / "tests/released/format-1/backup.zip"
+
+    def killed():
+        assert site.start("restore", backup, program=altered(KILLED_AT_THE_ANSWERS)).wait(60) == 9
+        assert site.count("annotation_pair")
+        assert "survey" not in site.run("list").stdout
+
+    killed()
+    site.run("shell", "-c", "from ugldstudy.studies.cleanup import *; have_leftovers_cleared()")
+    site.run("worker", "--until-empty")
+    assert [site.count(table) for table in ("generation_study", "annotation_pair", "auth_user")] == [0, 0, 0]
+    killed()
+    assert "survey" in site.run("restore", backup).stdout
+    assert not site.count("generation_study WHERE hidden")
+
+
+def test_a_large_study_is_gone_at_once_and_a_worker_deletes_its_rows(admin_client, monkeypatch):
+    other = published(name="other")
+    fill_seats(other, 1)
+    before, protocol = stored(), published()
+    visitor = person(protocol, "p").start().answer(1)
+    rehearse(protocol.study, Crowd(), "test")
+    monkeypatch.setattr(size, "SMALL_ROWS", 0)
+    admin_client.post("/studies/pairs/delete/", {"name": "pairs"})
+    assert [study.name for study in Study.objects.all()] == ["other"]
+    assert (visitor.answer(1).page.status, visitor.open().status) == (404, 404)
+    assert stored()["generation.Study"] == 3
+    delete_study(published().study)  # the name is free
+    Worker().drain()
+    assert stored() == before

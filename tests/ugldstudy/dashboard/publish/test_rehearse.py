@@ -1,0 +1,78 @@
+"""A small rehearsal is done at once, and a large one by a worker."""
+
+import re
+from dataclasses import asdict
+
+import pytest
+from django.core.signals import got_request_exception
+from django.db import OperationalError
+
+from annotation import rehearsal
+from annotation.collecting import answering
+from annotation.models import Response
+from generation.models import Errand, Study
+from generation.tasks import worker
+from generation.tasks.worker import Worker
+from tests.factories import pairs_study
+from ugldstudy.dashboard.publish import rehearse
+
+pytestmark = pytest.mark.django_db
+PAGE, RESULTS = "/studies/pairs/rehearse/", "/studies/pairs-rehearsal/results/"
+CROWD = asdict(rehearsal.Crowd(dropouts=0))
+
+
+def after_each_person(monkeypatch, action):
+    take_part = rehearsal._take_part
+    monkeypatch.setattr(rehearsal, "_take_part", lambda *arguments: (take_part(*arguments), action())[0])
+
+
+def test_a_small_one_needs_no_worker_and_does_not_listen_to_the_sites_other_requests(admin_client, monkeypatch):
+    """Django's test client does, and raises as its own any exception that they meet."""
+    pairs_study()
+    listeners, save_page = set(), answering.save_page
+
+    def count_and_save(*arguments):
+        listeners.add(len(got_request_exception.receivers))
+        return save_page(*arguments)
+
+    monkeypatch.setattr(answering, "save_page", count_and_save)
+    before = len(got_request_exception.receivers)
+    assert admin_client.post(PAGE, CROWD).url == RESULTS
+    assert (Response.objects.count(), listeners) == (20, {before + 1})  # the one is this test's own client
+
+
+def test_a_large_one_shows_its_progress_and_leads_to_its_results(admin_client, monkeypatch):
+    pairs_study()
+    monkeypatch.setattr(rehearse, "SMALL_PAGES", 19)
+    monkeypatch.setattr(worker, "PROGRESS_EVERY_SECONDS", 0)
+    replaced = admin_client.post(PAGE, CROWD | {"seed": 1}).url
+    (watching,) = {admin_client.post(PAGE, CROWD).url for _ in range(2)}
+    assert "No worker is running" in admin_client.get(watching).text
+    shown = []
+    after_each_person(monkeypatch, lambda: shown.extend(re.findall(r"(\d) of 5 seats", admin_client.get(PAGE).text)))
+    Worker().drain()
+    assert shown == list("012345")
+    assert list(Errand.objects.values_list("state", flat=True)) == ["cancelled", "done"]
+    assert admin_client.get(watching).url == RESULTS
+    assert RESULTS in admin_client.get(replaced).text
+
+
+def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch):
+    pairs_study()
+    monkeypatch.setattr(worker, "PROGRESS_EVERY_SECONDS", 0)
+    monkeypatch.setattr(rehearse, "SMALL_PAGES", 0)
+    with monkeypatch.context() as patch:
+        after_each_person(patch, lambda: admin_client.post(PAGE, {"action": "cancel"}))
+        watching = admin_client.post(PAGE, CROWD).url
+        Worker().drain()
+    assert "was cancelled" in admin_client.get(watching).text
+    assert (Study.with_hidden.count(), Response.objects.count()) == (1, 0)
+
+    def full_disk(*_):
+        raise OperationalError
+
+    monkeypatch.setattr(answering, "save_page", full_disk)
+    watching = admin_client.post(PAGE, CROWD).url
+    Worker().drain()
+    assert "answered a simulated annotator with 503" in admin_client.get(watching).text
+    assert Study.with_hidden.count() == 1

@@ -1,0 +1,184 @@
+"""Setting up when something goes wrong, or someone changes their mind."""
+
+import re
+
+import pytest
+import tomli_w
+from django.core.files.uploadedfile import SimpleUploadedFile as File
+from django.test import Client
+
+from annotation.design.treatments import evaluation_of
+from annotation.publishing.publication import publish
+from generation.models import Condition, Errand, Job, Output, Study
+from generation.tasks import batches
+from generation.tasks.worker import Worker
+from tests.factories import SENTENCES, make_study, model_study_data, pairs_study
+from tests.filling import errors, send
+from ugldstudy.models import Setup, Upload
+
+pytestmark = pytest.mark.django_db
+
+SETTINGS = "/studies/tiny/settings/"
+
+
+@pytest.fixture
+def draft(admin_client):
+    page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
+    inputs = {"sources__paste": "\n".join(SENTENCES), "lexicon__paste": "the\nhouse", "lexicon__inflect": []}
+    return send(admin_client, page, name="mine", **inputs)
+
+
+MISTAKES = [
+    ({"name": ""}, "name", "Fill this in."),
+    ({"evaluation-pay-hourly": "lots"}, "evaluation-pay-hourly", "Enter a number."),
+    ({"generation-max_new_tokens": "0"}, "generation-max_new_tokens", "This should be at least 1."),
+    ({"generation-tasks": []}, "generation-tasks", "Choose at least one."),
+    ({"generation-prompts-continue": "Go on"}, "generation-prompts-continue", "must contain {source}"),
+    ({"generation-direction": "against", "generation-variants": "topk"}, "generation-variants", "cannot steer away"),
+    ({"generation-custom_strengths-1-alpha": "0.1"}, "generation-custom_strengths-1-name", "Give this strength a"),
+    ({"sources-sample": "99"}, "sources-sample", "fewer than “Use a random sample of” set to 99"),
+    ({"sources-min_words": "99"}, "sources-file", "“Fewest words in a sentence” and “Most words in a sentence”"),
+    ({"lexicon-paste": "\n".join(SENTENCES)}, "lexicon-file", "sentences"),
+    ({"lexicon-paste": r"{\rtf1\ansi house}"}, "lexicon-file", "RTF"),
+    ({"language": "tlh", "lexicon-inflect": "on"}, "lexicon-inflect", "Untick “Add each word's other forms”"),
+    ({"language": "tlh"}, "language", "“Paraphrase prompt”"),
+    ({"models-1-id": ""}, "models-1-id", "at least one model"),
+    ({"models-2-id": "a/b", "models-3-id": "c/b"}, "models-3-id", "same name"),
+    ({"evaluation-questions-2-choice": "grammatical"}, "evaluation-questions-2-choice", "same name"),
+    ({"evaluation-comprehension-question": "Why?"}, "evaluation-comprehension-options", "Fill this in."),
+]
+
+
+def test_each_mistake_stands_at_its_field_in_the_forms_words(admin_client, draft):
+    assert not errors(draft)
+    for typed, field, words in MISTAKES:
+        found = errors(send(admin_client, draft, **typed))
+        assert words in found.get(field, [""])[0], found
+        assert not re.search(r"[a-z]_[a-z]|\[\w+\]| = ", str(list(found.values()))), found
+
+
+def test_a_corpus_is_blamed_for_its_own_fault(admin_client, draft):
+    def corpora(lay):
+        expert = File("texts.txt", b"The infarct.\nA stenosis.")
+        return errors(send(admin_client, draft, lexicon__kind="expert", lexicon__expert=expert, lexicon__lay=lay))
+
+    assert "PDF" in corpora(File("texts.pdf", b"%PDF-1.7\n1 0 obj"))["lexicon-lay"][0]
+    assert "expert texts again" in corpora(File("copy.txt", b"The infarct.\nA stenosis."))["lexicon-lay"][0]
+
+
+def test_a_lexicon_that_misses_the_sources_is_warned_of(admin_client, draft):
+    assert "lexicon covers" not in draft.text
+    page = send(admin_client, draft, lexicon__paste="Haus\nWasser", action="create")
+    for shown in (page, admin_client.get("/studies/mine/review/lexicon/")):
+        assert "Warning: the lexicon covers only 0% of the sources" in shown.text
+
+
+def test_creating_twice_and_going_back_lead_to_the_one_study(admin_client, draft):
+    pages = [send(admin_client, draft, action="create") for _ in range(2)]
+    pages.append(admin_client.get(draft.request["PATH_INFO"], follow=True))
+    assert [page.request["PATH_INFO"] for page in pages] == ["/studies/mine/"] * 3
+    assert (Study.objects.count(), Upload.objects.count()) == (1, 0)
+    assert "Still being set up" not in admin_client.get("/").text
+
+
+def test_a_draft_is_deleted_by_its_maker_alone(admin_client, draft, django_user_model):
+    address, other = f"{draft.request['PATH_INFO']}delete/", Client()
+    other.force_login(django_user_model.objects.create_user("other"))
+    other.post(address)
+    assert Setup.objects.exists()
+    assert [admin_client.post(address).url for _ in range(2)] == ["/", "/"]
+    assert (Setup.objects.count(), Upload.objects.count()) == (0, 0)
+
+
+def test_a_stale_page_says_so_and_undoes_nothing(admin_client):
+    study = make_study(model_study_data("owner/model"))
+    stale = admin_client.get(SETTINGS)
+    admin_client.post("/studies/tiny/review/", {"condition": Condition.objects.get(strength="soft").pk})
+    page = send(admin_client, stale, title="New")
+    assert "changed elsewhere" in errors(page)[""][0]
+    assert Study.objects.get().title == study.title
+    for _ in range(2):  # a double click
+        assert "settings are saved" in send(admin_client, page).text
+    study = Study.objects.get()
+    assert (study.title, [chosen.strength for chosen in evaluation_of(study).comparisons]) == ("New", ["soft"])
+
+
+def test_a_page_from_before_publication_changes_no_plan(admin_client):
+    study = pairs_study()
+    stale = admin_client.get("/studies/pairs/settings/")
+    publish(study, "test")
+    assert "was published after" in errors(send(admin_client, stale, evaluation__contact="me"))[""][0]
+
+
+def test_saving_changes_only_what_was_edited(admin_client):
+    data = model_study_data(
+        "owner/model", top_k=3, strengths=["strong", "soft"], custom_strengths={"a": {"alpha": 0.2}}
+    )
+    data["scoring"] = {"model": ""}
+    data["evaluation"] = {
+        "trim": ["quotes"],
+        "platform": {"return_url": ""},
+        "questions": [{"name": "simple", "kind": "slider"}, {"name": "preferred", "tie": False}],
+        "gold": [{"good": "a", "bad": "b", "explanation": "kept"}],
+    }
+    expected = make_study(data).spec
+    send(admin_client, admin_client.get(SETTINGS), evaluation__gold__1__bad="c", evaluation__questions__1__low="hard")
+    expected["evaluation"]["gold"][0]["bad"], expected["evaluation"]["questions"][0]["low"] = "c", "hard"
+    assert Study.objects.get().spec == expected
+
+    own = {f"generation-custom_strengths-{n}-{key}": value for n, key, value in [(2, "name", "b"), (2, "alpha", "0.4")]}
+    send(admin_client, admin_client.get(SETTINGS), generation__custom_strengths__1__remove="on", **own)
+    assert Study.objects.get().generation.strengths == ["strong", "soft", "b"]
+
+
+def test_queued_texts_stay_queued_when_the_grid_grows(admin_client):
+    batches.queue_missing(make_study(model_study_data("owner/model")))
+    send(admin_client, admin_client.get(SETTINGS), generation__strengths=["soft", "medium", "strong"])
+    queued = {number for job in Job.objects.filter(state="queued") for number in job.condition_ids}
+    assert queued == set(Condition.objects.values_list("id", flat=True))
+    assert len(queued) == 4
+
+
+@pytest.mark.database
+def test_a_task_with_its_own_prompt_is_added_later_and_texts_are_found_in_any_case(admin_client, tiny_model):
+    batches.queue_missing(make_study(model_study_data(tiny_model)))
+    Worker().drain()
+    page = admin_client.get(SETTINGS)
+    assert (
+        "Texts exist"
+        in errors(send(admin_client, page, generation__prompts__paraphrase="Say {source}"))[
+            "generation-prompts-paraphrase"
+        ][0]
+    )
+    send(admin_client, page, generation__tasks=["paraphrase", "continue"], generation__prompts__continue="On: {source}")
+    assert Study.objects.get().generation.prompts == {"continue": "On: {source}"}
+
+    Output.objects.update(text="nothing")
+    Output.objects.filter(pk=Output.objects.first().pk).update(text="Ärzte der Straße, ΟΔΟΣ, Москва, İzmir")
+    for query in ("ärzte", "STRASSE", "οδος", "МОСКВА", "izmir"):
+        assert len(admin_client.get("/studies/tiny/review/outputs/", {"q": query}).context["rows"]) == 1, query
+
+
+def test_a_worker_checks_each_model_at_once(admin_client, tiny_model, tmp_path):
+    data = model_study_data(tiny_model)
+    data["models"].append({"name": "empty", "id": str(tmp_path)})
+    make_study(data)
+    page = send(admin_client, admin_client.post("/new/", {"copy": "tiny"}, follow=True))
+    assert "cannot be checked yet" in page.text
+    Worker().drain()
+    checks = admin_client.get(f"{page.request['PATH_INFO']}?models").text
+    assert f"A worker has opened {tiny_model}" in checks
+    assert f"{tmp_path}&quot; could not be loaded" in checks
+    send(admin_client, page)
+    assert list(Errand.objects.values_list("state", flat=True)) == ["done", "queued"]
+
+
+def test_a_study_of_the_first_format_is_updated_and_copied_with_its_own_forms(admin_client, run, tmp_path):
+    data = model_study_data("owner/model") | {"lexicon": {"words": ["think"], "inflect": True}}
+    study = make_study(data | {"lexicon": data["lexicon"] | {"inflection": "simplemma"}})
+    del study.spec["lexicon"]["inflection"]
+    Study.objects.update(spec=study.spec, format=1)
+    (tmp_path / "study.toml").write_text(tomli_w.dumps(data))
+    assert "Updated tiny" in run("create", tmp_path / "study.toml", "--update", "--no-model-check")
+    copy = send(admin_client, admin_client.post("/new/", {"copy": "tiny"}, follow=True))
+    assert copy.context["prepared"].wordlist.all_forms == {"think", "thinks", "thinked"}

@@ -1,0 +1,131 @@
+"""Backups that any of our databases can read, and that can be added to a site which has other studies."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.db import connection
+
+from generation.errors import ZIP_ERRORS, UserError
+from generation.migrations._conditions import fields_in_name
+from generation.models import Study
+from generation.presentation.formats import ExportFile, jsonl_file, text_file, to_json
+from generation.presentation.saving import write_zip
+from generation.version import __version__
+from ugldstudy.backups.loader import add_studies
+
+FORMAT = 2
+# Parents first, each with its way to the study. Jobs are left out: generate queues whatever is missing.
+TABLES = {
+    "auth.User": "memberships__study",
+    "generation.Study": "pk",
+    "generation.Source": "study",
+    "generation.ImportedSystem": "study",
+    "generation.ImportedText": "system__study",
+    "generation.Lexicon": "study",
+    "generation.LanguageModel": "study",
+    "generation.Condition": "model__study",
+    "generation.Output": "source__study",
+    "generation.Score": "study",
+    "annotation.ImportedPair": "study",
+    "annotation.OfferedPlan": "study",
+    "annotation.Protocol": "study",
+    "annotation.Amendment": "protocol__study",
+    "annotation.Wave": "protocol__study",
+    "annotation.Look": "protocol__study",
+    "annotation.Comparison": "protocol__study",
+    "annotation.Questionnaire": "protocol__study",
+    "annotation.Pair": "questionnaire__protocol__study",
+    "annotation.Seat": "questionnaire__protocol__study",
+    "annotation.Annotator": "protocol__study",
+    "annotation.Assignment": "annotator__protocol__study",
+    "annotation.Response": "assignment__annotator__protocol__study",
+    "annotation.Withdrawal": "protocol__study",
+    "annotation.Event": "study",
+    "ugldstudy.Member": "study",
+}
+FIRST_IN_FORMAT = {
+    "generation.ImportedSystem": 2,
+    "generation.ImportedText": 2,
+    "annotation.Amendment": 2,
+    "annotation.OfferedPlan": 2,
+    "annotation.Wave": 2,
+    "annotation.Look": 2,
+    "generation.Score": 2,
+    "annotation.Withdrawal": 2,
+}  # the tables that earlier backups lack
+
+
+def back_up(target: Path, only: Study | None = None) -> list[str]:
+    """Returns the names of the studies saved. Rehearsals are left out, since they can be run again."""
+    if target.exists():
+        raise UserError(f"{target} exists already. Choose another name, so that no backup is overwritten.")
+    partial = target.with_name(f"{target.name}.partial")
+    try:
+        partial.touch(mode=0o600)  # it holds platform ids and password hashes
+        with _one_moment(), partial.open("wb") as stream:
+            studies = Study.objects.filter(rehearsal_of=None, **({"pk": only.pk} if only else {}))
+            names = dict(studies.values_list("id", "name"))
+            write_zip(_files(names, every_account=only is None), stream)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    return list(names.values())
+
+
+def restore(source: Path) -> list[str]:
+    """Adds a backup's studies, all or none. An account that exists already is kept as it is."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            head = json.loads(archive.read("backup.json"))
+            if head["format"] > FORMAT:
+                raise UserError(f"{source.name} was made by ugldstudy {head['version']}. Upgrade this one first.")
+            add_studies(head["studies"], {label: _rows(archive, label, head["format"]) for label in TABLES})
+    except ZIP_ERRORS:
+        raise UserError(f"{source.name} is not a whole ugldstudy backup. Nothing was restored.") from None
+    return head["studies"]
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A read-only transaction, which sees one state of the data and keeps no annotator waiting."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _files(studies: dict[int, str], every_account: bool) -> Iterator[ExportFile]:
+    yield text_file(
+        "backup.json", to_json({"format": FORMAT, "version": __version__, "studies": list(studies.values())})
+    )
+    for label, way in TABLES.items():
+        rows = apps.get_model(label).objects.order_by("pk")
+        if label != "auth.User":
+            rows = rows.filter(**{f"{way}__in": studies})
+        elif not every_account:
+            rows = rows.filter(**{f"{way}__in": studies}).distinct()
+        plain = (
+            {name: value.isoformat() if isinstance(value, datetime) else value for name, value in row.items()}
+            for row in rows.values().iterator(500)
+        )
+        yield jsonl_file(f"{label}.jsonl", plain)
+
+
+def _rows(archive: zipfile.ZipFile, label: str, format: int) -> Iterator[dict[str, Any]]:
+    """A field that an earlier format lacks gets its model's default, unless it is filled in here."""
+    if format < FIRST_IN_FORMAT.get(label, 1):
+        return
+    with archive.open(f"{label}.jsonl") as member:
+        for row in map(json.loads, io.TextIOWrapper(member, "ascii")):
+            if format == 1 and label == "generation.Condition":
+                row |= fields_in_name(row["variant"])
+            yield row

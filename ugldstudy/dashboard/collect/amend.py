@@ -1,0 +1,100 @@
+"""What may follow publication: the next wave, more pairs, a corrected wording and a withdrawn text."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation import extension
+from annotation.collecting import amendments
+from annotation.models import Amendment, Protocol
+from annotation.publishing.publication import protocol_of
+from annotation.reporting.tables import amendments_table
+from annotation.spec import MAX_TEXT_LENGTH
+from generation.errors import UserError
+from generation.models import Study
+from ugldstudy.dashboard.common import actor, show, study_view
+
+
+class ReasonedForm(forms.Form):
+    reason = forms.CharField(max_length=amendments.MAX_REASON_LENGTH, help_text="The report and the methods list it.")
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["reason"] = self.fields.pop("reason")  # after what it is the reason for
+
+
+class CorrectionForm(ReasonedForm):
+    text = forms.CharField(max_length=MAX_TEXT_LENGTH, widget=forms.Textarea({"rows": 8, "dir": "auto"}))
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class WithdrawalForm(ReasonedForm):
+    pair = forms.CharField(max_length=20, help_text="As the results and pairs.csv name it, such as p017.")
+
+
+class ExtensionForm(ReasonedForm):
+    pairs = forms.IntegerField(label="Pairs to add to each comparison", min_value=1, max_value=1_000_000)
+
+
+@study_view()
+def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
+    """The form names the wave whose cost was shown, so that a stale tab cannot open a later one."""
+    protocol = protocol_of(study)
+    if request.method != "POST":
+        return show(request, study, "waves", wave=extension.wave_status(protocol))
+    if request.POST.get("wave", "") not in map(str, protocol.waves.values_list("number", flat=True)):
+        messages.success(request, extension.open_next_wave(protocol, actor(request)).announcement)
+    return redirect("collect", study.name)
+
+
+@study_view()
+def amend(request: HttpRequest, study: Study) -> HttpResponse:
+    protocol, action = protocol_of(study), request.POST.get("action", "")
+    made = _forms(request, protocol, action)
+    growth = None
+    if (form := made.get(action)) and form.is_valid():
+        try:
+            if action == "extension" and "wave" not in request.POST:
+                growth, _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
+            else:
+                messages.success(request, _carry_out(request, protocol, action, form.cleaned_data))
+                return redirect(request.path)
+        except UserError as error:
+            form.add_error(None, str(error))
+    corrections = [(subject.value, made[subject]) for subject in Amendment.WORDING]
+    table = amendments_table(amendments.list_amendments(protocol))
+    return show(request, study, "amend", forms=made, corrections=corrections, growth=growth, table=table, action=action)
+
+
+def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, forms.Form]:
+    def make(kind: type[forms.Form], name: str, **initial: Any) -> forms.Form:
+        return kind(request.POST if action == name else None, prefix=name, initial=initial)
+
+    version, made = protocol.amendments.count(), {}
+    for subject in Amendment.WORDING:
+        text = amendments.current_text(protocol, subject)
+        made[subject.value] = make(CorrectionForm, subject.value, text=text, version=version)
+    made["contact"].fields["text"].widget = forms.TextInput()
+    made["extension"] = make(ExtensionForm, "extension")
+    made["withdrawal"] = make(WithdrawalForm, "withdrawal", **{k: request.GET.get(k) for k in ("pair", "comparison")})
+    names = protocol.comparisons.values_list("name", flat=True)
+    made["withdrawal"].fields["comparison"] = forms.ChoiceField(choices=[(name, name) for name in names])
+    made["withdrawal"].order_fields(["comparison", "pair"])
+    return made
+
+
+def _carry_out(request: HttpRequest, protocol: Protocol, action: str, given: dict[str, Any]) -> str:
+    if action == "extension":
+        wave = int(request.POST["wave"][:9]) if request.POST["wave"].isdecimal() else 0
+        return extension.extend(protocol, given["pairs"], given["reason"], actor(request), wave).announcement
+    if action == "withdrawal":
+        pair = amendments.find_pair(protocol, given["pair"], given["comparison"])
+        amendments.withdraw_texts(protocol, pair, given["reason"], actor(request))
+    else:
+        if protocol.amendments.filter(subject=action, number__gt=given["version"]).exists():
+            raise UserError(f"The {action} text was corrected after you opened this page. Reload it to see that.")
+        amendments.correct_wording(protocol, action, given["text"], given["reason"], actor(request))
+    return str(amendments.list_amendments(protocol)[-1])

@@ -1,0 +1,75 @@
+"""Watching a study fill, and dealing with its annotators."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+
+from annotation.collecting import exclusion
+from annotation.collecting.seats import free_seats, free_unanswered_seats, seat_summary, unanswered_summary
+from annotation.extension import wave_status
+from annotation.models import Assignment, Protocol, Response, Seat
+from annotation.paying.roster import build_roster, roster_table
+from annotation.publishing.preflight import link_is_local
+from annotation.publishing.publication import protocol_of, set_state
+from generation.models import Study
+from ugldstudy.dashboard.common import actor, paged, show, study_view
+
+
+@study_view()
+def collect(request: HttpRequest, study: Study) -> HttpResponse:
+    protocol = protocol_of(study)
+    if request.method == "POST":
+        if (state := request.POST.get("state")) in Protocol.State.values:
+            set_state(protocol, Protocol.State(state), actor(request))
+            if state == Protocol.State.CLOSED and free_seats(protocol).exists():
+                messages.error(
+                    request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
+                )
+        elif request.POST.get("action") == "free-unanswered":
+            messages.success(request, f"{free_unanswered_seats(protocol, actor(request))}.")
+        return redirect(request.path)
+    holders = Prefetch("assignments", Assignment.objects.filter(holds_seat=True).select_related("annotator"), "holders")
+    seats = Prefetch("seats", Seat.objects.order_by("number").prefetch_related(holders))
+    opened = protocol.questionnaires.filter(Exists(Seat.objects.filter(questionnaire=OuterRef("pk"))))
+    grid = paged(request, opened.select_related("comparison").prefetch_related(seats), "seats", 20)
+    people = paged(request, protocol.annotators.all(), "people", 25)
+    entries = build_roster(protocol, list(people))
+    table = roster_table(entries, lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
+    log, local = paged(request, study.events.all(), "log", 10), link_is_local()
+    return show(
+        request,
+        study,
+        "collect",
+        summary=seat_summary(protocol),
+        unanswered=unanswered_summary(protocol),
+        wave=wave_status(protocol),
+        grid=grid,
+        people=people,
+        table=table,
+        log=log,
+        local=local,
+    )
+
+
+@study_view()
+def annotator(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    protocol = protocol_of(study)
+    person = get_object_or_404(protocol.annotators, number=number)
+    if request.method == "POST":
+        match request.POST.get("action"):
+            case "exclude":
+                exclusion.exclude(person, request.POST.get("reason", "").replace("\0", ""), actor(request))
+            case "restore":
+                exclusion.restore(person, actor(request))
+            case "free":
+                exclusion.free_seat(person, actor(request))
+        return redirect(request.path)
+    entry = build_roster(protocol, [person])[0]
+    responses = (
+        Response.objects.filter(assignment__annotator=person).select_related("pair").order_by("assignment", "page")
+    )
+    resume = settings.PUBLIC_URL + reverse("annotator:resume", args=[entry.assignments[-1].token])
+    return show(request, study, "annotator", person=person, entry=entry, page=paged(request, responses), resume=resume)

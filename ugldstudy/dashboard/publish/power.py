@@ -1,0 +1,109 @@
+"""The planner: which design to use, what it can show and what it costs."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotation.analysis.pilot import read_pilot
+from annotation.design.systems import usable_sources
+from annotation.planning.advice import advice_tables, recommendation, settings_of
+from annotation.planning.brief import LIMITS, Brief, brief_of
+from annotation.planning.planner import advise
+from annotation.publishing.publication import Draft, draft_study
+from generation.errors import UserError
+from generation.models import Study
+from ugldstudy.accounts.roles import visible_studies
+from ugldstudy.dashboard.common import user_of
+
+
+def _count(name: str, label: str, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, min_value=LIMITS[name][0], max_value=LIMITS[name][1])
+
+
+def _amount(label: str, help_text: str = "", required: bool = False) -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, min_value=0, required=required)
+
+
+class PowerForm(forms.Form):
+    power = _amount("Power", "The chance of showing equal systems preserved.", required=True)
+    budget = _amount("Or a budget", "The most to spend, with fees.")
+    margin = _amount("Margin", "The largest loss that counts as preserved. Empty is a tenth of the range.")
+    drop = _amount("Loss to detect", "Like the margin: 0.1 for ten points of yes/no, or the points of a scale.")
+
+    kind = forms.ChoiceField(
+        label="Question", choices={"yes_no": "Yes or no", "scale": "A scale", "slider": "A slider, 0 to 100"}
+    )
+    points = _count("points", "Points of the scale")
+    comparisons = _count("comparisons", "Comparisons")
+    texts = _count("texts", "Texts on a page", "2 for pairs; more are shown together.")
+    hourly = _amount("Pay for an hour", required=True)
+
+    discordant = _amount("Discordant pairs", "The share with exactly one fluent text.", required=True)
+    sd = _amount("Standard deviation", "Of one rater's difference on a pair, in points.")
+
+    pairs = _count("pairs", "Pairs in each comparison")
+    raters = _count("raters", "Raters for each pair")
+    questionnaire_size = _count("questionnaire_size", "Pages for each person")
+    measure = forms.ChoiceField(label="Verdict by", choices={"majority": "The majority", "share": "The share of yes"})
+    overlap = _count("overlap", "Pairs with three raters")
+    looks = _count("looks", "Waves")
+
+    GROUPS = {
+        "What you want": ("power", "budget", "margin", "drop"),
+        "The study": ("kind", "points", "comparisons", "texts", "hourly"),
+        "How ratings vary": ("pilot", "discordant", "sd"),
+        "A design of your own, to compare": ("pairs", "raters", "questionnaire_size", "measure", "overlap", "looks"),
+    }
+
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [(legend, [self[name] for name in names]) for legend, names in self.GROUPS.items()]
+
+
+@login_required
+def power(request: HttpRequest) -> HttpResponse:
+    studies = visible_studies(user_of(request))
+    study = get_object_or_404(studies, name=request.GET["study"]) if request.GET.get("study") else None
+    try:
+        draft = draft_study(study) if study else None
+        start = brief_of(draft) if draft else Brief()
+    except UserError as error:
+        return render(request, "dashboard/power.html", {"planned": study, "problem": str(error)})
+
+    form = PowerForm(_values(start, request.GET.dict()))
+    form.fields["pilot"] = forms.ModelChoiceField(
+        studies.filter(protocol__isnull=False).order_by("name"),
+        to_field_name="name",
+        required=False,
+        empty_label="None",
+        help_text="Its variation is used instead.",
+    )
+    context = {"planned": study, "form": form}
+    if form.is_valid():
+        try:
+            context |= _answer(draft, **form.cleaned_data)
+        except UserError as error:
+            form.add_error(None, str(error))
+    return render(request, "dashboard/power.html", context)
+
+
+def _values(start: Brief, sent: dict[str, str]) -> dict[str, Any]:
+    values = {name: getattr(start, name) for name in PowerForm.base_fields} | sent
+    if values["kind"] != start.kind:  # a study's own margin is in the unit of its own question
+        values |= {name: None for name in ("margin", "drop") if str(values[name]) == str(getattr(start, name))}
+    return values
+
+
+def _answer(draft: Draft | None, pilot: Study | None, **given: Any) -> dict[str, Any]:
+    brief = brief_of(draft, **given) if draft else Brief(**given)
+    advice = advise(replace(brief, pilot=read_pilot(pilot.protocol, brief.kind)) if pilot else brief)
+    sources = len(usable_sources(draft.study)) if draft else 0
+    return {
+        "too_few_sources": sources if advice.recommended and sources < advice.recommended.design.pairs else 0,
+        "recommendation": recommendation(advice),
+        "settings": advice.recommended and settings_of(advice.recommended),
+        "tables": advice_tables(advice),
+    }

@@ -1,0 +1,55 @@
+"""Before money is spent: the preview and the pre-flight check."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+
+from annotation.publishing.preflight import preflight_table, preflight_warnings
+from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
+from annotation.publishing.publication import Draft, draft_study, preregistration_of, publish
+from annotation.publishing.text_checks import TextChecks
+from annotation.views.preview import preview_page
+from generation.models import Study
+from ugldstudy.accounts.roles import Role
+from ugldstudy.dashboard.common import actor, show, study_view
+
+
+@study_view()
+def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
+    if "preregistration" in request.POST:
+        return _download_plan(study)
+    if request.method == "POST":
+        publish(study, actor(request), plan_changed="plan_changed" in request.POST)
+        return redirect("collect", study.name)
+    draft = draft_study(study)
+    checks = TextChecks(draft)
+    tables = [preflight_table(draft), checks.table()]
+    warnings = preflight_warnings(draft, checks)
+    return show(request, study, "publish", tables=tables, warnings=warnings, **_plan_context(study, draft))
+
+
+def _plan_context(study: Study, draft: Draft) -> dict[str, Any]:
+    if hasattr(study, "protocol"):
+        return {"checksum": study.protocol.preregistration and checksum_of(study.protocol.preregistration)}
+    offer = outdated_offer(study, draft.preregistration)
+    return {
+        "checksum": checksum_of(draft.preregistration),
+        "outdated": offer and describe_outdated(offer),
+        "must_confirm": offer and not offer.exported,
+    }
+
+
+def _download_plan(study: Study) -> HttpResponse:
+    text = preregistration_of(study)
+    note_offer(study, text)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{study.name}-preregistration.txt") or ""}
+    return HttpResponse(text, content_type="text/plain; charset=utf-8", headers=headers)
+
+
+@study_view(change=Role.VIEWER)
+def preview(request: HttpRequest, study: Study, step: int) -> HttpResponse:
+    following = reverse("preview", args=[study.name, step + 1])
+    return preview_page(request, study, step, following, reverse("publish", args=[study.name]))

@@ -1,0 +1,66 @@
+"""Trimming the texts, and leaving sources out."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation.design import cleaning
+from annotation.design.texts import queue_scoring
+from annotation.design.treatments import evaluation_of
+from generation.errors import UserError
+from generation.models import Study
+from generation.scoring.trimming import LABELS, TRIMS, difference
+from ugldstudy.dashboard.common import actor, paged, show, study_view
+from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.update import update_study
+
+
+class SourceForm(forms.Form):
+    number = forms.IntegerField()
+
+
+@study_view()
+def trimming(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        data, rule = settings_of(study), [cut for cut in TRIMS if cut in request.POST.getlist("cut")]
+        data["evaluation"] = data.get("evaluation", {}) | {"trim": rule}
+        update_study(study, check_study_file(data), actor(request))
+        if rule and study.scores.exists():
+            queue_scoring(study, after_texts=True)
+        messages.success(request, "Annotators will see the texts trimmed." if rule else "Trimming is off.")
+        return redirect(request.path)
+    saved = [cut for cut in TRIMS if cut in evaluation_of(study).trim]
+    tried = [cut for cut in TRIMS if cut in request.GET.getlist("cut")]
+    rule = tried if "preview" in request.GET else saved or list(TRIMS)
+    texts = cleaning.try_trimming(study, rule)
+    page = paged(request, sorted((both for both in texts if both[1].cuts), key=lambda both: both[0].number))
+    context = {
+        "cuts": [(cut, LABELS[cut], cut in rule) for cut in TRIMS],
+        "rule": rule,
+        "saved": saved,
+        "table": cleaning.trimming_table(texts, rule),
+        "rows": [(written, difference(written.text, trimmed.text)) for written, trimmed in page],
+    }
+    return show(request, study, "trimming", page=page, **context)
+
+
+@study_view()
+def leaving_out(request: HttpRequest, study: Study) -> HttpResponse:
+    if not study.has_sources:
+        raise UserError("This study's pairs came ready-made, so there are no sources to leave out.")
+    if (form := SourceForm(request.POST or None)).is_valid():
+        number = form.cleaned_data["number"]
+        if request.POST.get("action") == "bring-back":
+            cleaning.bring_back(study, number, actor(request))
+        else:
+            cleaning.leave_out(study, number, request.POST.get("reason", ""), actor(request))
+        return redirect(f"{request.get_full_path()}#source-{number}")
+    page = paged(request, study.sources.filter(tuning=False), size=20)
+    context = {
+        "rows": cleaning.blind_texts(study, page),
+        "left_out": study.sources.exclude(left_out="").count(),
+        "tuning": study.sources.filter(tuning=True).count(),
+        "longest": cleaning.MAX_REASON,
+    }
+    return show(request, study, "leaving_out", page=page, **context)

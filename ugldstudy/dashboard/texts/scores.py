@@ -1,0 +1,81 @@
+"""The automatic scores: the trade-off for the Review page, and the texts behind each of its points."""
+
+from base64 import b64encode
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from annotation.design.texts import all_texts, scoring_of
+from generation.errors import UserError
+from generation.models import Study
+from generation.presentation.figures import render
+from generation.presentation.latex import to_latex
+from generation.results import tradeoff_plot
+from generation.results.score_tables import scores_table, tradeoff_table
+from generation.results.tradeoff import Panel, cautions, recommendation
+from generation.scoring.flags import LABELS
+from generation.scoring.scores import Author, describe_encoder, with_scores
+from ugldstudy.dashboard.common import paged, show, study_view
+
+
+def trade_off_section(study: Study) -> dict[str, Any]:
+    """The same for every reader, and fit to be remembered."""
+    scoring = scoring_of(study)
+    panels = [_panel(study, panel) for panel in scoring.panels]
+    context = {
+        "panels": panels,
+        "encoder": describe_encoder(study),
+        "size": (tradeoff_plot.WIDTH, tradeoff_plot.HEIGHT),
+    }
+    return {
+        "html": render_to_string("dashboard/_trade_off.html", context),
+        "texts": scoring.texts,
+        "lacking": scoring.lacking,
+        "turned_off": scoring.turned_off,
+    }
+
+
+def _panel(study: Study, panel: Panel) -> dict[str, Any]:
+    def link(author: Author) -> str:
+        return f"{reverse('scored', args=[study.name])}?{urlencode({'system': author.name, 'group': author.group})}"
+
+    tables = [tradeoff_table(panel), scores_table(panel)]
+    for table in tables:
+        for row, point in zip(table.rows, panel.points, strict=True):
+            row[0] = replace(row[0], link=link(point.author))
+    shown = {
+        "panel": panel,
+        "recommendation": recommendation(panel),
+        "cautions": list(cautions(panel)),
+        "tables": [(table, to_latex(table)) for table in tables],
+    }
+    if not panel.placed:
+        return shown
+    return shown | {
+        "picture": b64encode(render(tradeoff_plot.tradeoff_plot(panel), "svg")).decode(),
+        "spots": [
+            (f"{spot.x:.1f}", f"{tradeoff_plot.HEIGHT - spot.y:.1f}", spot.point.author.label, link(spot.point.author))
+            for spot in tradeoff_plot.spots(panel)
+        ],
+    }
+
+
+@study_view()
+def scored_texts(request: HttpRequest, study: Study) -> HttpResponse:
+    """One system's texts, worst first."""
+    wanted = request.GET.get("system"), request.GET.get("group", "")
+    texts = with_scores(study, (text for text in all_texts(study) if (text.author.name, text.author.group) == wanted))
+    if not texts:
+        raise UserError("There are no scored texts of that system. Choose one under Review.")
+    author, flag = texts[0].written.author, request.GET.get("flag", "")
+    counts = {name: sum(name in text.flags for text in texts) for name in LABELS}
+    texts = [text for text in texts if flag not in LABELS or flag in text.flags]
+    texts.sort(key=lambda text: (1 if text.score.meaning is None else text.score.meaning, -len(text.flags)))
+    page = paged(request, texts)
+    rows = [(*text, [LABELS[name] for name in text.flags]) for text in page]
+    filters = [(name, LABELS[name], count) for name, count in counts.items() if count]
+    return show(request, study, "scored", author=author, page=page, rows=rows, flag=flag, filters=filters)

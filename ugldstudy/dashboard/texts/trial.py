@@ -1,0 +1,63 @@
+"""Trying one sentence with and without UGLD."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from generation.inputs.words import WordMatcher
+from generation.models import Job, Study
+from generation.results.tables import steps
+from generation.spec import MAX_SOURCE_LENGTH
+from generation.steering import STRENGTHS, VARIANTS
+from generation.tasks.progress import live_workers
+from generation.tasks.trials import queue_trial
+from ugldstudy.dashboard.common import require_generation, show, study_view
+
+
+class TrialForm(forms.Form):
+    source = forms.CharField(label="Sentence", max_length=MAX_SOURCE_LENGTH, widget=forms.Textarea({"rows": 2}))
+
+    def __init__(self, study: Study, data: dict | None, initial: dict | None) -> None:
+        spec, models = study.generation, study.language_models.all()
+        first = {"source": study.sources.all()[0].text, "variant": spec.variants[-1], "strength": "strong", "sample": 1}
+        super().__init__(
+            data, initial=initial or first | {"tau": round(1.0 if models[0].tau is None else models[0].tau, 2)}
+        )
+        options = {
+            "model": [model.name for model in models],
+            "task": spec.tasks,
+            "variant": VARIANTS[spec.direction],
+            "strength": [*STRENGTHS[spec.direction], *spec.custom_strengths],
+        }
+        for name, values in options.items():
+            self.fields[name] = forms.ChoiceField(choices=[(value, value) for value in values])  # type: ignore[attr-defined]
+        self.fields["tau"] = forms.FloatField(
+            label="Threshold τ",
+            min_value=0,
+            max_value=100,
+            help_text="Lower steers more often. A strength with its own τ keeps that.",
+        )
+        self.fields["sample"] = forms.IntegerField(min_value=0, max_value=10**6, help_text="Another draw; 0 is greedy.")
+
+
+@study_view()
+def try_it(request: HttpRequest, study: Study, number: int | None = None) -> HttpResponse:
+    require_generation(study)
+    job = get_object_or_404(Job, pk=number, model__study=study, trial__isnull=False) if number else None
+    trial = job.trial if job else None
+    form = TrialForm(study, request.POST or None, dict(trial["choices"]) if trial else None)
+    if form.is_valid():
+        return redirect("try", study.name, queue_trial(study, **form.cleaned_data).pk)
+    texts = trial.get("texts", []) if trial else []
+    words = WordMatcher(study.lexicon.all_forms if texts else ())
+    sides = [
+        {
+            **text,
+            "label": label,
+            "steered": label == "UGLD",
+            "spans": words.spans(text["text"]),
+            "steps": steps(text["pieces"], text["entropies"], text["gates"]),
+        }
+        for label, text in zip(("Baseline", "UGLD"), texts, strict=False)
+    ]
+    return show(request, study, "try", form=form, job=job, sides=sides, workers=live_workers())

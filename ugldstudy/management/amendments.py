@@ -1,0 +1,64 @@
+"""The actions of the collect command that add to a published study."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation import extension
+from annotation.collecting import amendments
+from annotation.models import Amendment, Protocol
+from generation.errors import UserError
+from generation.inputs.files.inputs import open_file
+from ugldstudy.management.base import ACTOR
+
+ACTIONS = ("next-wave", "extend", "amend", "withdraw-texts")
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--pairs", type=int, metavar="N", help="extend adds this many to each comparison")
+    parser.add_argument("--check", action="store_true", help="next-wave and extend only show what they would cost")
+    parser.add_argument("--instructions", type=Path, metavar="FILE", help="amend takes the corrected text from it")
+    parser.add_argument("--consent", type=Path, metavar="FILE", help="the same for the consent text")
+    parser.add_argument("--contact", help="amend corrects the contact to this")
+    parser.add_argument("--comparison", default="", help="for withdraw-texts, if several have a pair of that name")
+
+
+def describe_wave(protocol: Protocol) -> str:
+    if not (status := extension.wave_status(protocol)):
+        return ""
+    if not status.growth:
+        return status.summary
+    return f"{status.summary} Open {status.growth} with: ugldstudy collect {protocol.study.name} next-wave"
+
+
+def carry_out(protocol: Protocol, action: str, pair: str, reason: str, options: dict[str, Any]) -> str:
+    """Returns what happened, in words."""
+    if action == "next-wave":
+        if options["check"]:
+            return f"The next wave takes {extension.next_wave(protocol)}. Nothing was opened."
+        return extension.open_next_wave(protocol, ACTOR).announcement
+    if action == "extend":
+        return _extend(protocol, options["pairs"], reason, options["check"])
+    if action == "amend":
+        _correct(protocol, reason, options)
+    else:
+        amendments.withdraw_texts(protocol, amendments.find_pair(protocol, pair, options["comparison"]), reason, ACTOR)
+    return str(amendments.list_amendments(protocol)[-1])
+
+
+def _extend(protocol: Protocol, pairs: int | None, reason: str, check: bool) -> str:
+    if pairs is None:
+        raise UserError("Say how many pairs each comparison is to get, as in --pairs 50.")
+    if check:
+        return f"The extension takes {extension.plan_extension(protocol, pairs)[0]}. Nothing was added."
+    return extension.extend(protocol, pairs, reason or "none was given", ACTOR).announcement
+
+
+def _correct(protocol: Protocol, reason: str, options: dict[str, Any]) -> None:
+    given = [subject for subject in Amendment.WORDING if options[subject] is not None]
+    if len(given) != 1:
+        raise UserError("Give one of --instructions FILE, --consent FILE and --contact TEXT, and a --reason.")
+    value = options[given[0]]
+    text = open_file(value).text if isinstance(value, Path) else value
+    amendments.correct_wording(protocol, given[0].value, text, reason, ACTOR)

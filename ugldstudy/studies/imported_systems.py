@@ -1,0 +1,95 @@
+"""Adding and removing the systems of a stored study, which may be done until it is published."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+
+from annotation.design.systems import offer_of, plan_meetings
+from annotation.design.treatments import stored_evaluation
+from annotation.models import Protocol, log_event
+from generation.errors import UserError, concerning
+from generation.inputs.files.inputs import FileFinder, one_file
+from generation.inputs.system_texts import SystemTexts, read_system
+from generation.models import Study
+from generation.spec import SystemSpec
+from ugldstudy.studies.creation import store_system
+from ugldstudy.studies.study_file import MAX_SYSTEMS, stored_texts
+
+
+def add_system(study: Study, spec: SystemSpec, find: FileFinder, actor: str) -> list[str]:
+    """Returns what was read. It joins the systems that the evaluation names, unless that lists its contrasts too."""
+    if not study.has_sources:
+        raise UserError("This study was made from ready-made pairs, so it has no sources to match a system's texts to.")
+    # A study from before rows were recorded knows only its sources, in their order.
+    sources = {source.number - 1 if source.row is None else source.row: source.text for source in study.sources.all()}
+    texts = read_system(spec, sources, study.source_rows or len(sources), find)
+    with transaction.atomic():
+        study = _lock_unpublished(study)
+        if study.imported_systems.filter(name__iexact=spec.name).exists():
+            with concerning("systems.1.name"):
+                raise UserError(f'There is a system named "{spec.name}" already. Remove it, or choose another name.')
+        if study.imported_systems.count() >= MAX_SYSTEMS:
+            raise UserError(f"A study may have at most {MAX_SYSTEMS} imported systems.")
+        _add(study, texts)
+        if spec.file:
+            file = one_file(find, spec.file)
+            study.checksums[f"{spec.name}: {file.name}"] = file.sha256
+        evaluation = stored_evaluation(study)
+        if evaluation.systems and isinstance(evaluation.contrasts, str):
+            study.spec["evaluation"]["systems"].append(spec.name)
+        _save(study, actor, f"Added the system {spec.name}")
+    return texts.readings
+
+
+@transaction.atomic
+def remove_system(study: Study, name: str, actor: str) -> None:
+    study = _lock_unpublished(study)
+    if not study.imported_systems.filter(name=name).exists():
+        return  # a second click
+    _remove(study, name)
+    evaluation = stored_evaluation(study)
+    if evaluation.systems and name in evaluation.systems:
+        if len(evaluation.systems) == 2 or not isinstance(evaluation.contrasts, str):
+            raise UserError(f'The evaluation compares "{name}". Change what it compares first.')
+        study.spec["evaluation"]["systems"].remove(name)
+    _save(study, actor, f"Removed the system {name}")
+
+
+@transaction.atomic
+def replace_systems(study: Study, systems: Sequence[SystemTexts], checksums: Mapping[str, str]) -> None:
+    """Makes them those of a study file. Whether the evaluation still fits is for the caller to check."""
+    stored = stored_texts(study)
+    if list(stored.items()) == [(system.name, system.texts) for system in systems]:
+        return
+    study = _lock_unpublished(study)
+    for name in stored:
+        _remove(study, name)
+    for system in systems:
+        _add(study, system)
+    study.checksums = dict(checksums)
+    study.save()
+
+
+def _lock_unpublished(study: Study) -> Study:
+    study = Study.objects.select_for_update().get(pk=study.pk)
+    if Protocol.objects.filter(study=study).exists():
+        raise UserError("The study is published, so its systems are frozen. Copy the study to change them.")
+    return study
+
+
+def _add(study: Study, texts: SystemTexts) -> None:
+    store_system(study, texts)
+    study.readings += texts.readings
+
+
+def _remove(study: Study, name: str) -> None:
+    system = study.imported_systems.get(name=name)
+    study.readings = [reading for reading in study.readings if reading not in system.readings]
+    study.checksums.pop(next((key for key in study.checksums if key.startswith(f"{name}: ")), None), None)
+    system.delete()
+
+
+def _save(study: Study, actor: str, event: str) -> None:
+    plan_meetings(offer_of(study), stored_evaluation(study))  # raises, and so undoes it, if the design no longer works
+    study.save()
+    log_event(study, actor, event)

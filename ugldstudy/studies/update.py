@@ -1,0 +1,120 @@
+"""Changing a stored study without changing the meaning of anything that it holds."""
+
+import copy
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotation.design.sample import check_sources, sample_pairs
+from annotation.design.treatments import evaluation_of, stored_evaluation
+from annotation.models import ImportedPair, Protocol, log_event
+from annotation.spec import EvaluationSpec
+from generation.errors import UserError
+from generation.models import Condition, Job, LanguageModel, Study
+from generation.spec import GenerationSpec, ModelSpec, SystemSpec
+from generation.tasks.batches import bulk_jobs, queue_missing
+from generation.tasks.grid import store_conditions
+from ugldstudy.studies.creation import Prepared, new_model, size_up
+from ugldstudy.studies.study_file import SettingError, StudyFile, blaming
+
+# Settings that may grow once texts exist, because that only adds texts.
+LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
+
+
+def keep_inflection(study: Study, file: StudyFile) -> None:
+    """A file that does not say how to inflect means the way that its stored study was inflected."""
+    if file.lexicon and "lexicon" in study.spec and "inflection" not in file.lexicon.model_fields_set:
+        file.lexicon.inflection = study.lexicon_spec.inflection
+
+
+def check_same_inputs(study: Study, prepared: Prepared) -> None:
+    def texts(pairs: Iterable[ImportedPair]) -> list[tuple[str, ...]]:
+        return [(pair.comparison, pair.source, pair.baseline, pair.treatment, pair.origin) for pair in pairs]
+
+    same = study.generates == prepared.study.generates and texts(study.imported_pairs.all()) == texts(prepared.pairs)
+    same = same and [source.text for source in study.sources.all()] == prepared.sources
+    if same and ("lexicon" in study.spec or "lexicon" in prepared.study.spec):
+        same = "lexicon" in study.spec.keys() & prepared.study.spec.keys() and (
+            (study.lexicon.all_forms, study.lexicon_spec.tokens)
+            == (prepared.wordlist.all_forms, prepared.study.lexicon_spec.tokens)
+        )
+    if not same:
+        raise UserError(
+            f'The sources, lexicon or pairs of "{study.name}" cannot change. '
+            f"Give the new study another name, or start over with: ugldstudy delete {study.name}"
+        )
+
+
+@transaction.atomic
+def update_study(study: Study, file: StudyFile, actor: str) -> Study:
+    """The grid may grow, and the evaluation may change until it is published. Inputs are not looked at."""
+    study = Study.objects.select_for_update().get(pk=study.pk)
+    before, sections = copy.copy(study), file.sections()
+    for name in ("language", "seed"):
+        if getattr(file, name) != getattr(study, name):
+            raise SettingError(name, "This cannot change. Give the new study another name.")
+    evaluation = file.evaluation or EvaluationSpec()
+    as_published = (stored_evaluation(study), evaluation_of(study))
+    if Protocol.objects.filter(study=study).exists() and evaluation not in as_published:
+        raise SettingError("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
+    study.title = file.title or study.name
+    study.spec = study.spec | {
+        name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections
+    }
+    for name in {"scoring", "evaluation"} - sections.keys():
+        study.spec.pop(name, None)
+    study.save()
+    if study.has_sources:
+        imported = [SystemSpec(name=system.name, file="") for system in study.imported_systems.all()]
+        size_up(file.model_copy(update={"systems": imported}), study.sources.count())
+        if study.generates:
+            _update_grid(before, study, file.models or [])
+    else:
+        with blaming("evaluation.show_source"):
+            check_sources(study.imported_pairs.all(), evaluation)
+        with blaming("evaluation.pairs"):
+            sample_pairs(study, evaluation)
+    log_event(study, actor, "Changed the settings")
+    return study
+
+
+def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
+    """A model that has no texts yet can be replaced freely. Texts that exist must keep their meaning."""
+    if (before.model_specs, before.generation) == (study.model_specs, study.generation):
+        return
+    if bulk_jobs(study).filter(state=Job.State.RUNNING).exists():
+        raise UserError("Texts are being generated. Cancel that, or let it finish, before changing the grid.")
+    was_queued = bulk_jobs(study).filter(state=Job.State.QUEUED).exists()
+    bulk_jobs(study).exclude(state=Job.State.DONE).delete()  # they were planned for the old grid
+    old_specs = {spec.name: spec for spec in before.model_specs}
+    written = study.language_models.filter(conditions__outputs__isnull=False).distinct()
+    if written:
+        _check_it_only_grows(before.generation, study.generation)
+    else:
+        Condition.objects.filter(model__study=study).delete()
+    for model in written:
+        if old_specs[model.name] not in specs:
+            raise SettingError("models", f'"{model.name}" has texts already, so it cannot change. Add another model.')
+    unchanged = [spec.name for spec in specs if old_specs.get(spec.name) == spec]
+    study.language_models.exclude(name__in=unchanged).delete()
+    LanguageModel.objects.bulk_create(new_model(study, spec) for spec in specs if spec.name not in unchanged)
+    store_conditions(study)
+    if was_queued:
+        queue_missing(study)
+
+
+def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
+    kept = {name: getattr(old, name) == getattr(new, name) for name in GenerationSpec.model_fields}
+    kept["runs"] = new.runs >= old.runs
+    kept["custom_strengths"] = all(new.custom_strengths.get(name) == own for name, own in old.custom_strengths.items())
+    # What no existing text was written with may still be chosen.
+    kept["prompts"] = all(new.prompts.get(task) == old.prompts.get(task) for task in old.tasks)
+    kept["control_instruction"] |= "prompt" not in old.controls
+    kept["top_k"] |= "topk" not in old.variants
+    kept |= {name: set(getattr(old, name)) <= set(getattr(new, name)) for name in LISTS}
+    if changed := [name for name, same in kept.items() if not same]:
+        reason = (
+            "Texts exist already, so this cannot change; conditions, runs and models can only be added. "
+            "To change it, start a new study, from a copy of this one if you like."
+        )
+        raise SettingError(f"generation.{changed[0]}", reason)
