@@ -30,9 +30,9 @@ from annotation.removal import delete_study
 from annotation.views.simulated import SimulatedBrowser
 from generation.bulk import in_turns
 from generation.errors import UserError
-from generation.models import Errand, Study
+from generation.models import Study, Task
 from generation.seeds import derive_seed
-from generation.tasks import queue
+from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
 
 MAX_PAGES = 100_000
@@ -64,13 +64,14 @@ def rehearse(study: Study, crowd: Crowd, actor: str, progress: Progress = lambda
         return _fill_seats(publish(copy, actor), crowd, actor, progress)
 
 
-def queue_rehearsal(study: Study, crowd: Crowd, actor: str) -> Errand:
+def queue_rehearsal(study: Study, crowd: Crowd, actor: str) -> Task:
     """Any other that is under way is cancelled, since this one would replace it."""
-    errand = queue.queue(run_rehearsal, study, crowd=asdict(crowd), actor=actor)
-    queue.cancel(queue.errands_of(run_rehearsal, study).filter(pk__lt=errand.pk))
-    return errand
+    task = run_rehearsal.queue(study, crowd=asdict(crowd), actor=actor)
+    Task.objects.filter(kind=task.kind, study=study, pk__lt=task.pk).cancel()
+    return task
 
 
+@task_kind("rehearse")
 def run_rehearsal(run: Run, crowd: dict[str, Any], actor: str) -> str:
     """Returns the copy's name."""
     return rehearse(run.study, Crowd(**crowd), actor, run.progress).study.name

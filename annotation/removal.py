@@ -6,7 +6,7 @@ from django.db.models.functions import Cast, Concat
 
 from annotation.models import Assignment, new_token
 from generation.bulk import delete_in_turns
-from generation.models import Errand, Job, Study
+from generation.models import Study, Task
 
 
 def delete_study(study: Study) -> None:
@@ -24,8 +24,7 @@ def hide_study(study: Study) -> None:
     # No address can hold a tilde. An annotator's pages read their assignment alone, so hiding the study is not enough.
     unreachable = Concat(Value("~"), Cast("pk", CharField()))
     Assignment.objects.filter(annotator__protocol__study__in=keys).update(token=unreachable)
-    Job.objects.filter(model__study__in=keys, state__in=Job.OPEN).update(state=Job.State.CANCELLED)
-    Errand.objects.filter(study__in=keys, state__in=Errand.OPEN).update(state=Errand.State.CANCELLED)
+    Task.objects.filter(study__in=keys).cancel()
 
 
 def stand_in() -> str:

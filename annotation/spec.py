@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from annotation.wording import check_replacements
-from generation.spec import Decoding, Distinct, Name, Section, Task, Trim
+from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask
 
 Kind = Literal["yes_no", "scale", "slider", "preference"]
 Measure = Literal["majority", "share"]
@@ -111,7 +111,7 @@ class Comprehension(Section):
 
 class ComparisonSpec(Section):
     model: str
-    task: Task
+    task: WritingTask
     decoding: Decoding
     variant: str
     strength: str = ""

@@ -1,6 +1,6 @@
 """Does large work keep anyone waiting? On `serve` and SQLite, with made-up studies of 40,000 pairs and 120,000 texts.
 
-python -m benchmarks.waiting pages saves errands
+python -m benchmarks.waiting pages saves tasks
 """
 
 import sys
@@ -145,7 +145,7 @@ def saves():
         print(f"restored {site.count('generation_output'):,} texts and {site.count('annotation_pair') - 8_000:,} pairs")
 
 
-def errands():
+def tasks():
     """At ten times the paper's size."""
     with new_site() as site:
         create_pairs(site, "large", 4_000)
@@ -158,11 +158,11 @@ def errands():
             with timed() as whole:
                 with timed() as request:
                     start().raise_for_status()
-                wait_for(lambda: not site.count("generation_errand WHERE state <> 'done'"), 600)
+                wait_for(lambda: not site.count("generation_task WHERE state <> 'done'"), 600)
             ratio = request.seconds / whole.seconds
             print(f"{title}: the request took {request.seconds:.2f} s of {whole.seconds:.0f} s; ratio {ratio:.3f}")
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or ["pages", "saves", "errands"]:
-        {"pages": pages, "saves": saves, "errands": errands}[chosen]()
+    for chosen in sys.argv[1:] or ["pages", "saves", "tasks"]:
+        {"pages": pages, "saves": saves, "tasks": tasks}[chosen]()

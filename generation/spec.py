@@ -9,7 +9,7 @@ from generation.errors import suggest
 from generation.formats import defaults_in
 from generation.steering import STRENGTHS, VARIANTS, Direction, Steering
 
-Task = Literal["paraphrase", "continue"]
+WritingTask = Literal["paraphrase", "continue"]
 Decoding = Literal["greedy", "nucleus"]
 Trim = Literal["preamble", "quotes", "echo", "unfinished"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
@@ -140,7 +140,7 @@ class ScoringSpec(Section):
 
 class GenerationSpec(Section):
     direction: Direction = "towards"
-    tasks: Annotated[list[Task], Distinct] = Field(["paraphrase"], min_length=1)
+    tasks: Annotated[list[WritingTask], Distinct] = Field(["paraphrase"], min_length=1)
     decoding: Annotated[list[Decoding], Distinct] = Field(["nucleus"], min_length=1)
     variants: Annotated[list[str], Distinct] = []
     strengths: Annotated[list[Name], Distinct] = Field(["soft", "strong"], min_length=1, max_length=50)
@@ -153,7 +153,7 @@ class GenerationSpec(Section):
     top_k: int = Field(16, ge=1)
     tau_share: float = Field(1 / 3, gt=0, lt=1)
     paired_sampling: bool = False
-    prompts: dict[Task, str] = {}
+    prompts: dict[WritingTask, str] = {}
     control_instruction: str | None = None
     system_prompt: str | None = None
 

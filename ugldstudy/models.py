@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from generation.models import Errand, Study
+from generation.models import Study, Task
 
 
 def _keep_owners(collector: Any, field: Any, members: Any, using: str) -> None:
@@ -54,7 +54,7 @@ class Upload(models.Model):
 
 
 class Computed(models.Model):
-    """Something slow to work out from a study, and the state of the study that it holds for. See `remembering.py`."""
+    """Something slow to work out from a study, and the state of the study that it holds for. See `studies/cache.py`."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="computed")
     name = models.CharField(max_length=100)
@@ -68,7 +68,7 @@ class Computed(models.Model):
 class ExportPart(models.Model):
     """A piece of a zip that a worker made. It is here because the worker and the site share no disk."""
 
-    errand = models.ForeignKey(Errand, models.CASCADE, related_name="export_parts")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="export_parts")
     data = models.BinaryField()
 
     class Meta:

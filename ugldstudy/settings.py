@@ -75,6 +75,17 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False
 LEASE_SECONDS = env.float("UGLDSTUDY_LEASE_SECONDS", 30)
 SWEEP_SECONDS = env.float("UGLDSTUDY_SWEEP_SECONDS", 10)
 
+TASK_MODULES = [  # each registers kinds of task; see generation/tasks/kinds.py
+    "generation.tasks.batches",
+    "generation.tasks.trials",
+    "generation.tasks.model_checks",
+    "annotation.design.texts",
+    "annotation.rehearsal",
+    "ugldstudy.studies.searches",
+    "ugldstudy.studies.cleanup",
+    "ugldstudy.exports.stored",
+    "ugldstudy.exports.uploaded_ratings",
+]
 SCORING_MODEL = env.str("UGLDSTUDY_SCORING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 
 PROLIFIC_TOKEN = env.str("UGLDSTUDY_PROLIFIC_TOKEN", "").strip()

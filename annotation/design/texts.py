@@ -7,12 +7,12 @@ from annotation.design.display_names import display_names
 from annotation.design.systems import Cell, conditions_of, continues_its_source, list_systems, meetings_of, offer_of
 from annotation.design.treatments import evaluation_of
 from generation.inputs.words import WordMatcher
-from generation.models import Condition, Errand, ImportedText, Output, Study
+from generation.models import Condition, ImportedText, Output, Study, Task
 from generation.results.tables import condition_label
 from generation.results.tradeoff import Panel, trade_off
 from generation.scoring.scores import Author, Role, Scored, Written, prompting_of, scoring_model, stored_scores
 from generation.scoring.trimming import trim
-from generation.tasks import queue
+from generation.tasks.kinds import task_kind
 from generation.tasks.scoring import score_missing
 from generation.tasks.worker import Run
 
@@ -40,10 +40,11 @@ def scoring_of(study: Study) -> Scoring:
     return Scoring(scored, trade_off(study, scored), len(texts), sum(not is_whole(text) for text in texts), turned_off)
 
 
-def queue_scoring(study: Study, *, after_texts: bool = False) -> Errand:
-    return queue.queue(score_study, study, loads_model=True, after_texts=after_texts)
+def queue_scoring(study: Study, *, after_texts: bool = False) -> Task:
+    return score_study.queue(study, waits_for=Task.Wait.TEXTS if after_texts else "")
 
 
+@task_kind("score", Task.Priority.MEASURING)
 def score_study(run: Run) -> None:
     score_missing(run, [*all_texts(run.study), *_trimmed_texts(run.study)])
 

@@ -1,1 +1,1 @@
-"""Writing the texts: planned as jobs, and done by workers under leases."""
+"""Work that is too long for a request: stored as tasks, and done by workers under leases."""

@@ -1,58 +1,75 @@
-"""Turning the texts that a study lacks into jobs."""
+"""Writing the texts that a study lacks, in batches: a task for each."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from generation.errors import UserError
-from generation.models import Job, LanguageModel, Output, Study
+from generation.models import LanguageModel, Output, Study, Task
 from generation.tasks.broker import wake_workers
+from generation.tasks.kinds import task_kind
+from generation.tasks.worker import Run
 
-# Large enough that a batch seldom runs dry, and small enough that several workers can share a study.
-JOB_TEXTS = 1024
-JOB_SOURCES = 64
+# Large enough that the decode loop seldom runs dry, and small enough that several workers can share a study.
+BATCH_TEXTS = 1024
+BATCH_SOURCES = 64
+STORE_EVERY_SECONDS = 1.0
+
+
+@task_kind("write", Task.Priority.WRITING)
+def write_batch(run: Run, conditions: list[int], sources: list[int]) -> None:
+    """Writes whichever texts of these conditions and sources are still missing."""
+    unsaved: list[Output] = []
+    writer, stored_at = run.writer(), time.monotonic()
+    for outputs in writer.write_missing(conditions, sources):
+        unsaved += outputs
+        if run.stopping or time.monotonic() - stored_at > STORE_EVERY_SECONDS:
+            _store(run, unsaved)
+            unsaved, stored_at = [], time.monotonic()
+            run.give_way()
+    _store(run, unsaved)
+
+
+def _store(run: Run, outputs: list[Output]) -> None:
+    with run.storing(for_good=bool(outputs)):
+        Output.objects.bulk_create(outputs, ignore_conflicts=True)
 
 
 def queue_missing(study: Study) -> int:
-    """Queue every text that neither exists nor is on its way, and return the number of new jobs."""
+    """Queue every text that neither exists nor is on its way, and return the number of new tasks."""
     if not study.generates:
         raise UserError(f'"{study.name}" rates pairs that were made elsewhere. Its next step is publish.')
     with transaction.atomic():
         Study.objects.select_for_update().get(pk=study.pk)
-        bulk_jobs(study).filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]).delete()
+        write_batch.tasks(study).filter(state__in=[Task.State.FAILED, Task.State.CANCELLED]).delete()
         sources = list(study.sources.values_list("id", flat=True))
-        jobs = Job.objects.bulk_create(job for model in study.language_models.all() for job in _plan(model, sources))
+        tasks = Task.objects.bulk_create(
+            task for model in study.language_models.all() for task in _plan(model, sources)
+        )
         transaction.on_commit(wake_workers)
-    return len(jobs)
+    return len(tasks)
 
 
-def cancel(study: Study) -> None:
-    bulk_jobs(study).filter(state__in=Job.OPEN).update(state=Job.State.CANCELLED)
-
-
-def bulk_jobs(study: Study) -> QuerySet[Job]:
-    return Job.objects.filter(model__study=study, trial__isnull=True)
-
-
-def _plan(model: LanguageModel, sources: list[int]) -> Iterator[Job]:
-    # Jobs are read before outputs, so that one finishing in between is seen in the first or the second.
+def _plan(model: LanguageModel, sources: list[int]) -> Iterator[Task]:
+    # Tasks are read before outputs, so that one finishing in between is seen in the first or the second.
     promised = {
         (condition, source)
-        for job in model.jobs.filter(state__in=Job.OPEN)
-        for condition in job.condition_ids
-        for source in job.source_ids
+        for task in model.tasks.open().filter(kind=write_batch.name)
+        for condition in task.arguments["conditions"]
+        for source in task.arguments["sources"]
     }
     stored = Output.objects.filter(condition__model=model).values_list("condition", "source").annotate(Count("id"))
     written = {(condition, source): count for condition, source, count in stored.iterator()}
 
-    # A task's conditions stay together, because they share prompts and often their first tokens.
+    # The conditions that paraphrase, or that continue, stay together: they share prompts and often first tokens.
     groups = defaultdict(list)
     for condition in model.conditions.all():
         groups[model.tau is None and condition.is_gated, condition.task].append(condition)
     for (needs_tau, _), conditions in sorted(groups.items()):
-        size = max(1, min(JOB_SOURCES, JOB_TEXTS // sum(condition.runs for condition in conditions)))
+        size = max(1, min(BATCH_SOURCES, BATCH_TEXTS // sum(condition.runs for condition in conditions)))
         for start in range(0, len(sources), size):
             chunk = sources[start : start + size]
             lacking = [
@@ -61,4 +78,7 @@ def _plan(model: LanguageModel, sources: list[int]) -> Iterator[Job]:
                 if any(written.get((c.id, source), 0) < c.runs and (c.id, source) not in promised for source in chunk)
             ]
             if lacking:
-                yield Job(model=model, condition_ids=lacking, source_ids=chunk, needs_tau=needs_tau)
+                waits_for = Task.Wait.TAU if needs_tau else ""
+                yield write_batch.unsaved(
+                    model.study, model=model, waits_for=waits_for, conditions=lacking, sources=chunk
+                )

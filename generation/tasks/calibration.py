@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from generation.models import Job, LanguageModel, Output
+from generation.models import LanguageModel, Output, Task
 
 
 def baseline_entropies(model: LanguageModel) -> np.ndarray:
@@ -13,14 +13,14 @@ def baseline_entropies(model: LanguageModel) -> np.ndarray:
 
 
 def calibrate_waiting_models() -> None:
-    """Set tau wherever steered jobs wait for it and the baseline is complete. Any worker may, any time."""
-    waiting = Job.objects.filter(state=Job.State.QUEUED, needs_tau=True, model__tau__isnull=True)
+    """Set tau wherever steered batches wait for it and the baseline is complete. Any worker may, any time."""
+    waiting = Task.objects.filter(state=Task.State.QUEUED, waits_for=Task.Wait.TAU, model__tau__isnull=True)
     for model in LanguageModel.objects.filter(pk__in=waiting.values("model")):
-        states = set(model.jobs.filter(needs_tau=False, trial__isnull=True).values_list("state", flat=True))
-        if not states.isdisjoint(Job.OPEN):
+        states = set(model.tasks.filter(priority=Task.Priority.WRITING, waits_for="").values_list("state", flat=True))
+        if not states.isdisjoint(Task.OPEN):
             continue
-        if states <= {Job.State.DONE}:
+        if states <= {Task.State.DONE}:
             tau = float(np.quantile(baseline_entropies(model), 1 - model.study.generation.tau_share))
             LanguageModel.objects.filter(pk=model.pk, tau__isnull=True).update(tau=tau)
         else:
-            waiting.filter(model=model).update(state=Job.State.CANCELLED)  # the baseline's failure is the news
+            waiting.filter(model=model).update(state=Task.State.CANCELLED)  # the baseline's failure is the news

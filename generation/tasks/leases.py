@@ -1,97 +1,74 @@
-"""Who may work on a job. Every change is one conditional UPDATE, timed by the database's own clock."""
+"""Who may work on a task. Every change is one conditional UPDATE, timed by the database's own clock."""
 
 import uuid
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Now
 
-from generation.models import Errand, Job, Leased, Output
+from generation.models import Task
 
 MAX_ATTEMPTS = 3
-EXPIRED = Q(state=Leased.State.RUNNING, lease_until__lt=Now())
-FREE = Q(state=Leased.State.QUEUED) | EXPIRED
+GIVEN_UP = (
+    f"The worker died on this {MAX_ATTEMPTS} times, most often for lack of memory. If it was writing texts, "
+    "lower max_new_tokens or use a smaller model, and try again."
+)
 
-Work = TypeVar("Work", Job, Errand)
+EXPIRED = Q(state=Task.State.RUNNING, lease_until__lt=Now())
+FREE = Q(state=Task.State.QUEUED) | EXPIRED
 
 
 class LeaseLost(Exception):
-    """The job was cancelled, or went to another worker."""
+    """The task was cancelled, or went to another worker."""
 
 
-def claim(jobs: QuerySet[Job], loaded_location: str = "") -> Job | None:
-    """Lease the most urgent of `jobs`: trials first, then work for the model that is already in memory."""
-    _give_up(
-        Job.objects.all(),
-        f"The worker died on this batch {MAX_ATTEMPTS} times, most often for lack of memory. "
-        "Lower max_new_tokens or use a smaller model, then generate again.",
+def claim(tasks: QuerySet[Task], loaded_location: str = "") -> Task | None:
+    """Lease the most urgent of `tasks`. Among equals, work for the model that is already in memory comes first."""
+    if (hopeless := Task.objects.filter(EXPIRED, attempts__gte=MAX_ATTEMPTS)).exists():
+        hopeless.update(state=Task.State.FAILED, error=GIVEN_UP)
+    writing = Task.objects.open().filter(study=OuterRef("study"), priority=Task.Priority.WRITING)
+    candidates = (
+        tasks.filter(FREE)
+        .exclude(waits_for=Task.Wait.TAU, model__tau=None)
+        .exclude(Exists(writing), waits_for=Task.Wait.TEXTS)
+        .order_by("priority", Case(When(model__location=loaded_location, then=0), default=1), "id")
     )
-    urgency = Case(When(trial__isnull=False, then=0), When(model__location=loaded_location, then=1), default=2)
-    return _take_first(jobs.filter(Q(needs_tau=False) | Q(model__tau__isnull=False)).order_by(urgency, "id"))
-
-
-def claim_errand(errands: QuerySet[Errand]) -> Errand | None:
-    """Lease the oldest of `errands`, and those that need no model first."""
-    _give_up(Errand.objects.all(), f"The worker died on this {MAX_ATTEMPTS} times, most often for lack of memory.")
-    writing = Job.objects.filter(model__study=OuterRef("study"), state__in=Job.OPEN, trial__isnull=True)
-    return _take_first(errands.exclude(Exists(writing), after_texts=True).order_by("loads_model", "id"))
-
-
-def renew(job: Job | Errand, **changes: Any) -> None:
-    _update(job, lease_until=_deadline(), **changes)
-
-
-def store(job: Job, outputs: Sequence[Output]) -> None:
-    with transaction.atomic():
-        # Attempts count deaths without progress, so a long job survives any number of restarts.
-        _update(job, lease_until=_deadline(), **({"attempts": 1} if outputs else {}))
-        Output.objects.bulk_create(outputs, ignore_conflicts=True)
-
-
-def finish(job: Job) -> None:
-    _update(job, state=Job.State.DONE, error="", **({"trial": job.trial} if job.trial else {}))
-
-
-def finish_errand(errand: Errand, result: object) -> None:
-    _update(errand, state=Errand.State.DONE, error="", result=result)
-
-
-def release(job: Job | Errand) -> None:
-    """Hand the job back through no fault of its own."""
-    _update(job, state=Job.State.QUEUED, attempts=F("attempts") - 1)
-
-
-def fail(job: Job | Errand, error: str, *, retry: bool) -> None:
-    again = retry and job.attempts < MAX_ATTEMPTS
-    _update(job, state=Job.State.QUEUED if again else Job.State.FAILED, error=error)
-
-
-def _give_up(rows: QuerySet[Work], error: str) -> None:
-    if (hopeless := rows.filter(EXPIRED, attempts__gte=MAX_ATTEMPTS)).exists():
-        hopeless.update(state=Leased.State.FAILED, error=error)
-
-
-def _take_first(candidates: QuerySet[Work]) -> Work | None:
-    while job := candidates.filter(FREE).first():
+    while task := candidates.first():
         lease = uuid.uuid4()
-        if candidates.model.objects.filter(FREE, pk=job.pk).update(
-            state=Leased.State.RUNNING,
+        if Task.objects.filter(FREE, pk=task.pk).update(
+            state=Task.State.RUNNING,
             lease=lease,
             lease_until=_deadline(),
             attempts=F("attempts") + 1,
             started_at=Coalesce("started_at", Now()),
         ):
-            job.lease, job.attempts = lease, job.attempts + 1
-            return job
+            task.lease, task.attempts = lease, task.attempts + 1
+            return task
     return None
 
 
-def _update(job: Job | Errand, **changes: Any) -> None:
-    if not type(job).objects.filter(pk=job.pk, lease=job.lease, state=Job.State.RUNNING).update(**changes):
+def renew(task: Task, **changes: Any) -> None:
+    _update(task, lease_until=_deadline(), **changes)
+
+
+def finish(task: Task, result: object = None) -> None:
+    _update(task, state=Task.State.DONE, error="", result=result)
+
+
+def release(task: Task) -> None:
+    """Hand the task back through no fault of its own."""
+    _update(task, state=Task.State.QUEUED, attempts=F("attempts") - 1)
+
+
+def fail(task: Task, error: str, *, retry: bool) -> None:
+    again = retry and task.attempts < MAX_ATTEMPTS
+    _update(task, state=Task.State.QUEUED if again else Task.State.FAILED, error=error)
+
+
+def _update(task: Task, **changes: Any) -> None:
+    if not Task.objects.filter(pk=task.pk, lease=task.lease, state=Task.State.RUNNING).update(**changes):
         raise LeaseLost
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from generation.errors import UserError
-from generation.models import Errand, Study
-from generation.tasks import queue
+from generation.models import Study, Task
+from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
 
 
@@ -19,12 +19,12 @@ class Named(NamedTuple):
 def ask_for_checks(models: Iterable[Named]) -> None:
     """A failure is tried again, since the cause may have been mended."""
     for model in models:
-        _checks_of(model).filter(state__in=[Errand.State.FAILED, Errand.State.CANCELLED]).delete()
+        _checks_of(model).filter(state__in=[Task.State.FAILED, Task.State.CANCELLED]).delete()
         if not _checks_of(model).exists():
-            queue.queue(open_model, None, **model._asdict())
+            open_model.queue(None, location=model.location, revision=model.revision)
 
 
-def checks_of(models: Iterable[Named]) -> list[Errand]:
+def checks_of(models: Iterable[Named]) -> list[Task]:
     return [check for model in models if (check := _checks_of(model).last())]
 
 
@@ -33,6 +33,7 @@ def unopened_models(study: Study) -> list[Named]:
     return [Named(*model) for model in models.values_list("location", "revision")]
 
 
+@task_kind("check-model")
 def open_model(run: Run, location: str, revision: str) -> None:
     from huggingface_hub import errors
 
@@ -55,5 +56,5 @@ def open_model(run: Run, location: str, revision: str) -> None:
         raise UserError(f'The model "{location}" {reason}.') from None
 
 
-def _checks_of(model: Named) -> QuerySet[Errand]:
-    return queue.errands_of(open_model, None).filter(arguments=model._asdict())
+def _checks_of(model: Named) -> QuerySet[Task]:
+    return open_model.tasks(None).filter(arguments=model._asdict())

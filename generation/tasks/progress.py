@@ -6,14 +6,14 @@ from django.db.models import Count, Min, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from generation.models import Condition, Job, Output, Study, WorkerStatus
-from generation.tasks.batches import bulk_jobs
+from generation.models import Condition, Output, Study, Task, WorkerStatus
+from generation.tasks.batches import write_batch
 
 SPEED_WINDOW = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
-class Progress:
+class WritingProgress:
     done: int
     total: int
     active: bool
@@ -33,23 +33,23 @@ class Progress:
         return f"{self.done:,} of {self.total:,} texts{speed or starting}"
 
 
-def measure_progress(study: Study) -> Progress:
-    # Jobs are read first: once none is open, the count of outputs that follows is final.
-    jobs = bulk_jobs(study)
-    queued_at = jobs.filter(state__in=Job.OPEN).aggregate(first=Min("created_at"))["first"]
-    failures = sorted(set(jobs.filter(state=Job.State.FAILED).values_list("error", flat=True)))
+def writing_progress(study: Study) -> WritingProgress:
+    # Batches are read first: once none is open, the count of outputs that follows is final.
+    batches = write_batch.tasks(study)
+    queued_at = batches.filter(state__in=Task.OPEN).aggregate(first=Min("created_at"))["first"]
+    failures = sorted(set(batches.filter(state=Task.State.FAILED).values_list("error", flat=True)))
     outputs = Output.objects.filter(condition__model__study=study)
     runs = Condition.objects.filter(model__study=study).aggregate(runs=Sum("runs", default=0))["runs"]
     done, total = outputs.count(), runs * study.sources.count()
-    started = queued_at and jobs.filter(created_at__gte=queued_at).aggregate(first=Min("started_at"))["first"]
+    started = queued_at and batches.filter(created_at__gte=queued_at).aggregate(first=Min("started_at"))["first"]
     if started:
         since = max(started, timezone.now() - SPEED_WINDOW)
         seconds = (timezone.now() - since).total_seconds()
         recent = outputs.filter(created_at__gte=since).aggregate(texts=Count("id"), tokens=Sum("length"))
         if recent["texts"] and seconds > 0:
             left = timedelta(seconds=round((total - done) * seconds / recent["texts"]))
-            return Progress(done, total, True, failures, recent["tokens"] / seconds, left)
-    return Progress(done, total, queued_at is not None, failures)
+            return WritingProgress(done, total, True, failures, recent["tokens"] / seconds, left)
+    return WritingProgress(done, total, queued_at is not None, failures)
 
 
 def live_workers() -> QuerySet[WorkerStatus]:

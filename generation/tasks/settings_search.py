@@ -12,7 +12,7 @@ from generation.errors import UserError
 from generation.models import Output, Source, Study
 from generation.scoring.search import Goal, Outcome, Reading, Setting, ladder, search
 from generation.seeds import derive_seed
-from generation.spec import Decoding, Task
+from generation.spec import Decoding, WritingTask
 from generation.steering import Steering, Variant
 from generation.tasks.scoring import open_encoder
 from generation.tasks.worker import Run
@@ -27,7 +27,7 @@ class Search:
 
     goal: Goal
     model: str
-    task: Task
+    task: WritingTask
     decoding: Decoding
     variant: Variant
 

@@ -1,38 +1,47 @@
-"""Trying one sentence: a job that goes ahead of the bulk work."""
+"""Trying one sentence: a task that goes ahead of the batches."""
 
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 from django.db.models.functions import Now
 
 from generation.errors import UserError
-from generation.models import Job, Study, Trial, TrialChoices
+from generation.models import Study, Task
 from generation.seeds import derive_seed
 from generation.steering import Steering, Variant
-from generation.tasks.broker import wake_workers
+from generation.tasks.kinds import task_kind
+from generation.tasks.worker import Run
 
 KEPT_FOR = timedelta(days=1)
 MAX_WAITING = 20
+SHOWN = ("text", "pieces", "token_ids", "entropies", "gates", "finish_reason", "word_coverage")
 
 
 def queue_trial(
     study: Study, *, model: str, source: str, task: str, variant: Variant, strength: str, tau: float, sample: int
-) -> Job:
+) -> Task:
     """Sample 0 is greedy. A strength with a tau of its own keeps it."""
-    trials = Job.objects.filter(model__study=study, trial__isnull=False)
+    trials = write_trial.tasks(study)
     trials.filter(created_at__lt=Now() - KEPT_FOR).delete()
-    if trials.filter(state__in=Job.OPEN).count() >= MAX_WAITING:
+    if trials.filter(state__in=Task.OPEN).count() >= MAX_WAITING:
         raise UserError(f"{MAX_WAITING} sentences are waiting already. Check that a worker is running.")
     intensity, s = study.generation.strength_parameters(strength)
     if (own_tau := study.generation.own_tau(strength)) is not None:
         tau = own_tau
-    trial = Trial(
-        choices=TrialChoices(
-            model=model, source=source, task=task, variant=variant, strength=strength, tau=tau, sample=sample
-        ),
+    choices = {"model": model, "source": source, "task": task, "variant": variant, "strength": strength}
+    return write_trial.queue(
+        study,
+        model=study.language_models.get(name=model),
+        choices=choices | {"tau": tau, "sample": sample},
         steering=asdict(Steering(variant, intensity, tau, s, study.generation.top_k)),
         seed=derive_seed(study.seed, "trial", source, sample) if sample else None,
     )
-    job = Job.objects.create(model=study.language_models.get(name=model), trial=trial)
-    wake_workers()
-    return job
+
+
+@task_kind("trial", Task.Priority.TRIAL)
+def write_trial(run: Run, choices: dict[str, Any], steering: dict[str, Any], seed: int | None) -> list[dict[str, Any]]:
+    """The baseline and the steered text. They share random numbers, so any difference is the steering's."""
+    orders = [(choices["source"], own, seed) for own in (None, Steering(**steering))]
+    outputs = {i: output for step in run.writer().write_samples(choices["task"], orders) for i, output in step.items()}
+    return [{name: getattr(outputs[i], name) for name in SHOWN} for i in (0, 1)]

@@ -1,4 +1,4 @@
-"""A worker claims jobs and does them. The embedded worker and the Celery worker are both this class."""
+"""A worker claims tasks and does them. The embedded worker and the Celery worker are both this class."""
 
 import gc
 import logging
@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
-from django.utils.module_loading import import_string
 
 from generation.errors import UserError
-from generation.models import Errand, Job, LanguageModel, Output, Study, WorkerStatus
+from generation.models import LanguageModel, Study, Task, WorkerStatus
 from generation.tasks import leases
 from generation.tasks.calibration import calibrate_waiting_models
+from generation.tasks.kinds import kind_named
 from generation.tasks.process import prepare_process
 from generation.tasks.timer import repeating
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-STORE_EVERY_SECONDS = 1.0
 PROGRESS_EVERY_SECONDS = 0.5
 
 
@@ -54,21 +53,22 @@ class Worker:
         """Look for work at this interval until asked to stop."""
         while not self.stopping.is_set():
             self.drain()
-            # A job that another worker holds may yet come back, or unlock those that wait for tau.
+            # A task that another worker holds may yet come back, or unlock those that wait for tau.
             with suppress(DatabaseError):  # the next round says so, and reconnects
-                if until_empty and not any(kind.objects.filter(state__in=kind.OPEN).exists() for kind in (Job, Errand)):
+                if until_empty and not Task.objects.open().exists():
                     return
             self.stopping.wait(seconds)
 
     def drain(self, study: Study | None = None) -> None:
-        """Do errands and jobs, of one study or of all, until none is free. A second caller returns at once."""
+        """Do the tasks of one study, or of all, until none is free. A second caller returns at once."""
         if not self._busy.acquire(blocking=False):
             return
-        jobs = Job.objects.filter(model__study=study) if study else Job.objects.all()
-        errands = Errand.objects.filter(study=study) if study else Errand.objects.all()
         try:
-            while not self.stopping.is_set() and (self.run_next(errands) or self._do_next(jobs)):
-                pass
+            while not self.stopping.is_set():
+                self._report()
+                calibrate_waiting_models()
+                if not self.run_next(study.tasks.all() if study else Task.objects.all()):
+                    break
         except DatabaseError as error:
             log.warning("The database cannot be reached; trying again shortly: %s", error)
             connection.close()
@@ -76,72 +76,34 @@ class Worker:
             self._busy.release()
 
     def retire(self) -> None:
-        """Hand back the current job and sign off."""
+        """Hand back the current task and sign off."""
         self.stopping.set()
         with self._busy, suppress(DatabaseError):
             WorkerStatus.objects.filter(name=self._name).delete()
 
-    def run_next(self, errands: QuerySet[Errand]) -> bool:
-        """Runs one of these errands. False if none is free."""
-        errand = leases.claim_errand(errands)
-        if errand is None:
+    def run_next(self, tasks: QuerySet[Task]) -> bool:
+        """Runs the most urgent of these tasks, and records how it ended. False if none is free."""
+        task = leases.claim(tasks, self._engine.location if self._engine else "")
+        if task is None:
             return False
-        log.info("Errand %s, attempt %s: %s", errand.pk, errand.attempts, errand.work)
-        with self._holding(errand, "The worker"):
-            leases.finish_errand(errand, import_string(errand.work)(Run(errand, self), **errand.arguments))
-        return True
-
-    def _do_next(self, jobs: QuerySet[Job]) -> bool:
-        self._report()
-        calibrate_waiting_models()
-        job = leases.claim(jobs, self._engine.location if self._engine else "")
-        if job is None:
-            return False
-        log.info("Job %s, attempt %s: %s with %s", job.pk, job.attempts, job.model.study, job.model.name)
-        with self._holding(job, "Generation"):
-            self._do(job)
-        return True
-
-    @contextmanager
-    def _holding(self, job: Job | Errand, subject: str) -> Iterator[None]:
-        """Keeps the lease while the block runs, and records how it went wrong."""
-        # Renewed from a thread, because a download or a single step may outlast the lease.
-        with suppress(leases.LeaseLost), repeating(settings.LEASE_SECONDS / 4, lambda: self._renew(job)):
+        log.info("Task %s, attempt %s: %s for %s", task.pk, task.attempts, task.kind, task.study or "the site")
+        # The lease is renewed from a thread, because a download or a single step may outlast it.
+        with suppress(leases.LeaseLost), repeating(settings.LEASE_SECONDS / 4, lambda: self._renew(task)):
             try:
-                yield
+                leases.finish(task, kind_named(task.kind).work(Run(task, self), **task.arguments))
             except (leases.LeaseLost, DatabaseError):
                 raise
             except UserError as error:
-                log.info("%s %s failed: %s", type(job).__name__, job.pk, error)
-                leases.fail(job, str(error), retry=False)
+                log.info("Task %s failed: %s", task.pk, error)
+                leases.fail(task, str(error), retry=False)
             except Exception as error:
-                log.exception("%s %s failed", type(job).__name__, job.pk)
-                leases.fail(job, f"{subject} failed with {type(error).__name__}: {error}", retry=True)
+                log.exception("Task %s failed", task.pk)
+                leases.fail(task, f"The worker failed with {type(error).__name__}: {error}", retry=True)
             except BaseException:  # Ctrl-C: the next worker need not wait for the lease to run out
                 with suppress(leases.LeaseLost, DatabaseError):
-                    leases.release(job)
+                    leases.release(task)
                 raise
-
-    def _do(self, job: Job) -> None:
-        writer = self._writer(job.model)
-        if job.trial:
-            job.trial["texts"] = writer.write_trial(job.trial)
-            return leases.finish(job)
-        unsaved: list[Output] = []
-        stored_at = time.monotonic()
-        for outputs in writer.write_missing(job):
-            unsaved += outputs
-            if self.stopping.is_set():
-                leases.store(job, unsaved)
-                return leases.release(job)
-            if time.monotonic() - stored_at > STORE_EVERY_SECONDS:
-                leases.store(job, unsaved)
-                unsaved, stored_at = [], time.monotonic()
-                # Someone is waiting at a trial, and one for this model costs no reload.
-                self._do_next(Job.objects.filter(model=job.model, trial__isnull=False))
-                self.run_next(Errand.objects.filter(loads_model=False))
-        leases.store(job, unsaved)
-        return leases.finish(job)
+        return True
 
     def _writer(self, model: LanguageModel) -> "Writer":
         prepare_process()
@@ -154,15 +116,15 @@ class Worker:
             log.info("Loading %s", model.location)
             try:
                 self._engine = Engine.open(model)
-            except UserError as error:  # its other jobs would only fail in the same way
-                model.jobs.filter(state=Job.State.QUEUED).update(state=Job.State.FAILED, error=str(error))
+            except UserError as error:  # its other tasks would only fail in the same way
+                model.tasks.filter(state=Task.State.QUEUED).update(state=Task.State.FAILED, error=str(error))
                 raise
             self._reported_at = -float("inf")
         return Writer(model, self._engine)
 
-    def _renew(self, job: Job | Errand) -> None:
-        with suppress(leases.LeaseLost):  # the job itself finds out when it next stores
-            leases.renew(job)
+    def _renew(self, task: Task) -> None:
+        with suppress(leases.LeaseLost):  # the task itself finds out when it next stores
+            leases.renew(task)
         self._report()
 
     @property
@@ -179,35 +141,54 @@ class Worker:
 
 
 class Run:
-    """What an errand's function is given. Once the errand is cancelled, these methods raise `LeaseLost`."""
+    """What a task's function is given. Once the task is cancelled, these methods raise `LeaseLost`."""
 
-    def __init__(self, errand: Errand, worker: Worker) -> None:
-        self.errand, self._worker, self._noted_at = errand, worker, -float("inf")
+    def __init__(self, task: Task, worker: Worker) -> None:
+        self.task, self._worker, self._noted_at = task, worker, -float("inf")
 
     @property
     def study(self) -> Study:
-        assert self.errand.study is not None
-        return self.errand.study
+        assert self.task.study is not None
+        return self.task.study
+
+    @property
+    def stopping(self) -> bool:
+        return self._worker.stopping.is_set()
 
     def progress(self, done: int, total: int, note: str = "") -> None:
         """Cheap enough to call at every step. It writes, so not from inside a query's `iterator()`."""
-        if self._worker.stopping.is_set():
-            leases.release(self.errand)
+        if self.stopping or time.monotonic() - self._noted_at >= PROGRESS_EVERY_SECONDS:
+            leases.renew(self.task, done=done, total=total, note=note)
+            self.give_way()
+            self._noted_at = time.monotonic()
+
+    def give_way(self) -> None:
+        """Hands the task back if the worker is stopping. A model's work can take hours, so quick tasks cut in."""
+        if self.stopping:
+            leases.release(self.task)
             raise leases.LeaseLost
-        if time.monotonic() - self._noted_at < PROGRESS_EVERY_SECONDS:
-            return
-        leases.renew(self.errand, done=done, total=total, note=note)
-        if self.errand.loads_model:  # such work can take hours, and someone is waiting for the other kind
-            self._worker.run_next(Errand.objects.filter(loads_model=False))
-        self._noted_at = time.monotonic()
+        if self.task.priority != Task.Priority.LIGHT:
+            needs_no_reload = Q(priority=Task.Priority.TRIAL, model=self.task.model_id)
+            self._worker.run_next(Task.objects.filter(Q(priority=Task.Priority.LIGHT) | needs_no_reload))
 
     @contextmanager
-    def storing(self) -> Iterator[None]:
-        """A transaction that happens only while this worker holds the lease."""
+    def storing(self, *, for_good: bool = False) -> Iterator[None]:
+        """A transaction that happens only while this worker holds the lease.
+
+        What is stored `for_good` is not done again after a death, so earlier deaths no longer count against the task.
+        """
         with transaction.atomic():
-            leases.renew(self.errand)
+            leases.renew(self.task, **({"attempts": 1} if for_good else {}))
             yield
 
-    def writer(self, model: LanguageModel) -> "Writer":
-        """With the model that the worker has in memory, loaded if need be."""
+    def writer(self, model: LanguageModel | None = None) -> "Writer":
+        """For the task's own model, unless another is given. The worker loads it if need be."""
+        model = model or self.task.model
+        assert model is not None
         return self._worker._writer(model)
+
+
+def run_here(task: Task) -> None:
+    """For one so small that waiting for a worker would take longer. If a worker has it already, this only refreshes."""
+    Worker().run_next(Task.objects.filter(pk=task.pk))
+    task.refresh_from_db()

@@ -1,10 +1,10 @@
-"""Doing a job: from its rows to requests for the decode loop, and from results to outputs."""
+"""From a study's rows to requests for the decode loop, and from results to outputs."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from typing import Self, cast
+from typing import Self
 
 import torch
 from huggingface_hub.utils import disable_progress_bars
@@ -19,13 +19,11 @@ from generation.decoding.rows import Request, Result
 from generation.decoding.tokens import decode_text, token_pieces
 from generation.errors import UserError
 from generation.inputs.words import WordMatcher
-from generation.models import PROMPT_CONTROL, Condition, Job, LanguageModel, Output, Source, Trial, TrialText
+from generation.models import PROMPT_CONTROL, Condition, LanguageModel, Output, Source
 from generation.seeds import derive_seed
 from generation.steering import Steering
 from generation.tasks.tokenizer import FITTED_FIELDS, fit_tokenizer, prompt_tokens, token_coverage
 from generation.version import __version__
-
-TRIAL_FIELDS = tuple(TrialText.__annotations__)
 
 
 @dataclass(frozen=True)
@@ -85,10 +83,10 @@ class Writer:
             "versions": {"ugldstudy": __version__} | {name: version(name) for name in ("torch", "transformers")},
         }
 
-    def write_missing(self, job: Job) -> Iterator[list[Output]]:
+    def write_missing(self, condition_ids: list[int], source_ids: list[int]) -> Iterator[list[Output]]:
         """Yields, unsaved, the outputs that ended in each step."""
-        conditions = Condition.objects.filter(id__in=job.condition_ids)
-        sources = Source.objects.filter(id__in=job.source_ids)
+        conditions = Condition.objects.filter(id__in=condition_ids)
+        sources = Source.objects.filter(id__in=source_ids)
         stored = Output.objects.filter(condition__in=conditions, source__in=sources)
         written = set(stored.values_list("condition", "source", "run"))
         cells = [
@@ -115,13 +113,6 @@ class Writer:
             for output, result in zip(outputs, finished, strict=True):
                 output.condition, output.source, output.run = cells[result.index]
             yield outputs
-
-    def write_trial(self, trial: Trial) -> list[TrialText]:
-        """The baseline and the steered text. They share random numbers, so any difference is the steering's."""
-        choices = trial["choices"]
-        orders = [(choices["source"], steering, trial["seed"]) for steering in (None, Steering(**trial["steering"]))]
-        outputs = {i: output for step in self.write_samples(choices["task"], orders) for i, output in step.items()}
-        return [cast(TrialText, {name: getattr(outputs[i], name) for name in TRIAL_FIELDS}) for i in (0, 1)]
 
     def write_samples(
         self, task: str, orders: Sequence[tuple[str, Steering | None, int | None]]

@@ -61,7 +61,7 @@ def test_the_compose_commands_run_a_study_on_postgresql_and_redis(tmp_path, redi
     main_job(site, tiny_model)
     assert [process.poll() for process in running] == [None] * 3
     assert "tiny: a001 answered the last page" in running[0].output()
-    assert "attempt 1: tiny with m" in running[1].output()
+    assert "attempt 1: write for tiny" in running[1].output()
 
 
 def test_caddy_is_given_the_address_without_the_slash_that_it_refuses(tmp_path):

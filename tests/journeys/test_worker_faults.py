@@ -52,7 +52,7 @@ def written(site):
 
 
 def assert_each_text_once(site, count=TEXTS):
-    wait_for(lambda: not site.count("generation_job WHERE state <> 'done'"))
+    wait_for(lambda: not site.count("generation_task WHERE state <> 'done'"))
     assert (
         written(site)
         == count
@@ -68,13 +68,13 @@ def test_ctrl_c_kill_and_a_frozen_worker_lose_and_double_nothing(site, study):
         process.send_signal(interruption)
         assert process.wait(60) == status
         assert "Traceback" not in process.output()
-        assert interruption == signal.SIGKILL or not site.count("generation_job WHERE state = 'running'")
+        assert interruption == signal.SIGKILL or not site.count("generation_task WHERE state = 'running'")
 
     before, sleeper = written(site), slow(site, "worker", "--until-empty")
     wait_for(lambda: written(site) > before)
     while True:  # frozen between two writes, or it would hold the database's lock for ever
         sleeper.send_signal(signal.SIGSTOP)
-        if site.is_unlocked("generation_job"):
+        if site.is_unlocked("generation_task"):
             break
         sleeper.send_signal(signal.SIGCONT)
     assert written(site) < TEXTS
@@ -96,7 +96,7 @@ def test_a_message_alone_starts_a_celery_worker(site, study, redis):
 
 
 def test_two_celery_workers_share_a_queue_whatever_redis_does(site, study, redis):
-    """Loading torch, like each job, outlasts the lease; and every wake-up is delivered sixteen times."""
+    """Loading torch, like each task, outlasts the lease; and every wake-up is delivered sixteen times."""
     site.env["CELERY_BROKER_URL"] = redis.url
     study(tau="auto")
     redis.stop()
@@ -115,7 +115,7 @@ def test_two_celery_workers_share_a_queue_whatever_redis_does(site, study, redis
 
     assert [process.wait(120) for process in (generate, second, third)] == [0, 0, 0]
     assert_each_text_once(site)
-    assert site.sql("SELECT MAX(attempts), COUNT(*) FROM generation_job") == [(1, 8)]
+    assert site.sql("SELECT MAX(attempts), COUNT(*) FROM generation_task") == [(1, 8)]
     assert [worker.output().count("Loading /") for worker in workers] == [1, 1]
     for worker in workers:
         worker.terminate()
@@ -158,6 +158,6 @@ def test_a_batch_that_kills_its_worker_fails_alone(site, study):
     while runs[-1].wait(120) == 9:
         assert len(runs) < 6
         runs.append(slow(site, "worker", "--until-empty"))
-    assert site.sql("SELECT state FROM generation_job ORDER BY id") == [("failed",), ("done",)]
-    assert "died on this batch 3 times" in site.sql("SELECT error FROM generation_job ORDER BY id")[0][0]
+    assert site.sql("SELECT state FROM generation_task ORDER BY id") == [("failed",), ("done",)]
+    assert "died on this 3 times" in site.sql("SELECT error FROM generation_task ORDER BY id")[0][0]
     assert written(site) >= 4

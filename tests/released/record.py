@@ -119,7 +119,7 @@ def fill(site):
     send(draft, typed, {"pairs-file": ("mine.csv", b"baseline,treatment\nOne.,Two.\n")})
     trial = {"source": SOURCES[0], "model": "small", "task": "paraphrase", "variant": "topk", "strength": "soft"}
     send("/studies/grid/try/", trial | {"tau": 1, "sample": 1})
-    wait_for(lambda: not site.count("generation_job WHERE state <> 'done'"))
+    wait_for(lambda: not site.count("generation_task WHERE state <> 'done'"))
     server.terminate()
     wait_for(lambda: not site.count("generation_workerstatus"))
 

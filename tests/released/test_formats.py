@@ -45,7 +45,7 @@ CHANGING = {
     Look: set(),
 }
 NOT_BACKED_UP = {
-    "generation.Errand",
+    "generation.Task",
     "ugldstudy.RatingsUpload",
     "generation.Job",
     "generation.WorkerStatus",

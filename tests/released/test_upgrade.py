@@ -82,7 +82,7 @@ def test_the_data_folder_is_upgraded_and_its_work_goes_on(new_site):
     (draft,) = re.findall(r'href="(/new/\d+/)"[^>]*>unfinished<', browser.get("/").text)
     assert "mine.csv" in browser.get(draft).text
     assert re.search(r'raters" value="7"', browser.get(draft).text)
-    ((trial,),) = site.sql("SELECT id FROM generation_job WHERE trial IS NOT NULL")
+    ((trial,),) = site.sql("SELECT id FROM generation_task WHERE kind = 'trial'")
     assert "Entropy and gate" in browser.get(f"/studies/grid/try/{trial}/").text
     assert "SIMULATED" in browser.get("/studies/survey-rehearsal/results/").text
 

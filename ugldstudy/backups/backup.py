@@ -21,7 +21,7 @@ from generation.version import __version__
 from ugldstudy.backups.loader import add_studies
 
 FORMAT = 2
-# Parents first, each with its way to the study. Jobs are left out: generate queues whatever is missing.
+# Parents first, each with its way to the study. Tasks are left out: generate queues whatever is missing.
 TABLES = {
     "auth.User": "memberships__study",
     "generation.Study": "pk",

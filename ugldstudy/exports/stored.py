@@ -9,10 +9,10 @@ from typing import IO, Any
 from django.db.models.functions import Coalesce, Now
 
 from generation.bulk import delete_in_turns, in_turns
-from generation.models import Errand
+from generation.models import Task
 from generation.presentation.formats import ExportFile
 from generation.presentation.saving import write_zip
-from generation.tasks import queue
+from generation.tasks.kinds import task_kind
 from generation.tasks.leases import LeaseLost
 from generation.tasks.timer import repeating
 from generation.tasks.worker import PROGRESS_EVERY_SECONDS, Run
@@ -23,6 +23,7 @@ PART_BYTES = 2**16
 KEPT_FOR = timedelta(hours=1)  # briefly, since it may hold the answers of someone who has withdrawn since
 
 
+@task_kind("export")
 def make_export(run: Run) -> dict[str, Any]:
     """Returns its size, and the stamp of the study that it was made from."""
     stamp = stamp_of(run.study)
@@ -34,25 +35,25 @@ def make_export(run: Run) -> dict[str, Any]:
 
 def store_export(run: Run, archive: IO[bytes]) -> int:
     """Keeps a zip that has just been written, and returns its size."""
-    delete_in_turns(run.errand.export_parts.all())  # those of a worker that died
+    delete_in_turns(run.task.export_parts.all())  # those of a worker that died
     size = archive.tell()
     archive.seek(0)
     for parts in in_turns(iter(lambda: archive.read(PART_BYTES), b"")):
         run.progress(archive.tell(), size, "Storing the zip")
         with run.storing():
             for part in parts:
-                run.errand.export_parts.create(data=part)
+                run.task.export_parts.create(data=part)
     return size
 
 
-def read_export(errand: Errand) -> Iterator[bytes]:
-    parts = errand.export_parts
+def read_export(task: Task) -> Iterator[bytes]:
+    parts = task.export_parts
     for key in parts.values_list("pk", flat=True):
         yield bytes(parts.get(pk=key).data)
 
 
 def forget_old_exports() -> None:
-    ended = Errand.objects.filter(work=queue.path_of(make_export)).exclude(state__in=Errand.OPEN)
+    ended = Task.objects.filter(kind=make_export.name).exclude(state__in=Task.OPEN)
     delete_in_turns(ended.alias(ended_at=Coalesce("lease_until", "created_at")).filter(ended_at__lt=Now() - KEPT_FOR))
 
 

@@ -1,4 +1,4 @@
-"""`analyze` for an uploaded file. Each step is an errand, since a large file takes longer than a request may."""
+"""`analyze` for an uploaded file. Each step is a task, since a large file takes longer than a request may."""
 
 import io
 from dataclasses import replace
@@ -18,23 +18,25 @@ from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.table import RatingsTable, open_table
 from annotation.reporting.findings import answers_of
 from annotation.reporting.tables import report_tables
+from annotation.size import run_if_small
 from generation.bulk import delete_in_turns
 from generation.inputs.files.grids import WORKBOOK_SUFFIXES, each_sheet
 from generation.inputs.files.inputs import InputFile, Reading
-from generation.models import Errand
+from generation.models import Task
 from generation.presentation.latex import to_latex
 from generation.presentation.saving import write_zip
-from generation.tasks import queue
+from generation.tasks.kinds import TaskKind, task_kind
 from generation.tasks.worker import Run
 from ugldstudy.exports.files import export_report
 from ugldstudy.exports.stored import store_export
 from ugldstudy.models import RatingsUpload
 
 KEPT_FOR = timedelta(days=7)
-SMALL_BYTES = 100_000  # analysed within the request. A workbook or a zip of this size holds ten times as much
+BYTES_A_ROW = 17  # few, since a workbook or a zip is compressed
 MAX_COLUMNS_SHOWN = 500
 
 
+@task_kind("outline-ratings")
 def outline(run: Run, upload: int, sheet: str) -> dict[str, Any]:
     """What the page needs to ask what each column is. Among several sheets, it asks first which is meant."""
     file = _file(upload)
@@ -53,6 +55,7 @@ def outline(run: Run, upload: int, sheet: str) -> dict[str, Any]:
     }
 
 
+@task_kind("analyse-ratings")
 def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]) -> dict[str, Any]:
     """`typed` is only kept, so that the form can be shown again as it was sent."""
     report, summary, command = _report(upload, recipe)
@@ -64,44 +67,45 @@ def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]
     return {"html": render_to_string("analyze/_report.html", context), "summary": summary, "command": command}
 
 
+@task_kind("export-ratings")
 def export(run: Run, upload: int, recipe: dict[str, Any]) -> dict[str, Any]:
     archive = io.BytesIO()
     write_zip(export_report(_report(upload, recipe)[0], _file(upload).sha256), archive)
     return {"bytes": store_export(run, archive)}
 
 
-def errands_for(upload: RatingsUpload, work: queue.Work) -> QuerySet[Errand]:
-    return queue.errands_of(work, None).filter(arguments__upload=upload.pk)
+def tasks_for(upload: RatingsUpload, kind: TaskKind) -> QuerySet[Task]:
+    return kind.tasks(None).filter(arguments__upload=upload.pk)
 
 
-def begin(work: queue.Work, upload: RatingsUpload, **arguments: Any) -> Errand:
+def begin(kind: TaskKind, upload: RatingsUpload, **arguments: Any) -> Task:
     """The same question about the same file is answered once."""
     arguments["upload"] = upload.pk
-    for earlier in errands_for(upload, work).defer("result"):
+    for earlier in tasks_for(upload, kind).defer("result"):
         if earlier.arguments == arguments:
             return earlier
-    errand = queue.queue(work, None, **arguments)
-    if RatingsUpload.objects.alias(size=Length("data")).filter(pk=upload.pk, size__lte=SMALL_BYTES).exists():
-        queue.run_here(errand)
-    return errand
+    task = kind.queue(None, **arguments)
+    size = RatingsUpload.objects.values_list(Length("data"), flat=True).get(pk=upload.pk)
+    run_if_small(task, size // BYTES_A_ROW)
+    return task
 
 
 def forget(upload: RatingsUpload) -> None:
-    delete_in_turns(_all_errands().filter(arguments__upload=upload.pk))
+    delete_in_turns(_all_tasks().filter(arguments__upload=upload.pk))
     upload.delete()
 
 
 def forget_old_analyses() -> None:
     """Also what is left of those whose account is gone."""
     RatingsUpload.objects.filter(key_for=None, created_at__lt=timezone.now() - KEPT_FOR).only("pk").delete()
-    known = list(_all_errands().values_list("pk", "arguments__upload"))
+    known = list(_all_tasks().values_list("pk", "arguments__upload"))
     kept = set(RatingsUpload.objects.values_list("pk", flat=True))
-    if orphans := [errand for errand, upload in known if upload not in kept]:
-        delete_in_turns(Errand.objects.filter(pk__in=orphans))
+    if orphans := [task for task, upload in known if upload not in kept]:
+        delete_in_turns(Task.objects.filter(pk__in=orphans))
 
 
-def _all_errands() -> QuerySet[Errand]:
-    return Errand.objects.filter(work__startswith=f"{__name__}.")
+def _all_tasks() -> QuerySet[Task]:
+    return Task.objects.filter(kind__in=[outline.name, analyse.name, export.name])
 
 
 def _file(upload: int) -> InputFile:

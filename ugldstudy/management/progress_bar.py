@@ -1,4 +1,4 @@
-"""Waiting in the terminal for a study's texts or for an errand, with a progress bar."""
+"""Waiting in the terminal for a study's texts or for a task, with a progress bar."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,10 +11,9 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from generation.errors import UserError
-from generation.models import Errand, Study
-from generation.tasks import queue
+from generation.models import Study, Task
 from generation.tasks.batches import queue_missing
-from generation.tasks.progress import Progress, live_workers, measure_progress
+from generation.tasks.progress import WritingProgress, live_workers, writing_progress
 from generation.tasks.timer import repeating
 from generation.tasks.worker import Worker
 
@@ -30,11 +29,11 @@ class Measure(NamedTuple):
     text: str
 
 
-def generate_and_wait(study: Study) -> Progress:
+def generate_and_wait(study: Study) -> WritingProgress:
     queue_missing(study)
 
     def measure() -> Measure:
-        progress = measure_progress(study)
+        progress = writing_progress(study)
         return Measure(progress.active, progress.done, progress.total, str(progress))
 
     try:
@@ -44,29 +43,29 @@ def generate_and_wait(study: Study) -> Progress:
             f"Stopped. Finished texts are kept; run ugldstudy generate {study.name} to carry on."
         )
         raise
-    progress = measure_progress(study)
+    progress = writing_progress(study)
     if not progress.complete:
         reason = " ".join(progress.failures) or "Generation was cancelled."
         raise UserError(f"{reason} {progress.done:,} of {progress.total:,} texts are written and kept.")
     return progress
 
 
-def wait_for_errand(errand: Errand, *, here: bool = False) -> Any:
+def wait_for_task(task: Task, *, here: bool = False) -> Any:
     """Returns its result. Ctrl-C cancels it. With `here`, it needs no worker even where there is a broker."""
-    row = Errand.objects.filter(pk=errand.pk)
+    row = Task.objects.filter(pk=task.pk)
 
     def measure() -> Measure:
-        now = row.first() or Errand(state=Errand.State.CANCELLED)  # its study was deleted
+        now = row.first() or Task(state=Task.State.CANCELLED)  # its study was deleted
         return Measure(now.is_open, now.done, now.total, now.note or "starting")
 
     try:
         _wait(lambda worker: worker.run_next(row), measure, here=here)
     except KeyboardInterrupt:
-        queue.cancel(row)
+        row.cancel()
         raise
-    if finished := row.filter(state=Errand.State.DONE).first():
+    if finished := row.filter(state=Task.State.DONE).first():
         return finished.result
-    failed = row.filter(state=Errand.State.FAILED).first()
+    failed = row.filter(state=Task.State.FAILED).first()
     raise UserError(failed.error if failed else "It was cancelled.")
 
 

@@ -3,17 +3,15 @@
 from itertools import count
 from typing import Any
 
-from django.db.models import QuerySet
-
 from annotation.design.treatments import default_decoding, default_variant, evaluation_of
 from annotation.models import Protocol, log_event
 from generation.errors import UserError, suggest
-from generation.models import Errand, Study
+from generation.models import Study, Task
 from generation.presentation.tables import plural
 from generation.scoring.scores import scoring_model
 from generation.scoring.search import Goal, Setting
 from generation.spec import StrengthSpec
-from generation.tasks import queue
+from generation.tasks.kinds import task_kind
 from generation.tasks.settings_search import FINDING, SEARCH, Finding, Search, find_settings, tuning_sources
 from generation.tasks.worker import Run
 from ugldstudy.studies.study_file import check_study_file, settings_of
@@ -34,7 +32,7 @@ def choices_of(study: Study) -> dict[str, list[str]]:
     }
 
 
-def queue_search(study: Study, goal: Goal, actor: str, **chosen: str | None) -> Errand:
+def queue_search(study: Study, goal: Goal, actor: str, **chosen: str | None) -> Task:
     for name, value in (("gain", goal.gain), ("loss", goal.loss)):
         if value is not None and not 0 < value < 1:
             raise UserError(f"The {name} is a share between 0 and 1: for five points, give 0.05.")
@@ -49,9 +47,10 @@ def queue_search(study: Study, goal: Goal, actor: str, **chosen: str | None) -> 
             raise UserError(f'This study has no {name} "{asked[name]}". {suggest(asked[name], known)}')
     tuning_sources(study)  # too few of them is said now, and not by a worker
     log_event(study, actor, "Searched for settings")
-    return queue.queue(tune, study, loads_model=True, search=SEARCH.dump_python(Search(**asked), mode="json"))
+    return tune.queue(study, search=SEARCH.dump_python(Search(**asked), mode="json"))
 
 
+@task_kind("search", Task.Priority.MEASURING)
 def tune(run: Run, search: dict[str, Any]) -> dict[str, Any]:
     """A published study's systems are fixed, so there a search can bias nothing, and keeps no source back."""
     study = run.study
@@ -64,12 +63,8 @@ def tune(run: Run, search: dict[str, Any]) -> dict[str, Any]:
     return FINDING.dump_python(finding, mode="json")
 
 
-def searches_of(study: Study) -> QuerySet[Errand]:
-    return queue.errands_of(tune, study)
-
-
-def finding_of(errand: Errand | None) -> Finding | None:
-    return FINDING.validate_python(errand.result) if errand and errand.state == Errand.State.DONE else None
+def finding_of(task: Task | None) -> Finding | None:
+    return FINDING.validate_python(task.result) if task and task.state == Task.State.DONE else None
 
 
 def describe_sources(study: Study) -> str:

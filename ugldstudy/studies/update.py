@@ -10,9 +10,9 @@ from annotation.design.treatments import evaluation_of, stored_evaluation
 from annotation.models import ImportedPair, Protocol, log_event
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
-from generation.models import Condition, Job, LanguageModel, Study
+from generation.models import Condition, LanguageModel, Study, Task
 from generation.spec import GenerationSpec, ModelSpec, SystemSpec
-from generation.tasks.batches import bulk_jobs, queue_missing
+from generation.tasks.batches import queue_missing, write_batch
 from generation.tasks.grid import store_conditions
 from ugldstudy.studies.creation import Prepared, new_model, size_up
 from ugldstudy.studies.study_file import SettingError, StudyFile, blaming
@@ -82,10 +82,10 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
     """A model that has no texts yet can be replaced freely. Texts that exist must keep their meaning."""
     if (before.model_specs, before.generation) == (study.model_specs, study.generation):
         return
-    if bulk_jobs(study).filter(state=Job.State.RUNNING).exists():
+    if write_batch.tasks(study).filter(state=Task.State.RUNNING).exists():
         raise UserError("Texts are being generated. Cancel that, or let it finish, before changing the grid.")
-    was_queued = bulk_jobs(study).filter(state=Job.State.QUEUED).exists()
-    bulk_jobs(study).exclude(state=Job.State.DONE).delete()  # they were planned for the old grid
+    was_queued = write_batch.tasks(study).filter(state=Task.State.QUEUED).exists()
+    write_batch.tasks(study).exclude(state=Task.State.DONE).delete()  # they were planned for the old grid
     old_specs = {spec.name: spec for spec in before.model_specs}
     written = study.language_models.filter(conditions__outputs__isnull=False).distinct()
     if written:

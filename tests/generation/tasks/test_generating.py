@@ -12,11 +12,12 @@ from transformers import AutoTokenizer
 from annotation.models import Pair
 from annotation.publishing.publication import draft_study, publish
 from generation.errors import UserError
-from generation.models import Condition, Job, Output, Study
+from generation.models import Condition, Output, Study, Task
 from generation.presentation.saving import save
 from generation.results.coverage import coverage_tables
 from generation.tasks import batches, writer
-from generation.tasks.progress import measure_progress
+from generation.tasks.batches import write_batch
+from generation.tasks.progress import writing_progress
 from generation.tasks.trials import queue_trial
 from generation.tasks.worker import Worker
 from tests.factories import SENTENCES, make_study, model_study_data
@@ -53,7 +54,7 @@ def test_the_full_grid_with_controls_and_its_export(tiny_model, tmp_path):
     study = generate(make_study(model_study_data(tiny_model, tau=2.5, **grid)))
     save(export_study(study), tmp_path)
     outputs = [json.loads(line) for line in (tmp_path / "outputs.jsonl").read_text().splitlines()]
-    assert len(outputs) == 6 * 2 * 3 * (1 + 4 + 4 + 1) == measure_progress(study).total
+    assert len(outputs) == 6 * 2 * 3 * (1 + 4 + 4 + 1) == writing_progress(study).total
     lexicon, tokenizer = (
         set(json.loads((tmp_path / "lexicon_tokens.json").read_text())["m"]),
         AutoTokenizer.from_pretrained(tiny_model),
@@ -118,7 +119,7 @@ def test_auto_tau_is_exceeded_by_the_chosen_share_of_baseline_steps(tiny_model, 
 def test_texts_depend_on_the_seed_but_not_on_jobs_and_a_study_file_recreates_them(tiny_model, monkeypatch):
     data = model_study_data(tiny_model, runs=2) | {"lexicon": {"words": ["go", "house"], "inflect": True}}
     first = generate(make_study(data))
-    monkeypatch.setattr(batches, "JOB_SOURCES", 1)
+    monkeypatch.setattr(batches, "BATCH_SOURCES", 1)
     copy = tomllib.loads(b"".join(study_file(first, with_platform=True).chunks).decode()) | {"name": "copy"}
     assert texts(generate(make_study(copy))) == texts(first)
     assert Study.objects.get(name="copy").lexicon.all_forms == first.lexicon.all_forms
@@ -188,15 +189,15 @@ def test_growing_a_published_grid_leaves_its_comparisons_alone(tiny_model):
 def test_tau_is_measured_even_if_the_baselines_jobs_are_gone(tiny_model):
     study = generate(make_study(model_study_data(tiny_model, tau="auto")))
     Output.objects.exclude(condition__variant="").delete()
-    Job.objects.all().delete()
+    Task.objects.all().delete()
     study.language_models.update(tau=None)
-    assert measure_progress(generate(study)).complete
+    assert writing_progress(generate(study)).complete
 
 
 @pytest.mark.database
 def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_path, monkeypatch):
     other = shutil.copytree(tiny_model, tmp_path / "other")
-    monkeypatch.setattr(batches, "JOB_SOURCES", 2)
+    monkeypatch.setattr(batches, "BATCH_SOURCES", 2)
     studies = [make_study(model_study_data(model, f"s{i}")) for i, model in enumerate([tiny_model, other] * 2)]
     for study in studies:
         batches.queue_missing(study)
@@ -208,7 +209,7 @@ def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_p
     Worker().drain()
     assert loads == [str(other), str(tiny_model)]
     trial.refresh_from_db()
-    baseline, steered = trial.trial["texts"]
+    baseline, steered = trial.result
     assert baseline["token_ids"] == steered["token_ids"]
     assert Output.objects.count() == 4 * 18
 
@@ -227,25 +228,25 @@ def test_failures_are_in_plain_words_and_can_be_retried(tiny_model, tmp_path):
     folder = tmp_path / "model"
     folder.mkdir()
     study = generate(make_study(model_study_data(folder, tau="auto")))
-    progress = measure_progress(study)
+    progress = writing_progress(study)
     assert (progress.active, progress.done) == (False, 0)
     assert "could not be loaded" in progress.failures[0]
     shutil.copytree(tiny_model, folder, dirs_exist_ok=True)
-    assert measure_progress(generate(study)).complete
+    assert writing_progress(generate(study)).complete
 
     Output.objects.last().delete()
     (folder / "config.json").write_text((folder / "config.json").read_text() + " ")
-    assert "have changed" in measure_progress(generate(study)).failures[0]
+    assert "have changed" in writing_progress(generate(study)).failures[0]
 
 
 @pytest.mark.database
 def test_cancelling_and_resuming(tiny_model):
     study = make_study(model_study_data(tiny_model))
     batches.queue_missing(study)
-    batches.cancel(study)
+    write_batch.cancel(study)
     Worker().drain()
-    assert (Output.objects.count(), Job.objects.get().state) == (0, "cancelled")
-    assert measure_progress(generate(study)).complete
+    assert (Output.objects.count(), Task.objects.get().state) == (0, "cancelled")
+    assert writing_progress(generate(study)).complete
 
 
 def test_the_methods_and_tables_of_a_generated_study_are_ready_for_a_paper(tiny_model, tmp_path):

@@ -15,7 +15,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from generation.errors import UserError
-from generation.models import Errand
+from generation.models import Task
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.analyze.form import ColumnsForm
 from ugldstudy.dashboard.common import user_of
@@ -46,7 +46,7 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
     sheet = recipe.get("sheet") or request.GET.get("sheet", "").replace("\0", "")
     look = uploaded_ratings.begin(uploaded_ratings.outline, upload, sheet=sheet)
     context: dict[str, Any] = {"upload": upload, "sheet": sheet, "outline": look.result, "earlier": earlier}
-    if look.state != Errand.State.DONE:
+    if look.state != Task.State.DONE:
         return _wait(request, upload, look, "Reading the file")
     if "columns" not in look.result:
         return render(request, "analyze/columns.html", context)
@@ -61,8 +61,8 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
         try:
             key = _store(request, "key", upload) if form.cleaned_data["key"] else key
             settings = form.recipe(None if not key or "forget_key" in request.POST else key.pk, sheet)
-            errand = uploaded_ratings.begin(uploaded_ratings.analyse, upload, typed=form.typed(), recipe=settings)
-            return redirect("analyze-report", upload.pk, errand.pk)
+            task = uploaded_ratings.begin(uploaded_ratings.analyse, upload, typed=form.typed(), recipe=settings)
+            return redirect("analyze-report", upload.pk, task.pk)
         except UserError as error:
             form.add_error(None, str(error))
     return render(request, "analyze/columns.html", context | {"form": form, "key": key})
@@ -71,13 +71,13 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
 @login_required
 def report(request: HttpRequest, number: int, version: int) -> HttpResponse:
     upload = get_object_or_404(_uploads(request), pk=number)
-    errand = _report(upload, version)
+    task = _report(upload, version)
     back = f"{reverse('analyze-columns', args=[number])}?{urlencode({'after': version})}"
-    if errand.is_open:
-        return _wait(request, upload, errand, "Making the report")
-    if errand.state != Errand.State.DONE:
+    if task.is_open:
+        return _wait(request, upload, task, "Making the report")
+    if task.state != Task.State.DONE:
         return redirect(back)
-    context = {"upload": upload, "errand": errand, "back": back, "report": mark_safe(errand.result["html"])}
+    context = {"upload": upload, "task": task, "back": back, "report": mark_safe(task.result["html"])}
     return render(request, "analyze/report.html", context)
 
 
@@ -87,7 +87,7 @@ def export(request: HttpRequest, number: int, version: int) -> HttpResponseBase:
     made = uploaded_ratings.begin(uploaded_ratings.export, upload, recipe=_report(upload, version).arguments["recipe"])
     if "wait" in request.GET:
         return _wait(request, upload, made, "Making the export")
-    if made.state != Errand.State.DONE:
+    if made.state != Task.State.DONE:
         return redirect(f"{request.path}?wait")
     disposition = content_disposition_header(True, f"{PurePath(upload.name).stem}-report.zip") or ""
     headers = {"Content-Disposition": disposition, "Content-Length": made.result["bytes"]}
@@ -114,10 +114,10 @@ def _store(request: HttpRequest, field: str, key_for: RatingsUpload | None = Non
     return RatingsUpload.objects.create(user=user_of(request), key_for=key_for, name=file.name, data=file.data)
 
 
-def _report(upload: RatingsUpload, version: int) -> Errand:
-    return get_object_or_404(uploaded_ratings.errands_for(upload, uploaded_ratings.analyse), pk=version)
+def _report(upload: RatingsUpload, version: int) -> Task:
+    return get_object_or_404(uploaded_ratings.tasks_for(upload, uploaded_ratings.analyse), pk=version)
 
 
-def _wait(request: HttpRequest, upload: RatingsUpload, errand: Errand, title: str) -> HttpResponse:
-    context = {"upload": upload, "errand": errand, "title": title, "workers": live_workers()}
+def _wait(request: HttpRequest, upload: RatingsUpload, task: Task, title: str) -> HttpResponse:
+    context = {"upload": upload, "task": task, "title": title, "workers": live_workers()}
     return render(request, "analyze/waiting.html", context)

@@ -7,14 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.rehearsal import Crowd, count_pages, queue_rehearsal, run_rehearsal
-from annotation.size import is_small
+from annotation.size import count_rows, is_small, run_if_small
 from generation.errors import UserError
-from generation.models import Errand, Study
-from generation.tasks import queue
+from generation.models import Study, Task
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, show, study_view
 
-SMALL_PAGES = 500  # a second or two
+ROWS_A_PAGE = 10  # filling in a page takes as long as exporting this many rows
 
 
 class CrowdForm(forms.Form):
@@ -28,9 +27,8 @@ class CrowdForm(forms.Form):
 @study_view()
 def rehearse_study(request: HttpRequest, study: Study) -> HttpResponse:
     """Whoever is `watching` a rehearsal is taken to its results when it ends."""
-    rehearsals = queue.errands_of(run_rehearsal, study)
     if request.POST.get("action") == "cancel":
-        queue.cancel(rehearsals)
+        run_rehearsal.cancel(study)
         return redirect(request.path)
     form = CrowdForm(request.POST or None)
     if form.is_valid():
@@ -38,19 +36,20 @@ def rehearse_study(request: HttpRequest, study: Study) -> HttpResponse:
             return _start(request, study, Crowd(**form.cleaned_data))
         except UserError as error:
             form.add_error(None, str(error))
-    errand, copy = rehearsals.last(), Study.objects.filter(rehearsal_of=study).first()
-    if errand and not form.is_bound:
-        form.initial = errand.arguments["crowd"]
-        if copy and errand.state == Errand.State.DONE and request.GET.get("watching") == str(errand.pk):
+    task, copy = run_rehearsal.tasks(study).last(), Study.objects.filter(rehearsal_of=study).first()
+    if task and not form.is_bound:
+        form.initial = task.arguments["crowd"]
+        if copy and task.state == Task.State.DONE and request.GET.get("watching") == str(task.pk):
             return redirect("results", copy.name)
-    return show(request, study, "rehearse", form=form, errand=errand, copy=copy, workers=live_workers())
+    return show(request, study, "rehearse", form=form, task=task, copy=copy, workers=live_workers())
 
 
 def _start(request: HttpRequest, study: Study, crowd: Crowd) -> HttpResponse:
-    at_once = is_small(study) and count_pages(study) <= SMALL_PAGES
-    errand = queue_rehearsal(study, crowd, actor(request))
-    if at_once:
-        queue.run_here(errand)
-    if errand.state == Errand.State.DONE:
-        return redirect("results", errand.result)
-    return redirect(f"{request.path}?watching={errand.pk}")
+    rows = count_rows(study)
+    if is_small(rows):  # only then is it quick to count the pages
+        rows += ROWS_A_PAGE * count_pages(study)
+    task = queue_rehearsal(study, crowd, actor(request))
+    run_if_small(task, rows)
+    if task.state == Task.State.DONE:
+        return redirect("results", task.result)
+    return redirect(f"{request.path}?watching={task.pk}")

@@ -8,10 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from generation.errors import UserError
-from generation.models import Errand, Study
+from generation.models import Study, Task
 from generation.results.search_findings import describe_finding, finding_table
 from generation.scoring.search import Goal
-from generation.tasks import queue
 from generation.tasks.progress import live_workers
 from generation.tasks.settings_search import SEARCH
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view
@@ -30,7 +29,7 @@ class SearchForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, study: Study, data: dict | None, last: Errand | None) -> None:
+    def __init__(self, study: Study, data: dict | None, last: Task | None) -> None:
         initial: dict[str, Any] = {"gain": searches.DEFAULT_GAIN}
         if last:
             search = SEARCH.validate_python(last.arguments["search"])
@@ -47,13 +46,12 @@ class SearchForm(forms.Form):
 @study_view()
 def find_settings(request: HttpRequest, study: Study) -> HttpResponse:
     require_generation(study)
-    past, action = searches.searches_of(study), request.POST.get("action")
-    if action == "cancel":
-        queue.cancel(past)
+    if request.POST.get("action") == "cancel":
+        searches.tune.cancel(study)
         return redirect(request.path)
     if "accept" in request.POST:
         return _accept(request, study)
-    last = past.last()
+    last = searches.tune.tasks(study).last()
     form = SearchForm(study, request.POST or None, last)
     if form.is_valid():
         chosen = dict(form.cleaned_data)
@@ -62,7 +60,7 @@ def find_settings(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.path)
         except UserError as error:
             form.add_error(None, str(error))
-    context: dict[str, Any] = {"form": form, "errand": last, "sources": searches.describe_sources(study)}
+    context: dict[str, Any] = {"form": form, "task": last, "sources": searches.describe_sources(study)}
     if finding := searches.finding_of(last):
         accepted = finding.proposal and searches.accepted_as(study, finding.proposal.setting)
         context |= {"finding": finding, "sentences": describe_finding(finding), "accepted": accepted}
@@ -72,7 +70,7 @@ def find_settings(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _accept(request: HttpRequest, study: Study) -> HttpResponse:
     """The button names its search, so that a stale tab accepts what it showed."""
-    shown = next((errand for errand in searches.searches_of(study) if str(errand.pk) == request.POST["accept"]), None)
+    shown = next((task for task in searches.tune.tasks(study) if str(task.pk) == request.POST["accept"]), None)
     if not (finding := searches.finding_of(shown)):
         raise UserError("That search is no longer kept. Search again.")
     name = searches.accept(study, finding, actor(request))

@@ -7,7 +7,8 @@ from annotation.design.texts import queue_scoring
 from annotation.models import log_event
 from generation.models import Study
 from generation.tasks import batches
-from generation.tasks.progress import live_workers, measure_progress
+from generation.tasks.batches import write_batch
+from generation.tasks.progress import live_workers, writing_progress
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view
 
 
@@ -16,11 +17,11 @@ def generate(request: HttpRequest, study: Study) -> HttpResponse:
     require_generation(study)
     if request.method == "POST":
         if request.POST.get("action") == "cancel":
-            batches.cancel(study)
+            write_batch.cancel(study)
             log_event(study, actor(request), "Cancelled generation")
         else:
             batches.queue_missing(study)
             queue_scoring(study, after_texts=True)
             log_event(study, actor(request), "Started generation")
         return redirect(request.path)
-    return show(request, study, "generate", progress=measure_progress(study), workers=live_workers())
+    return show(request, study, "generate", progress=writing_progress(study), workers=live_workers())

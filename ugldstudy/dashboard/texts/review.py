@@ -21,7 +21,6 @@ from generation.results.exports import coverage_latex
 from generation.results.plots import generation_plots
 from generation.results.tables import coverage_table, lexicon_table
 from generation.scoring.scores import scoring_model
-from generation.tasks import queue
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view, svg
 from ugldstudy.dashboard.texts.scores import trade_off_section
@@ -38,19 +37,19 @@ class Checkbox(Cell):
 
 @study_view()
 def review(request: HttpRequest, study: Study) -> HttpResponse:
-    scorings, action = queue.errands_of(score_study, study), request.POST.get("action")
+    action = request.POST.get("action")
     if action == "score":
         queue_scoring(study, after_texts=True)
     elif action == "cancel":
-        queue.cancel(scorings)
+        score_study.cancel(study)
     elif request.method == "POST":
         _choose(request, study)
         return redirect("publish", study.name)
     if action:
         return redirect(request.path)
-    errand = scorings.last()  # read first, so that the scores of one that has ended are all there
-    context: dict[str, Any] = {"errand": errand, "workers": live_workers()}
-    if not (errand and errand.is_open):
+    task = score_study.tasks(study).last()  # read first, so that the scores of one that has ended are all there
+    context: dict[str, Any] = {"task": task, "workers": live_workers()}
+    if not (task and task.is_open):
         context["scores"] = remembered(study, f"trade-off by {scoring_model(study)}"[:100], trade_off_section)
     return show(request, study, "review", **context, **(_coverage(study) if study.generates else {}))
 

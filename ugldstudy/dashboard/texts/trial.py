@@ -5,12 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from generation.inputs.words import WordMatcher
-from generation.models import Job, Study
+from generation.models import Study
 from generation.results.tables import steps
 from generation.spec import MAX_SOURCE_LENGTH
 from generation.steering import STRENGTHS, VARIANTS
 from generation.tasks.progress import live_workers
-from generation.tasks.trials import queue_trial
+from generation.tasks.trials import queue_trial, write_trial
 from ugldstudy.dashboard.common import require_generation, show, study_view
 
 
@@ -43,12 +43,11 @@ class TrialForm(forms.Form):
 @study_view()
 def try_it(request: HttpRequest, study: Study, number: int | None = None) -> HttpResponse:
     require_generation(study)
-    job = get_object_or_404(Job, pk=number, model__study=study, trial__isnull=False) if number else None
-    trial = job.trial if job else None
-    form = TrialForm(study, request.POST or None, dict(trial["choices"]) if trial else None)
+    trial = get_object_or_404(write_trial.tasks(study), pk=number) if number else None
+    form = TrialForm(study, request.POST or None, trial.arguments["choices"] if trial else None)
     if form.is_valid():
         return redirect("try", study.name, queue_trial(study, **form.cleaned_data).pk)
-    texts = trial.get("texts", []) if trial else []
+    texts = (trial and trial.result) or []
     words = WordMatcher(study.lexicon.all_forms if texts else ())
     sides = [
         {
@@ -60,4 +59,4 @@ def try_it(request: HttpRequest, study: Study, number: int | None = None) -> Htt
         }
         for label, text in zip(("Baseline", "UGLD"), texts, strict=False)
     ]
-    return show(request, study, "try", form=form, job=job, sides=sides, workers=live_workers())
+    return show(request, study, "try", form=form, task=trial, sides=sides, workers=live_workers())

@@ -11,7 +11,7 @@ from generation.models import Study
 from ugldstudy.accounts.passwords import first_account_token, issue_password
 from ugldstudy.management import base
 from ugldstudy.management.commands import serve as serve_command
-from ugldstudy.management.progress_bar import generate_and_wait, wait_for_errand
+from ugldstudy.management.progress_bar import generate_and_wait, wait_for_task
 from ugldstudy.server.embedded import listen, serve
 from ugldstudy.studies.creation import check_models, load_study_file, prepare_study, store_study
 
@@ -36,7 +36,7 @@ class Command(serve_command.Command):
             study = store_study(prepared, base.ACTOR, user)
         generate_and_wait(study)
         try:
-            wait_for_errand(queue_scoring(study))
+            wait_for_task(queue_scoring(study))
         except UserError as error:  # the rest of the demo does without
             self.say(str(error))
         protocol = publish(study, base.ACTOR)

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from annotation.analysis.report import study_report
 from annotation.rehearsal import Crowd, queue_rehearsal
 from ugldstudy.management import base
-from ugldstudy.management.progress_bar import wait_for_errand
+from ugldstudy.management.progress_bar import wait_for_task
 from ugldstudy.management.reports import print_report
 from ugldstudy.studies.creation import find_study
 
@@ -25,7 +25,7 @@ class Command(base.StudyCommand):
 
     def handle(self, name: str, json: bool, **options: Any) -> None:
         crowd = Crowd(**{field.name: options[field.name] for field in fields(Crowd)})
-        errand = queue_rehearsal(find_study(name), crowd, base.ACTOR)
-        protocol = find_study(wait_for_errand(errand, here=True)).protocol
+        task = queue_rehearsal(find_study(name), crowd, base.ACTOR)
+        protocol = find_study(wait_for_task(task, here=True)).protocol
         print_report(self, study_report(protocol), json)
         self.say(f"The SIMULATED copy is the study {protocol.study.name}; results and export work on it.")

@@ -3,13 +3,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from generation.errors import UserError
-from generation.models import Errand, Study
+from generation.models import Study, Task
 from generation.presentation.formats import to_json
 from generation.results.search_findings import describe_finding, finding_table
 from generation.scoring.search import Goal
 from generation.tasks.settings_search import FINDING, Finding
 from ugldstudy.management import base
-from ugldstudy.management.progress_bar import wait_for_errand
+from ugldstudy.management.progress_bar import wait_for_task
 from ugldstudy.studies import searches
 from ugldstudy.studies.creation import find_study
 
@@ -38,12 +38,12 @@ class Command(base.StudyCommand):
         no_goal = gain is None and loss is None
         finding = None
         if accept and no_goal and not any(chosen.values()):
-            finding = searches.finding_of(searches.searches_of(study).filter(state=Errand.State.DONE).last())
+            finding = searches.finding_of(searches.tune.tasks(study).filter(state=Task.State.DONE).last())
         if not finding:
             goal = Goal(searches.DEFAULT_GAIN) if no_goal else Goal(gain, loss)
-            errand = searches.queue_search(study, goal, base.ACTOR, **chosen)
+            task = searches.queue_search(study, goal, base.ACTOR, **chosen)
             self.say(searches.describe_sources(study))
-            finding = FINDING.validate_python(wait_for_errand(errand))
+            finding = FINDING.validate_python(wait_for_task(task))
         if json:
             self.stdout.write(to_json(FINDING.dump_python(finding, mode="json")))
         else:

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from generation.errors import UserError
-from generation.tasks.broker import worker
+from generation.tasks.celery_worker import worker
 from generation.tasks.progress import live_workers
 from ugldstudy.celery import app
 from ugldstudy.management import base

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from generation.models import Errand
+from generation.models import Task
 from generation.tasks.worker import Worker
 from tests.annotation.ratings_files.test_ratings_files import KEY, QUALTRICS
 from tests.browsing import PHONE, assert_accessible, click
@@ -69,7 +69,7 @@ def test_a_survey_gets_a_draft_and_keeps_its_key(ada):
 
 
 def test_a_large_workbook_waits_for_a_worker_and_asks_for_its_sheet(ada, monkeypatch):
-    monkeypatch.setattr(uploaded_ratings, "SMALL_BYTES", 0)
+    monkeypatch.setattr("annotation.size.SMALL_ROWS", 0)
 
     def after_waiting(page):
         assert "Waiting for a worker" in page.text
@@ -100,10 +100,10 @@ def test_an_upload_is_private_and_is_forgotten(ada, client):
     client.post(f"{columns}delete/")
     client.post(f"{own}delete/")
     uploaded_ratings.forget_old_analyses()
-    assert (RatingsUpload.objects.get().user.username, Errand.objects.count()) == ("ada", 2)
+    assert (RatingsUpload.objects.get().user.username, Task.objects.count()) == ("ada", 2)
     RatingsUpload.objects.update(created_at=timezone.now() - timedelta(days=8))
     uploaded_ratings.forget_old_analyses()
-    assert (RatingsUpload.objects.count(), Errand.objects.count()) == (0, 0)
+    assert (RatingsUpload.objects.count(), Task.objects.count()) == (0, 0)
 
 
 def test_in_a_browser_on_a_phone(ada, browser, live_server):

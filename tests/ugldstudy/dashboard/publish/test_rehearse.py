@@ -10,11 +10,10 @@ from django.db import OperationalError
 from annotation import rehearsal
 from annotation.collecting import answering
 from annotation.models import Response
-from generation.models import Errand, Study
+from generation.models import Study, Task
 from generation.tasks import worker
 from generation.tasks.worker import Worker
 from tests.factories import pairs_study
-from ugldstudy.dashboard.publish import rehearse
 
 pytestmark = pytest.mark.django_db
 PAGE, RESULTS = "/studies/pairs/rehearse/", "/studies/pairs-rehearsal/results/"
@@ -43,7 +42,7 @@ def test_a_small_one_needs_no_worker_and_does_not_listen_to_the_sites_other_requ
 
 def test_a_large_one_shows_its_progress_and_leads_to_its_results(admin_client, monkeypatch):
     pairs_study()
-    monkeypatch.setattr(rehearse, "SMALL_PAGES", 19)
+    monkeypatch.setattr("annotation.size.SMALL_ROWS", 199)  # its twenty pages alone count as 200
     monkeypatch.setattr(worker, "PROGRESS_EVERY_SECONDS", 0)
     replaced = admin_client.post(PAGE, CROWD | {"seed": 1}).url
     (watching,) = {admin_client.post(PAGE, CROWD).url for _ in range(2)}
@@ -52,7 +51,7 @@ def test_a_large_one_shows_its_progress_and_leads_to_its_results(admin_client, m
     after_each_person(monkeypatch, lambda: shown.extend(re.findall(r"(\d) of 5 seats", admin_client.get(PAGE).text)))
     Worker().drain()
     assert shown == list("012345")
-    assert list(Errand.objects.values_list("state", flat=True)) == ["cancelled", "done"]
+    assert list(Task.objects.values_list("state", flat=True)) == ["cancelled", "done"]
     assert admin_client.get(watching).url == RESULTS
     assert RESULTS in admin_client.get(replaced).text
 
@@ -60,7 +59,7 @@ def test_a_large_one_shows_its_progress_and_leads_to_its_results(admin_client, m
 def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch):
     pairs_study()
     monkeypatch.setattr(worker, "PROGRESS_EVERY_SECONDS", 0)
-    monkeypatch.setattr(rehearse, "SMALL_PAGES", 0)
+    monkeypatch.setattr("annotation.size.SMALL_ROWS", 0)
     with monkeypatch.context() as patch:
         after_each_person(patch, lambda: admin_client.post(PAGE, {"action": "cancel"}))
         watching = admin_client.post(PAGE, CROWD).url

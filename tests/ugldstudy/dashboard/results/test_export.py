@@ -10,7 +10,7 @@ import pytest
 from django.db.models import F
 
 from annotation import size
-from generation.models import Errand
+from generation.models import Task
 from generation.presentation.formats import ExportFile, text_file
 from generation.tasks.worker import Worker
 from tests.factories import fill_seats, published
@@ -45,7 +45,7 @@ def test_its_address_gives_the_zip_once_it_is_made_and_never_an_outdated_one(adm
     waiting = [admin_client.get(ZIP, follow=True) for _ in range(2)]
     assert [(page.status_code, "Waiting for a worker" in page.text) for page in waiting] == [(202, True)] * 2
     Worker().drain()
-    assert (people(ZIP), Errand.objects.count()) == (0, 1)
+    assert (people(ZIP), Task.objects.count()) == (0, 1)
 
     fill_seats(protocol, 1)
     page = admin_client.get(PAGE).text
@@ -56,8 +56,8 @@ def test_its_address_gives_the_zip_once_it_is_made_and_never_an_outdated_one(adm
     assert people(ZIP) == 1
 
     stored.forget_old_exports()
-    assert Errand.objects.count() == 2
-    Errand.objects.update(lease_until=F("lease_until") - timedelta(minutes=62))
+    assert Task.objects.count() == 2
+    Task.objects.update(lease_until=F("lease_until") - timedelta(minutes=62))
     stored.forget_old_exports()
     assert not ExportPart.objects.exists()
     assert "No export is being made" in admin_client.get(PAGE).text

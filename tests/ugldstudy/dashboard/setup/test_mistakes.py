@@ -9,7 +9,7 @@ from django.test import Client
 
 from annotation.design.treatments import evaluation_of
 from annotation.publishing.publication import publish
-from generation.models import Condition, Errand, Job, Output, Study
+from generation.models import Condition, Output, Study, Task
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.factories import SENTENCES, make_study, model_study_data, pairs_study
@@ -134,7 +134,9 @@ def test_saving_changes_only_what_was_edited(admin_client):
 def test_queued_texts_stay_queued_when_the_grid_grows(admin_client):
     batches.queue_missing(make_study(model_study_data("owner/model")))
     send(admin_client, admin_client.get(SETTINGS), generation__strengths=["soft", "medium", "strong"])
-    queued = {number for job in Job.objects.filter(state="queued") for number in job.condition_ids}
+    queued = {
+        number for task in Task.objects.filter(kind="write", state="queued") for number in task.arguments["conditions"]
+    }
     assert queued == set(Condition.objects.values_list("id", flat=True))
     assert len(queued) == 4
 
@@ -170,7 +172,7 @@ def test_a_worker_checks_each_model_at_once(admin_client, tiny_model, tmp_path):
     assert f"A worker has opened {tiny_model}" in checks
     assert f"{tmp_path}&quot; could not be loaded" in checks
     send(admin_client, page)
-    assert list(Errand.objects.values_list("state", flat=True)) == ["done", "queued"]
+    assert list(Task.objects.values_list("state", flat=True)) == ["done", "queued"]
 
 
 def test_a_study_of_the_first_format_is_updated_and_copied_with_its_own_forms(admin_client, run, tmp_path):

@@ -16,9 +16,9 @@ from annotation.publishing.publication import draft_study, publish
 from generation.errors import UserError
 from generation.models import Condition, Output, Score
 from generation.results.tradeoff import cautions, recommendation
-from generation.tasks import batches, queue
+from generation.tasks import batches
 from generation.tasks.trials import queue_trial
-from generation.tasks.worker import Worker
+from generation.tasks.worker import Worker, run_here
 from tests.annotators import always
 from tests.browsing import assert_accessible, click
 from tests.factories import fill_seats, make_study, model_study_data, pair_rows, pairs_study
@@ -54,7 +54,7 @@ def planted(settings, **evaluation):
             rest = {"run": 1, "finish_reason": "stop", "length": 9, "open_steps": 0, "log_prob": -1, "settings": {}}
             figures = dict.fromkeys(["word_coverage", "token_coverage"], coverage + wobble)
             Output.objects.create(condition=condition, source=source, text=text, **figures, **steps, **rest)
-    queue.run_here(queue_scoring(study))
+    run_here(queue_scoring(study))
     for written, score in scoring_of(study).scored:
         Score.objects.filter(pk=score.pk).update(meaning=meanings[written.text], encoder="an/encoder", revision="r1")
     settings.SCORING_MODEL = "an/encoder"
@@ -168,12 +168,12 @@ def test_scoring_waits_for_the_texts_and_a_strength_steers_with_its_own_tau(db, 
     own = {"shut": {"alpha": 1, "s": 1e-12, "tau": 99}}
     study = make_study(model_study_data(tiny_model, tau=0, strengths=["strong"], custom_strengths=own))
     batches.queue_missing(study)
-    queue.run_here(errand := queue_scoring(study, after_texts=True))
-    assert errand.state == "queued"
+    run_here(task := queue_scoring(study, after_texts=True))
+    assert task.state == "queued"
     trial = queue_trial(
         study, model="m", source="Go.", task="paraphrase", variant="topk", strength="shut", tau=0, sample=1
     )
-    assert trial.trial["steering"]["tau"] == 99
+    assert trial.arguments["steering"]["tau"] == 99
     Worker().drain()
     assert (scoring_of(study).texts, scoring_of(study).lacking) == (18, 0)
     gates = Output.objects.values_list("condition__strength", "gates")
@@ -190,7 +190,7 @@ def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(db,
             run("tune", "tiny", *flags)
     assert "tokens are green already" in run("tune", "tiny", "--gain", 0.99)
     with pytest.raises(UserError, match="nothing to accept"):
-        searches.accept(study, searches.finding_of(searches.searches_of(study).last()), "test")
+        searches.accept(study, searches.finding_of(searches.tune.tasks(study).last()), "test")
 
     setting = json.loads(run("tune", "tiny", "--gain", 0.1, "--json"))["proposal"]["setting"]
     for _ in range(2):
@@ -228,7 +228,7 @@ def test_a_mixed_study_from_the_dashboards_generate_to_a_search_that_is_accepted
     for _ in range(2):
         admin_client.post("/studies/tiny/tune/", {"loss": 0.5, "task": "continue"})
     Worker().drain()
-    [search] = searches.searches_of(study)
+    [search] = searches.tune.tasks(study)
     assert "tokens are red" in admin_client.get("/studies/tiny/tune/").text
     search.result["proposal"] = search.result["outcomes"][0]
     search.save()

@@ -1,10 +1,10 @@
+"""A study and what it is made from: sources, a lexicon, models and their conditions."""
+
 import math
 from functools import cached_property
-from typing import Any, ClassVar, NotRequired, TypedDict, cast
+from typing import ClassVar, cast
 
 from django.db import models
-from django.db.models import Q
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from generation.formats import FIRST_FORMAT
@@ -96,29 +96,6 @@ class Source(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_source_a_number")]
 
 
-class ImportedSystem(models.Model):
-    """A system whose texts were made elsewhere, by another program or by people."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="imported_systems")
-    name = models.CharField(max_length=60)
-    readings = models.JSONField(default=list, help_text="Its part of the study's.")
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_system_a_name")]
-
-
-class ImportedText(models.Model):
-    """There is none for a source that the system lacks."""
-
-    system = models.ForeignKey(ImportedSystem, models.CASCADE, related_name="texts")
-    source = models.ForeignKey(Source, models.CASCADE, related_name="imported_texts")
-    text = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["system", "source"], name="one_text_a_source")]
-
-
 class Lexicon(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, related_name="lexicon")
     entries = models.JSONField()
@@ -204,149 +181,3 @@ class Condition(models.Model):
             return None
         variant, tau = cast(Variant, self.ugld_variant), tau if self.tau is None else self.tau
         return Steering(variant, self.intensity, cast(float, tau) if self.is_gated else -math.inf, self.s, top_k)
-
-
-class TrialChoices(TypedDict):
-    model: str
-    source: str
-    task: str
-    variant: Variant
-    strength: str
-    tau: float
-    sample: int
-
-
-class TrialText(TypedDict):
-    """These fields of an output."""
-
-    text: str
-    pieces: list[str]
-    token_ids: list[int]
-    entropies: list[float]
-    gates: list[float]
-    finish_reason: str
-    word_coverage: float | None
-
-
-class Trial(TypedDict):
-    choices: TrialChoices
-    steering: dict[str, Any]  # the arguments of a Steering
-    seed: int | None
-    texts: NotRequired[list[TrialText]]  # the baseline and the steered one, once they are written
-
-
-class Leased(models.Model):
-    """Work that one worker at a time may do; see `jobs/leases.py`."""
-
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
-
-    OPEN = (State.QUEUED, State.RUNNING)
-
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
-    lease = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
-    created_at = models.DateTimeField(db_default=Now())
-    started_at = models.DateTimeField(null=True)
-
-    class Meta:
-        abstract = True
-
-
-class Job(Leased):
-    """Work for one model: whichever texts of these conditions and sources are still missing, or one trial."""
-
-    model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="jobs")
-    condition_ids = models.JSONField(default=list)
-    source_ids = models.JSONField(default=list)
-    needs_tau = models.BooleanField(default=False)
-    trial: "models.JSONField[Trial | None, Trial | None]" = models.JSONField(
-        null=True, help_text="A sentence to try and its settings; then its result too."
-    )
-
-    class Meta:
-        constraints = [
-            models.CheckConstraint(
-                condition=~Q(state="running") | Q(lease__isnull=False, lease_until__isnull=False),
-                name="a_running_job_is_leased",
-            )
-        ]
-
-
-class Errand(Leased):
-    """Any other work that is too long for a request: a function for a worker to call. See `jobs/errands.py`."""
-
-    work = models.CharField(max_length=200, help_text="The function's dotted path.")
-    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="errands")
-    arguments = models.JSONField(default=dict)
-    loads_model = models.BooleanField(default=False)
-    after_texts = models.BooleanField(default=False, help_text="It waits while its study's texts are being written.")
-    done = models.PositiveBigIntegerField(default=0)
-    total = models.PositiveBigIntegerField(default=0, help_text="Zero while it is not known.")
-    note = models.TextField(blank=True, help_text="How far it has come, in words.")
-    result = models.JSONField(null=True)
-
-    class Meta:
-        ordering = ["id"]
-
-    @property
-    def is_open(self) -> bool:
-        return self.state in self.OPEN
-
-
-class Output(models.Model):
-    condition = models.ForeignKey(Condition, models.CASCADE, related_name="outputs")
-    source = models.ForeignKey(Source, models.CASCADE, related_name="outputs")
-    run = models.PositiveIntegerField()
-    text = models.TextField(blank=True)
-    finish_reason = models.CharField(max_length=10, choices=[("stop", "stop"), ("length", "length")])
-    prompt_token_ids = models.JSONField()
-    token_ids = models.JSONField(help_text="Without the end token.")
-    pieces = models.JSONField(help_text="Each token's text, since the site has no tokenizer.")
-    entropies = models.JSONField(help_text="One for each step, the one that chose the end token included.")
-    gates = models.JSONField()
-    length = models.PositiveIntegerField(help_text="In tokens.")
-    token_coverage = models.FloatField(null=True)
-    word_coverage = models.FloatField(null=True)
-    open_steps = models.PositiveIntegerField()
-    log_prob = models.FloatField(help_text="Of all steps together, under the unsteered model.")
-    settings = models.JSONField(help_text="Everything needed to write this text again.")
-    created_at = models.DateTimeField(db_default=Now(), db_index=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["condition", "source", "run"], name="one_output_a_cell")]
-
-
-class Score(models.Model):
-    """The automatic scores of a text against its source, whichever systems wrote it."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="scores")
-    key = models.CharField(max_length=32, help_text="A digest of the source, the text and the kind of task.")
-    meaning = models.FloatField(null=True)
-    encoder = models.CharField(max_length=500, blank=True, help_text="The model that gave the meaning.")
-    revision = models.CharField(max_length=100, blank=True)
-    word_frequency = models.FloatField(null=True)
-    words = models.PositiveIntegerField()
-    copied = models.FloatField(null=True)
-    numbers_lost = models.JSONField(default=list)
-    numbers_invented = models.JSONField(default=list)
-    flags = models.JSONField(default=list)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_score_a_text")]
-
-
-class WorkerStatus(models.Model):
-    name = models.CharField(max_length=300, unique=True)
-    device = models.CharField(max_length=100, blank=True)
-    model = models.CharField(max_length=500, blank=True)
-    seen_at = models.DateTimeField()
-
-    class Meta:
-        verbose_name_plural = "worker statuses"
