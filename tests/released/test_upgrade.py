@@ -1,105 +1,189 @@
-"""The second promise: what the release stored opens whole, and its unfinished work ends as it would have."""
+"""The second promise: what a release stored opens whole, and its unfinished work ends as it would have.
+
+These tests know only commands, pages and exported files, so that they hold whatever becomes of the models.
+"""
 
 import csv
 import io
 import json
 import re
+import sqlite3
 import tomllib
 import zipfile
+from contextlib import closing
 
-import httpx
+import psycopg
 import pytest
 
-from tests.annotators import Page, Person
-from tests.released.record import PASSWORD, exports, judge, shown
-from tests.released.recorded import FOLDER, recorded
+from tests.released.recorded import (
+    SECOND_OPINION,
+    Browser,
+    finish,
+    folder,
+    observe,
+    plain,
+    recorded,
+    run_python,
+    text_of,
+)
 from tests.servers import UNDRAWN, altered
 
-EXPECTED = recorded("expected.json")
+pytestmark = [
+    pytest.mark.parametrize("format", [1, 2], ids="format-{}".format),
+    pytest.mark.parametrize("database", ["sqlite", "postgresql"]),
+]
+
+EXPECTED = {1: recorded("expected.json", 1, SECOND_OPINION), 2: recorded("expected.json", 2)}
+FIRST_RELEASE = recorded("expected.json", 1)
 PARSERS = {
     "csv": lambda text: list(csv.DictReader(io.StringIO(text))),
     "json": json.loads,
     "jsonl": lambda text: [json.loads(line) for line in text.splitlines()],
     "toml": tomllib.loads,
 }
-# These differ with the day, the machine or the time that the last person took.
-PASSING = {"exported_at", "versions", "sha256", "device", "minutes", "median_page_seconds", "flags"}
+PREREGISTERED = ("preregistration.txt", "preregistered.jsonl")
+# These differ with the day or the program,
+PASSING = {"exported_at", "versions", "sha256"}
+# and these too once work has been done: with the machine, or the time that the last person took.
+PASSING_AFTER = PASSING | {"device", "minutes", "median_page_seconds", "at"}
 
 
-def assert_holds(new, old, where):
+def assert_holds(new, old, where, passing):
     """Every key and column that the release wrote is there, with its value. More may have been added."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), where
-        for key in old.keys() - PASSING:
-            assert_holds(new[key], old[key], f"{where}, {key}")
+        # A preference has no margin or measure. The second release gave it both until its first pair was rated.
+        mended = {"margin", "measure"} if old.get("kind") == "preference" and not int(old.get("n_pairs", 1)) else set()
+        for key in old.keys() - passing - mended:
+            assert_holds(new[key], old[key], f"{where}, {key}", passing)
     elif isinstance(old, list):
         assert len(new) == len(old), where
-        for new_item, old_item in zip(new, old, strict=True):
-            assert_holds(new_item, old_item, where)
+        for place, (new_item, old_item) in enumerate(zip(new, old, strict=True)):
+            assert_holds(new_item, old_item, f"{where}, {place}", passing)
     elif isinstance(old, float) or (isinstance(old, str) and re.fullmatch(r"-?\d+\.\d+(e-\d+)?", old)):
         assert float(new) == pytest.approx(float(old), rel=1e-3, abs=1e-3), where  # processors round differently
     else:
         assert new == old, where
 
 
-def assert_exports(site, expected):
-    found = exports(site)
-    assert expected.keys() <= found.keys()
-    for name, text in expected.items():
+def assert_files(new, old, study, passing):
+    """Prose and typeset tables need only be there, since their wording may improve."""
+    assert old.keys() <= new.keys(), study
+    for name, text in old.items():
         if parse := PARSERS.get(name.rpartition(".")[2]):
-            assert_holds(parse(found[name]), parse(text), name)
+            timed = {"flags"} if name == "annotators.csv" and "minutes" in passing else set()
+            assert_holds(parse(new[name]), parse(text), f"{study}/{name}", passing | timed)
         if name.endswith(".csv"):
-            assert found[name].startswith(text.partition("\n")[0]), f"{name}: a column has moved"
+            assert new[name].startswith(text.splitlines()[0]), f"{study}/{name}: a column has moved"
 
 
-def finish_by_the_old_address(site):
-    person = Person(site.url + EXPECTED["address"])
-    person.open()
-    assert person.finish(judge).page.code == EXPECTED["code"]
-    assert [shown(page) for page in person.seen if page.options] == EXPECTED["pages"]
+def assert_studies(site, expected, passing):
+    """Returns what was found."""
+    found = observe(site, {name: bool(study["ledger"]) for name, study in expected.items()})
+    for name, old in expected.items():
+        new = found[name]
+        assert_files(new["files"], old["files"], name, passing)
+        assert_holds(new["results"], old["results"], f"results {name}", passing)
+        assert new["ledger"] == old["ledger"], name
+        assert set(old["names"]) <= set(new["names"]), name
+        if old["files"].keys() >= set(PREREGISTERED):  # letter for letter, or the checksums would be others
+            for file in PREREGISTERED:
+                assert new["files"][file] == old["files"][file], f"{name}/{file}"
+            for checksum in re.findall(r"\b[0-9a-f]{64}\b", old["files"]["methods.txt"]):
+                assert checksum in new["files"]["methods.txt"], name
+    return found
 
 
-def logged_in(site):
-    browser = httpx.Client(base_url=site.url, follow_redirects=True)
-    form = Page("", browser.get("/login/").text, 200).hidden | {"username": "administrator", "password": PASSWORD}
-    assert "Log out administrator" in browser.post("/login/", data=form).text
-    return browser
+def assert_as_in_the_first_release(found, exports):
+    for name in found.keys() & {"grid", "survey"}:
+        own = {path.partition("/")[2]: text for path, text in exports.items() if path.startswith(f"{name}/")}
+        assert_files(found[name]["files"], own, name, PASSING_AFTER)
 
 
-def test_the_data_folder_is_upgraded_and_its_work_goes_on(new_site):
-    site = new_site(migrated=False).without_a_worker()
-    with zipfile.ZipFile(FOLDER / "home.zip") as archive:
-        archive.extractall(site.home)
-    assert_exports(site, EXPECTED["exports"])
+def assert_shown(browser, pages):
+    for address, phrases in pages.items():
+        shown = plain(browser.get(address).text)
+        for phrase in phrases:
+            assert phrase in shown, address
+
+
+def assert_people_finish(site, format):
+    """Each by their old address."""
+    for name, address in EXPECTED[format]["addresses"].items():
+        seen = finish(site, address, format)
+        assert seen == EXPECTED[format]["halfway"][name], name
+        if format == 1:
+            assert seen == {key: FIRST_RELEASE[key] for key in ("code", "pages")}
+
+
+def move_to_postgres(site):
+    """Gives the site's empty database the tables that the release had there, and the rows of its SQLite file."""
+    path = site.home / "db.sqlite3"
+    with closing(sqlite3.connect(path)) as old:
+        last_migrations = list(dict(old.execute("SELECT app, name FROM django_migrations ORDER BY name")).items())
+        imports = "from django.db import connection; from django.db.migrations.executor import MigrationExecutor"
+        run_python(site, f"{imports}; MigrationExecutor(connection).migrate({last_migrations})")
+        tables = {name for (name,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        with psycopg.connect(site.env["DATABASE_URL"], options="-c timezone=UTC") as new:
+            for table in tables - {"django_migrations", "sqlite_sequence"}:  # keys are checked at the commit
+                rows = old.execute(f"SELECT * FROM {table}")
+                columns = ", ".join(f'"{column[0]}"' for column in rows.description)
+                with new.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+            for table, last in old.execute("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
+                if table != "django_migrations":
+                    new.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last])
+    path.unlink()
+
+
+def test_the_database_is_upgraded_and_its_work_goes_on(new_site, format, database):
+    expected = EXPECTED[format]
+    site = new_site(postgres=database == "postgresql", migrated=False).without_a_worker()
     site.program = altered(UNDRAWN)
+    with zipfile.ZipFile(folder(format) / "home.zip") as archive:
+        archive.extractall(site.home)
+    if database == "postgresql":
+        move_to_postgres(site)
+    before = assert_studies(site, expected["before"], PASSING)
 
     site.run("worker", "--until-empty")
     site.serve()
-    finish_by_the_old_address(site)
-    assert_exports(site, EXPECTED["final_exports"])
+    browser = Browser(site)
+    assert_shown(browser, expected["pages"] | expected["tasks"])
+    assert_people_finish(site, format)
+    after = assert_studies(site, expected["after"], PASSING_AFTER)
 
-    browser = logged_in(site)
-    (draft,) = re.findall(r'href="(/new/\d+/)"[^>]*>unfinished<', browser.get("/").text)
-    assert "mine.csv" in browser.get(draft).text
-    assert re.search(r'raters" value="7"', browser.get(draft).text)
-    ((trial,),) = site.sql("SELECT id FROM generation_task WHERE kind = 'trial'")
-    assert "Entropy and gate" in browser.get(f"/studies/grid/try/{trial}/").text
-    assert "SIMULATED" in browser.get("/studies/survey-rehearsal/results/").text
+    assert re.search(rf'href="{expected["draft"]}"[^>]*>unfinished<', browser.get("/").text)
+    draft = browser.get(expected["draft"]).text
+    assert "mine.csv" in draft
+    assert 'raters" value="7"' in draft
+    (rehearsal,) = (name for name in expected["studies"] if name.endswith("-rehearsal"))
+    assert "SIMULATED" in browser.get(f"/studies/{rehearsal}/results/").text
+    if format == 1:
+        assert_as_in_the_first_release(before, FIRST_RELEASE["exports"])
+        assert_as_in_the_first_release(after, FIRST_RELEASE["final_exports"])
+    else:
+        download = browser.get("/studies/large/export.zip")
+        assert download.status_code == 200, "the export that was queued has not been made"
+        with zipfile.ZipFile(io.BytesIO(download.content)) as export:
+            files = {name: text_of(name, export.read(name)) for name in export.namelist()}
+        assert_files(files, expected["queued_export"], "large", PASSING)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_the_backup_is_restored_and_its_last_person_finishes(new_site, database):
+def test_the_backup_is_restored_and_its_last_people_finish(new_site, format, database):
+    """A backup holds no rehearsal, draft or task."""
+    expected = EXPECTED[format]
     site = new_site(postgres=database == "postgresql").without_a_worker()
     site.program = altered(UNDRAWN)
-    site.run("restore", FOLDER / "backup.zip")
+    site.run("restore", folder(format) / "backup.zip")
+    saved = {name: study for name, study in expected["before"].items() if not name.endswith("-rehearsal")}
+    before = assert_studies(site, saved, PASSING)
+
     site.serve()
-    finish_by_the_old_address(site)
-    grid = {name: text for name, text in EXPECTED["exports"].items() if name.startswith("grid/")}
-    assert_exports(site, EXPECTED["final_exports"] | grid)
-    assert site.sql("SELECT variant, ugld_variant, control FROM generation_condition ORDER BY id") == [
-        ("", "", ""),
-        ("renorm", "renorm", ""),
-        ("renorm-ungated", "renorm", "ungated"),
-        ("prompt", "", "prompt"),
-    ]
-    assert "colleague" in logged_in(site).get("/studies/survey/people/").text
+    assert_shown(Browser(site), expected["pages"])
+    assert_people_finish(site, format)
+    after = assert_studies(site, {name: expected["after"][name] for name in expected["addresses"]}, PASSING_AFTER)
+    if format == 1:
+        assert_as_in_the_first_release(before, FIRST_RELEASE["exports"])
+        assert_as_in_the_first_release(after, FIRST_RELEASE["final_exports"])
