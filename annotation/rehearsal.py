@@ -1,6 +1,7 @@
 """Simulated annotators, sent through the real views on a copy of a study."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -12,23 +13,23 @@ from django.db import Error as DatabaseError
 from django.db.models import F
 from django.urls import resolve, reverse
 
-from annotation.analysis.looks import standing_of
+from annotation.analysis.looks import record_due_look
 from annotation.collecting.answering import intro_pages
 from annotation.collecting.attention import attention_questions
 from annotation.collecting.page_forms import field_names
+from annotation.collecting.progress import Progress, Stage
 from annotation.collecting.seats import free_seats
-from annotation.collecting.waves import comparisons_in
-from annotation.design.draft import lay_out
-from annotation.design.randomisation import AnyItem, make_item
-from annotation.design.sample import Sample, sample_pairs
-from annotation.design.treatments import evaluation_of
+from annotation.design.draft import draft_study
+from annotation.design.evaluation import evaluation_of
+from annotation.design.pages import pages_of
+from annotation.design.randomisation import Item
 from annotation.extension import open_next_wave
-from annotation.models import Assignment, ImportedPair, Pair, Protocol, Seat
+from annotation.models import Assignment, Protocol, Seat
 from annotation.publishing.publication import publish
 from annotation.questions import KINDS
 from annotation.removal import delete_study
+from annotation.spec import Platform
 from annotation.views.simulated import SimulatedBrowser
-from generation.bulk import in_turns
 from generation.errors import UserError
 from generation.models import Study, Task
 from generation.seeds import derive_seed
@@ -37,7 +38,8 @@ from generation.tasks.worker import Run
 
 MAX_PAGES = 100_000
 
-Progress = Callable[[int, int, str], None]
+Reporter = Callable[[int, int, str], None]
+Truth = dict[int, dict[int, bool]]  # by page and slot, whether the text is good
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,10 @@ class Crowd:
             raise UserError("The shares of drop-outs and careless raters must lie between 0 and 0.8.")
 
 
-def rehearse(study: Study, crowd: Crowd, actor: str, progress: Progress = lambda *_: None) -> Protocol:
+def rehearse(study: Study, crowd: Crowd, actor: str, report: Reporter = lambda *_: None) -> Protocol:
     """Replaces the study's earlier rehearsal, and returns the new one with every seat filled."""
     with _copy_of(study) as copy:
-        return _fill_seats(publish(copy, actor), crowd, actor, progress)
+        return _fill_seats(publish(copy, actor), crowd, actor, report)
 
 
 def queue_rehearsal(study: Study, crowd: Crowd, actor: str) -> Task:
@@ -79,10 +81,15 @@ def run_rehearsal(run: Run, crowd: dict[str, Any], actor: str) -> str:
 
 def count_pages(study: Study) -> int:
     """Those that a rehearsal fills in, if nobody leaves and every wave opens."""
-    return _draw(study)[1]
+    if study.simulated:
+        raise UserError(f'"{study.name}" is itself a rehearsal. Rehearse the study that it copies.')
+    draft = draft_study(study)
+    if (pages := draft.spec.raters * len(draft.pages)) > MAX_PAGES:
+        raise UserError(f"A rehearsal of {pages:,} pages is past the limit of {MAX_PAGES:,}. Lower pairs or raters.")
+    return pages
 
 
-def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, progress: Progress) -> Protocol:
+def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) -> Protocol:
     study = protocol.study
     finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rng = random.Random(derive_seed(study.seed, "rehearsal", crowd.seed))
@@ -91,69 +98,45 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, progress: Progress
         seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
         # Checks that nobody can pass would otherwise keep the seats turning over for ever.
         for name in islice(names, 30 * free_seats(protocol).count()):
-            progress(done := finished.count(), seats, f"{done:,} of {seats:,} seats are finished")
+            report(done := finished.count(), seats, f"{done:,} of {seats:,} seats are finished")
             if not _take_part(protocol, name, truth, crowd, rng):
                 break
-        standing = standing_of(protocol)
-        if not (standing and standing.awaits_next_wave):
+        record_due_look(protocol)
+        if Progress(protocol).stage != Stage.BETWEEN_WAVES:
             return protocol
         open_next_wave(protocol, actor)
 
 
-def _plant_truth(protocol: Protocol, crowd: Crowd, rng: random.Random) -> dict[int, list[bool]]:
-    """Whether each text of each pair is good. The first system has the baseline's rate, the rest the treatment's."""
-    truth: dict[int, list[bool]] = {}
-    good: dict[tuple[str, int], bool] = {}
-    comparisons = comparisons_in(protocol)
-    for comparison in comparisons:
-        # A named system's text is the same text in every contrast.
-        systems = list(map(str, comparison.systems or [(comparison.pk, side) for side in (0, 1)]))
-        reference = comparisons[0].system_names[0]
-        rates = [crowd.baseline_rate if name == reference else crowd.treatment_rate for name in comparison.system_names]
-        pairs = Pair.objects.filter(questionnaire__comparison=comparison).order_by("id")
-        for key, number in pairs.values_list("id", "number"):
-            truth[key] = [
-                good.setdefault((system, number), rng.random() < rate)
-                for system, rate in zip(systems, rates, strict=True)
-            ]
+def _plant_truth(protocol: Protocol, crowd: Crowd, rng: random.Random) -> Truth:
+    """The first reference has the baseline's rate, and the rest the treatment's. A text is the same on every page."""
+    truth: Truth = defaultdict(dict)
+    good: dict[int, bool] = {}
+    for page_set, pages in pages_of(protocol).items():
+        for page in sorted(pages, key=lambda page: page.pk):
+            for slot, name in enumerate(page_set.systems):
+                rate = crowd.baseline_rate if name == protocol.comparisons[0].reference else crowd.treatment_rate
+                drawn = rng.random() < rate
+                if shown := page.texts.get(slot):
+                    truth[page.pk][slot] = good.setdefault(shown.text_id, drawn)
     return truth
-
-
-def _draw(study: Study) -> tuple[list[Sample], int]:
-    if study.simulated:
-        raise UserError(f'"{study.name}" is itself a rehearsal. Rehearse the study that it copies.')
-    spec = evaluation_of(study)
-    samples = sample_pairs(study, spec)
-    if (pages := spec.raters * sum(len(block.pages) for block in lay_out(samples))) > MAX_PAGES:
-        raise UserError(f"A rehearsal of {pages:,} pages is past the limit of {MAX_PAGES:,}. Lower pairs or raters.")
-    return samples, pages
 
 
 @contextmanager
 def _copy_of(study: Study) -> Iterator[Study]:
-    """It is deleted again unless the block gets to its end."""
-    samples, _ = _draw(study)
-    as_pairs = [sample for sample in samples if not sample.meeting]  # named systems are read from the study itself
+    """It has no texts of its own, and is deleted again unless the block gets to its end."""
+    count_pages(study)  # what cannot be rehearsed is refused while the earlier rehearsal is still there
     if earlier := Study.objects.filter(rehearsal_of=study).first():
         delete_study(earlier)
-    left_behind = {"platform", "pairs"} if as_pairs else {"platform"}
+    evaluation = evaluation_of(study).model_copy(update={"platform": Platform()})
     copy = Study.objects.create(
         name=f"{study.name}-rehearsal",
         title=study.title,
         language=study.language,
         seed=study.seed,
-        spec={"evaluation": evaluation_of(study).model_dump(exclude_none=True, exclude=left_behind)},
-        format=study.format,
+        spec={"evaluation": evaluation.model_dump(), "scoring": study.spec["scoring"]},
         rehearsal_of=study,
     )
-    pairs = (
-        ImportedPair(study=copy, comparison=sample.name, **pair.columns())
-        for sample in as_pairs
-        for pair in sample.pairs
-    )
     try:
-        for batch in in_turns(pairs):
-            ImportedPair.objects.bulk_create(batch)
         yield copy
     except BaseException:
         with suppress(DatabaseError):  # the next rehearsal replaces it
@@ -161,7 +144,7 @@ def _copy_of(study: Study) -> Iterator[Study]:
         raise
 
 
-def _take_part(protocol: Protocol, name: str, truth: dict[int, list[bool]], crowd: Crowd, rng: random.Random) -> bool:
+def _take_part(protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: random.Random) -> bool:
     """False once the study is full."""
     spec, submit = protocol.spec, SimulatedBrowser().submit
     entry = f"{reverse('annotator:enter', args=[protocol.token])}?{spec.platform.id_parameter}={name}"
@@ -173,9 +156,9 @@ def _take_part(protocol: Protocol, name: str, truth: dict[int, list[bool]], crow
         url = submit(url, {"option": str(right)} if kind == "comprehension" else {"action": "continue"})
 
     careless, leaves = rng.random() < crowd.careless, rng.random() < crowd.dropouts
-    items = [make_item(*item) for item in assignment.items]
+    items = [Item(*item) for item in assignment.items]
     for item in items[: rng.randrange(len(items))] if leaves else items:
-        good = [truth[item.key][text] if item.kind == "pair" else text % 2 == 0 for text in item.order]
+        good = [truth[item.key][text] if item.kind == "rated" else text % 2 == 0 for text in item.order]
         slips = 0 if item.kind == "attention" else crowd.noise
         noise = 0.5 if careless else slips
         url = submit(url, _fill_in(protocol, item, good, noise, rng))
@@ -187,7 +170,7 @@ def _take_part(protocol: Protocol, name: str, truth: dict[int, list[bool]], crow
     return True
 
 
-def _fill_in(protocol: Protocol, item: AnyItem, good: list[bool], noise: float, rng: random.Random) -> dict[str, str]:
+def _fill_in(protocol: Protocol, item: Item, good: list[bool], noise: float, rng: random.Random) -> dict[str, str]:
     form: dict[str, str] = {}
     attention = item.kind == "attention"
     for i, question in enumerate(attention_questions(protocol) if attention else protocol.spec.questions, 1):

@@ -1,107 +1,133 @@
-"""What the ratings say on one question: of a contrast between two systems, and of each system."""
+"""What the ratings say on one question: of a comparison, and of each system."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from annotation.contrasts import BASELINE
+from annotation.models import BASELINE
 from annotation.spec import Kind, Measure
-from annotation.stats import paired
 from annotation.stats.agreement import Agreement
 from annotation.stats.means import Bounds
+from annotation.stats.paired import Verdict, verdict
 
 LEVEL = 0.95
 
 
-class Yardstick(NamedTuple):
+class DecisionRule(NamedTuple):
     """How a question is judged. Bounds and margin are in shares for yes and no, and in points for a scale."""
 
     kind: Kind
     bounds: Bounds
     margin: float
-    measure: Measure | None = "majority"
+    measure: Measure | None  # None for a question that gets no verdict
+
+
+class Estimate(NamedTuple):
+    """A figure and its interval, as far as the ratings give them."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def judge(difference: Estimate, rule: DecisionRule) -> Verdict | None:
+    """Every verdict comes from here."""
+    if difference.value is None:
+        return None
+    if difference.low is None or difference.high is None:
+        return "inconclusive"
+    return verdict(difference.low, difference.high, rule.margin)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The candidate's figure minus the reference's, with the one-sided test against the margin."""
+
+    estimate: Estimate = field(default_factory=Estimate)
+    p: float | None = None
+    p_holm: float | None = None
+
+    @property
+    def survives_holm(self) -> bool | None:
+        return None if self.p_holm is None else self.p_holm < 0.025
+
+
+class Outcomes(NamedTuple):
+    """The paper's analysis: pairs by which of their texts succeeded, by a majority of yes or by more votes."""
+
+    both: int | None = None
+    candidate_only: int | None = None
+    reference_only: int | None = None
+    neither: int | None = None
+    ties: int | None = None
+    reference: Estimate = Estimate()  # each side's rate of success
+    candidate: Estimate = Estimate()
+    p_mid: float | None = None
+
+
+class Raters(NamedTuple):
+    people: int = 0
+    effective: float | None = None  # fewer, if some did most of the work
+    too_few: bool | None = None  # for figures that take pairs as independent to speak for other people
+
+
+class PositionBias(NamedTuple):
+    first: float | None = None  # the mean score of the text that was shown first
+    second: float | None = None
+    p: float | None = None
+
+
+class AtLook(NamedTuple):
+    """A study in waves has wider intervals at each look."""
+
+    number: int
+    is_last: bool  # it ended the last planned wave
+    planned_pairs: int
+    critical_value: float
 
 
 @dataclass
 class Result:
-    """A field that does not apply to the question's kind, or cannot be computed, is None.
+    """A figure that does not apply to the question's kind, or cannot be computed, is None.
 
-    The reference has the part of the baseline, and the candidate that of the treatment.
+    `analysis/columns.py` maps it to the columns of the export and of a recorded look, so these names may change.
     """
 
     name: str
+    reference: str
+    candidate: str
     question: str
-    kind: Kind
+    rule: DecisionRule
+    level: float = LEVEL
     n_pairs: int = 0
     n_ratings: int = 0
     one_sided_pairs: int = 0  # left out, since only one of the two texts was rated
-    rate_baseline: float | None = None
-    rate_baseline_low: float | None = None
-    rate_baseline_high: float | None = None
-    rate_treatment: float | None = None
-    rate_treatment_low: float | None = None
-    rate_treatment_high: float | None = None
-    mean_baseline: float | None = None
-    mean_treatment: float | None = None
-    both: int | None = None
-    treatment_only: int | None = None
-    baseline_only: int | None = None
-    neither: int | None = None
-    ties: int | None = None
-    difference: float | None = None
-    ci_low: float | None = None
-    ci_high: float | None = None
-    p_exact: float | None = None
-    p_mid: float | None = None
-    p_wilcoxon: float | None = None
-    p_holm: float | None = None
-    p_noninferiority: float | None = None
-    p_noninferiority_holm: float | None = None
-    verdict: paired.Verdict | None = None
-    preserved_after_holm: bool | None = None
-    score_s1: float | None = None
-    score_s2: float | None = None
-    p_position: float | None = None
     answers: dict[str, dict[str, int]] = field(default_factory=dict)  # how often each was given, by side
-    agreement: dict[str, Agreement] = field(default_factory=dict)
-    reference: str = BASELINE
-    candidate: str = "treatment"
-    margin: float | None = None
-    # From single answers, with an interval that allows for texts and raters.
-    share_baseline: float | None = None
-    share_treatment: float | None = None
-    mean_difference: float | None = None
-    mean_ci_low: float | None = None
-    mean_ci_high: float | None = None
-    mean_verdict: paired.Verdict | None = None
-    mean_p_noninferiority: float | None = None
-    mean_preserved_after_holm: bool | None = None
-    n_raters: int = 0
-    effective_raters: float | None = None  # fewer, if some did most of the work
-    too_few_raters: bool | None = None  # for figures that take pairs as independent to speak for other people
-    measure: Measure | None = None  # which of the two verdicts the plan goes by
-    # A study in waves has wider intervals at each look, and no verdict between looks.
-    look: int | None = None
-    last_look: bool | None = None  # it ended the last planned wave
-    planned_pairs: int | None = None
-    critical_value: float | None = None
-    level: float = LEVEL
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        """The reverse of `asdict`."""
-        agreement = {group: Agreement(**figures) for group, figures in stored["agreement"].items()}
-        return replace(cls(**stored), agreement=agreement)
+    reference_mean: float | None = None  # of the texts' mean scores
+    candidate_mean: float | None = None
+    outcomes: Outcomes = field(default_factory=Outcomes)
+    over_pairs: Difference = Difference()  # takes pairs as independent
+    over_raters: Difference = Difference()  # allows for texts and raters
+    raters: Raters = field(default_factory=Raters)
+    p: float | None = None  # of the kind's test of no difference
+    p_holm: float | None = None
+    positions: PositionBias = field(default_factory=PositionBias)
+    agreement: dict[str, Agreement] = field(default_factory=dict)  # by side, and by position
+    verdict: Verdict | None = None
+    look: AtLook | None = None
+    between_looks: bool = False  # when no figure may be judged
 
     @property
-    def conclusion(self) -> paired.Verdict | None:
-        return self.mean_verdict if self.measure == "share" else self.verdict
+    def kind(self) -> Kind:
+        return self.rule.kind
 
     @property
-    def change(self) -> tuple[float | None, float | None, float | None]:
-        """The difference and the interval that the conclusion rests on."""
-        if self.measure == "share":
-            return self.mean_difference, self.mean_ci_low, self.mean_ci_high
-        return self.difference, self.ci_low, self.ci_high
+    def difference(self) -> Difference:
+        """The one that the verdict rests on."""
+        return self.over_raters if self.rule.measure == "share" else self.over_pairs
+
+    def verdict_by(self, difference: Difference) -> Verdict | None:
+        """For the tables that show what the other measure would say."""
+        return None if self.between_looks else judge(difference.estimate, self.rule)
 
     @property
     def names_systems(self) -> bool:
@@ -114,11 +140,6 @@ class Result:
         if not self.names_systems:
             return "the baseline", "the treatment"
         return f"“{self.reference}”", f"“{self.candidate}”"
-
-    @property
-    def p(self) -> float | None:
-        """Of the question's main test."""
-        return self.p_wilcoxon if self.p_exact is None else self.p_exact
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Whether work is small enough for a request to do it while someone waits. It is measured in rows."""
 
-from annotation.models import ImportedPair, Pair, Response
-from generation.models import Output, Source, Study, Task
+from annotation.models import Page, Response
+from generation.models import Source, Study, Task, Text
 from generation.tasks.worker import run_here
 
 SMALL_ROWS = 6_000  # a second or two; the paper's human study has some 3,700
@@ -21,9 +21,8 @@ def count_rows(study: Study) -> int:
     """Counting stops past the limit, so that it is quick for a study of any size."""
     tables = [
         Source.objects.filter(study=study),
-        Output.objects.filter(source__study=study),
-        ImportedPair.objects.filter(study=study),
-        Pair.objects.filter(questionnaire__protocol__study=study),
+        Text.objects.filter(system__study=study),
+        Page.objects.filter(questionnaire__protocol__study=study),
         Response.objects.filter(assignment__annotator__protocol__study=study),
     ]
     return sum(rows[: SMALL_ROWS + 1].count() for rows in tables)

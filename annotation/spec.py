@@ -1,5 +1,6 @@
 """The study file's settings for the human evaluation. Publishing freezes them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -20,7 +21,7 @@ MAX_TOGETHER, MAX_LOOKS = 5, 10
 MAX_TEXT_LENGTH = 20_000
 MAX_QUESTIONS, MAX_PRACTICE, MAX_GOLD = 10, 20, 50
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
-Meeting = Annotated[list[str], Field(min_length=2, max_length=2)]  # the reference and the candidate
+BothNames = Annotated[list[str], Field(min_length=2, max_length=2)]  # the reference and the candidate
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")]
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 
@@ -32,6 +33,7 @@ BUILT_IN_QUESTIONS: dict[str, Kind] = {
     "simple": "scale",
     "preferred": "preference",
 }
+Contrasts = Literal["reference", "all"] | Sequence[Sequence[str]]
 PROLIFIC_RETURN_URL = "https://app.prolific.com/submissions/complete?cc={code}"
 
 
@@ -71,6 +73,11 @@ class Question(Section):
     high: str = ""
     tie: bool = False
     margin: float | None = Field(None, gt=0, le=100)  # in points; the study's margin of its range when not given
+    goal: Literal["describe"] | None = None  # a scale that is only described gets no verdict
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.kind != "preference" and not self.goal
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,6 +89,8 @@ class Question(Section):
             raise ValueError(f'the question "{self.name}" needs a text; {{n}} in it stands for 1 or 2')
         if self.margin and self.kind not in ("scale", "slider"):
             raise ValueError("only a scale or a slider has a margin of its own")
+        if self.goal and self.kind not in ("scale", "slider"):
+            raise ValueError("only a scale or a slider can be described without a verdict")
         if self.margin and self.kind == "scale" and self.margin >= self.points - 1:
             raise ValueError(f"the margin must be less than the scale's range of {self.points - 1} points")
         return self
@@ -150,7 +159,7 @@ class EvaluationSpec(Section):
 
     # Or any systems, by name. The first is the reference.
     systems: Annotated[list[str], Distinct] | None = Field(None, min_length=2, max_length=100)
-    contrasts: Literal["reference", "all"] | Annotated[list[Meeting], Field(min_length=1)] = "reference"
+    contrasts: Literal["reference", "all"] | Annotated[list[BothNames], Field(min_length=1)] = "reference"
     layout: Literal["pairs", "together"] = "pairs"
 
     pairs: int | None = Field(None, ge=1)
@@ -179,6 +188,7 @@ class EvaluationSpec(Section):
     practice: list[KnownPair] = Field([], max_length=MAX_PRACTICE)
     comprehension: Comprehension | None = None
     attention_checks: int = Field(0, ge=0, le=10)
+    attention_question: Literal["yes_no"] | None = None  # in place of the study's own questions
     gold: list[KnownPair] = Field([], max_length=MAX_GOLD)
     allowed_attention_failures: int | None = Field(None, ge=0)
     allowed_gold_failures: int | None = Field(None, ge=0)
@@ -230,6 +240,8 @@ class EvaluationSpec(Section):
             raise ValueError(
                 "the first question decides when to stop, and a preference has no verdict; put another first"
             )
+        if self.looks > 1 and self.questions[0].goal:
+            raise ValueError("the first question decides when to stop, so it needs a verdict; put another first")
         if self.overlap and self.raters >= 3:
             raise ValueError("the overlap gives some pairs three raters, so the others need one or two")
         check_replacements(self.wording)

@@ -1,4 +1,4 @@
-"""The site with one more view, the yardstick: insert a row, redirect, render a page."""
+"""The site with one more view, the rule: insert a row, redirect, render a page."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Pair, Protocol, Response, Seat
-from generation.models import Condition, Output, Study
+from generation.models import Condition, Study
 
 rng = random.Random(0)
 

@@ -1,12 +1,10 @@
-"""The study file's settings for generation. These classes are also how a study is stored."""
+"""The study file's settings for generation. A stored study holds every one, so a new default cannot change it."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from generation.errors import suggest
-from generation.formats import defaults_in
 from generation.steering import STRENGTHS, VARIANTS, Direction, Steering
 
 WritingTask = Literal["paraphrase", "continue"]
@@ -26,21 +24,16 @@ Distinct = AfterValidator(_distinct)
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, serialize_by_alias=True)
 
-    @classmethod
-    def stored(cls, data: Mapping[str, Any], format: int) -> Self:
-        """Settings from the database, with the defaults of the format that they were stored in."""
-        return cls.model_validate(data, context={"format": format})
-
     @model_validator(mode="before")
     @classmethod
-    def _complete(cls, data: object, info: ValidationInfo) -> object:
+    def _refuse_unknown(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
             if key not in known:
                 raise ValueError(f'"{key}" is not a setting. {suggest(key, known)}')
-        return defaults_in(info.context["format"], cls) | data if info.context else data
+        return data
 
     def require_one_of(self, *names: str) -> None:
         if sum(getattr(self, name) is not None for name in names) != 1:
@@ -94,7 +87,6 @@ class LexiconSpec(Section):
     exclude: list[str] = []
     exclude_frequent: int = Field(0, ge=0, le=100_000)
     inflect: bool = False
-    inflection: Literal["improved", "simplemma"] = "improved"
     forms: str | dict[str, list[str]] | None = None
     tokens: Literal["pieces", "first", "whole"] = "pieces"
 
@@ -113,17 +105,9 @@ class LexiconSpec(Section):
 class ModelSpec(Section):
     name: Name
     id: str = Field(min_length=1, max_length=500)
-    revision: str | None = None
+    revision: str | None = Field(None, max_length=100)
     tau: Literal["auto"] | Annotated[float, Field(ge=0, le=100)] = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-
-    @field_validator("revision")
-    @classmethod
-    def _fit_its_column(cls, revision: str | None, info: ValidationInfo) -> str | None:
-        is_stored = bool(info.context)  # SQLite took any length, and such a study must still open
-        if len(revision or "") > 100 and not is_stored:
-            raise ValueError("give a branch, a tag or a commit of at most 100 characters")
-        return revision
 
 
 class StrengthSpec(Section):

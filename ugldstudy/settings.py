@@ -80,6 +80,7 @@ TASK_MODULES = [  # each registers kinds of task; see generation/tasks/kinds.py
     "generation.tasks.trials",
     "generation.tasks.model_checks",
     "annotation.design.texts",
+    "annotation.analysis.looks",
     "annotation.rehearsal",
     "ugldstudy.studies.searches",
     "ugldstudy.studies.cleanup",

@@ -1,9 +1,8 @@
 """What a reader must know before trusting a study's figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
-from annotation.analysis.looks import Standing
+from annotation.collecting.progress import LOOK_FOLLOWS, Progress, Stage
 from annotation.collecting.waves import PairCounts
 from annotation.models import Amendment, Protocol
 from annotation.questions import KINDS
@@ -12,23 +11,22 @@ from generation.presentation.tables import plural
 
 
 def cautions_of(
-    protocol: Protocol,
+    progress: Progress,
     counts: Mapping[str, PairCounts],
-    interim: bool,
-    standing: Standing | None,
     changed: Sequence[tuple[Result, Result]],
     labels: Mapping[str, str],
 ) -> Iterator[str]:
-    """`changed` has each recorded result whose ratings have changed, with today's. `labels` is by contrast."""
-    counts = {labels[name]: pairs for name, pairs in counts.items()}
-    standing = standing and replace(standing, going=[labels[name] for name in standing.going])
-    if protocol.state == Protocol.State.CLOSED:
-        yield from _closed(protocol, counts, interim, standing)
-    elif interim:
-        yield _interim(protocol, standing)
+    """`changed` has each recorded result whose ratings have changed, with today's. `labels` is by comparison."""
+    protocol, counts = progress.protocol, {labels[name]: pairs for name, pairs in counts.items()}
+    going_on = ", ".join(labels[name] for name in progress.waves.going_on) if progress.waves else ""
+    if caution := _stage(progress, going_on):
+        yield caution
+    if progress.closed:
+        yield from _short_of_raters(protocol, counts)
     for recorded, today in changed:
+        look = recorded.look and recorded.look.number
         yield (
-            f"{labels[recorded.name]}, {recorded.question}: the ratings have changed since look {recorded.look}, "
+            f"{labels[recorded.name]}, {recorded.question}: the ratings have changed since look {look}, "
             f"as by an exclusion. The recorded result stands, with a difference of {_difference(recorded)} over "
             f"{plural(recorded.n_pairs, 'pair')}; today's ratings give {_difference(today)} over {today.n_pairs:,}."
         )
@@ -42,28 +40,33 @@ def cautions_of(
         )
 
 
-def _interim(protocol: Protocol, standing: Standing | None) -> str:
-    if not standing or standing.extended:
+def _stage(progress: Progress, going_on: str) -> str:
+    waves = progress.deciding_waves
+    match progress.stage:
+        case Stage.LOOKING:
+            return f"Interim: {waves} has ended, but its look is not recorded yet. {LOOK_FOLLOWS}"
+        case Stage.BETWEEN_WAVES:
+            return f"Interim: {waves} is finished, with no verdict yet for {going_on}. Open the next wave to go on."
+        case Stage.COLLECTING if progress.closed:
+            return "Interim: the study is closed, but someone is still answering. Wait for them, or free their seat."
+        case Stage.COLLECTING if waves:
+            return (
+                f"Interim: {waves} is under way for {going_on}. Until it is finished, these figures carry no verdict."
+            )
+        case Stage.COLLECTING:
+            return (
+                "Interim: only pairs with all their raters count so far. "
+                "Stopping because a result looks good makes its p-value wrong."
+            )
+    if waves and going_on:
         return (
-            "Interim: only pairs with all their raters count so far. "
-            "Stopping because a result looks good makes its p-value wrong."
+            f"The study was closed in {waves}, before a verdict for {going_on}. "
+            "Their intervals allow for the looks that were taken."
         )
-    wave, going = f"wave {standing.wave} of {protocol.spec.looks}", ", ".join(standing.going)
-    if standing.wave_finished:
-        return f"Interim: {wave} is finished, with no verdict yet for {going}. Open the next wave to go on."
-    return f"Interim: {wave} is under way for {going}. Until it is finished, these figures carry no verdict."
+    return ""
 
 
-def _closed(
-    protocol: Protocol, counts: Mapping[str, PairCounts], interim: bool, standing: Standing | None
-) -> Iterator[str]:
-    if interim:
-        yield "Interim: the study is closed, but someone is still answering. Wait for them, or free their seat."
-    elif standing and standing.going and not standing.extended:
-        yield (
-            f"The study was closed in wave {standing.wave} of {protocol.spec.looks}, before a verdict for "
-            f"{', '.join(standing.going)}. Their intervals allow for the looks that were taken."
-        )
+def _short_of_raters(protocol: Protocol, counts: Mapping[str, PairCounts]) -> Iterator[str]:
     planned = "raters that were planned" if protocol.spec.overlap else f"{protocol.spec.raters} planned raters"
     for name, pairs in counts.items():
         if pairs.unfinished:
@@ -74,4 +77,4 @@ def _closed(
 
 
 def _difference(result: Result) -> str:
-    return f"{KINDS[result.kind].in_points(result.change[0], '+')} points"
+    return f"{KINDS[result.kind].in_points(result.difference.estimate.value, '+')} points"

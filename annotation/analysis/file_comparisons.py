@@ -1,20 +1,21 @@
-"""The contrasts and the yardsticks of ratings that come with no plan."""
+"""The comparisons and the decision rules of ratings that come with no plan."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from annotation.collecting.ratings import Rating, score
-from annotation.contrasts import VERSUS, Contrast, Wanted, meetings, name_contrasts
-from annotation.result import Yardstick
-from annotation.spec import Kind, Measure
+from annotation.design.comparisons import match_up, name_comparisons
+from annotation.models import VERSUS, Comparison, PageSet
+from annotation.questions import KINDS
+from annotation.result import DecisionRule
+from annotation.spec import Contrasts, Kind, Measure
 from annotation.stats.means import YES_NO
 from generation.errors import UserError, suggest
 
-MAX_CONTRASTS = 1_000
 USUAL_TOPS = (5, 7, 10, 100)
 
 
-def find_contrasts(ratings: Iterable[Rating], baseline: str, wanted: Wanted = "reference") -> list[Contrast]:
+def find_comparisons(ratings: Iterable[Rating], baseline: str, wanted: Contrasts = "reference") -> list[Comparison]:
     """None at all for one system alone."""
     groups = systems_by_comparison(ratings)
     known = list(dict.fromkeys(system for systems in groups.values() for system in systems))
@@ -23,10 +24,27 @@ def find_contrasts(ratings: Iterable[Rating], baseline: str, wanted: Wanted = "r
     for system in [] if isinstance(wanted, str) else [system for both in wanted for system in both]:
         if system not in known:
             raise UserError(f'The ratings have no system "{system}". {suggest(system, known)}')
-    met = {name: _meetings(name, systems, baseline, wanted, known) for name, systems in groups.items()}
-    if (count := sum(map(len, met.values()))) > MAX_CONTRASTS:
-        raise UserError(f"That makes {count:,} comparisons; the limit is {MAX_CONTRASTS:,}. Check the system column.")
-    return name_contrasts(met)
+    met = {name: _match_ups(name, systems, baseline, wanted, known) for name, systems in groups.items()}
+    named = name_comparisons(met, "Check the system column.")
+    for name, own in named.items():
+        for comparison in own:
+            comparison.page_set = PageSet(name=name)
+    return [comparison for own in named.values() for comparison in own]
+
+
+def find_groups(ratings: Sequence[Rating], rules: Mapping[str, DecisionRule]) -> dict[str, str]:
+    """For each value of the comparison column, the group within which one name means one system.
+
+    Two comparisons' "baseline" may well be two models, unless the comparisons are plainly match-ups among one field.
+    A file has nothing but names to tell this by.
+    """
+    systems = systems_by_comparison(ratings)
+    all_votes = all(KINDS[rule.kind].joint for rule in rules.values())
+    match_ups = all_votes and len({frozenset(own) for own in systems.values()}) == len(systems)
+    return {
+        name: named[0] if (named := _named_match_up(name, own)) else "" if match_ups else name
+        for name, own in systems.items()
+    }
 
 
 def systems_by_comparison(ratings: Iterable[Rating]) -> dict[str, list[str]]:
@@ -40,8 +58,8 @@ def systems_by_comparison(ratings: Iterable[Rating]) -> dict[str, list[str]]:
     }
 
 
-def named_meeting(comparison: str, systems: Sequence[str]) -> tuple[str, str, str] | None:
-    """The group, the reference and the candidate, if the comparison is named as a study names a contrast."""
+def _named_match_up(comparison: str, systems: Sequence[str]) -> tuple[str, str, str] | None:
+    """The group, the reference and the candidate, if the comparison is named as a study names a comparison."""
     for reference, candidate in (systems, systems[::-1]) if len(systems) == 2 else ():
         for name in (f"{candidate}{VERSUS}{reference}", candidate):
             if comparison == name or comparison.endswith(f": {name}"):
@@ -49,25 +67,27 @@ def named_meeting(comparison: str, systems: Sequence[str]) -> tuple[str, str, st
     return None
 
 
-def find_yardsticks(
+def find_rules(
     ratings: Iterable[Rating],
     kinds: Mapping[str, Kind],
     margin: float,
     measure: Measure = "majority",
     margins: Mapping[str, float] = {},
-) -> dict[str, Yardstick]:
+) -> dict[str, DecisionRule]:
     """A scale is taken to run from 0 or 1 to the nearest usual top. `margins` are in points, by question."""
     if unknown := [question for question in margins if question not in kinds]:
         raise UserError(f'The ratings have no question "{unknown[0]}". {suggest(unknown[0], kinds)}')
     answers = defaultdict(set)
     for rating in ratings:
         answers[rating.question].add(rating.answer)
-    yardsticks = {}
+    rules = {}
     for question, kind in kinds.items():
         low, high = YES_NO if kind == "yes_no" else _range([score(answer) for answer in answers[question]])
         points = margins.get(question) or round(margin * (high - low), 9)
-        yardsticks[question] = Yardstick(kind, (low, high), points, measure if kind == "yes_no" else "share")
-    return yardsticks
+        rules[question] = DecisionRule(
+            kind, (low, high), points, {"yes_no": measure, "preference": None}.get(kind, "share")
+        )
+    return rules
 
 
 def _range(scores: list[float]) -> tuple[float, float]:
@@ -78,10 +98,12 @@ def _range(scores: list[float]) -> tuple[float, float]:
     return 0 if least < 1 or top > 10 else 1, top
 
 
-def _meetings(name: str, systems: list[str], baseline: str, wanted: Wanted, known: list[str]) -> list[tuple[str, str]]:
+def _match_ups(
+    name: str, systems: list[str], baseline: str, wanted: Contrasts, known: list[str]
+) -> list[tuple[str, str]]:
     if not isinstance(wanted, str):
-        return meetings(systems, wanted)
-    named = named_meeting(name, systems)
+        return match_up(systems, wanted)
+    named = _named_match_up(name, systems)
     if named and (VERSUS in name or baseline not in systems):
         return [named[1:]]
     if wanted == "reference" and baseline not in known:
@@ -94,4 +116,4 @@ def _meetings(name: str, systems: list[str], baseline: str, wanted: Wanted, know
             f"{name or 'The file'} has ratings of {', '.join(systems)} only. "
             f"A comparison needs {baseline} and another system."
         )
-    return meetings(sorted(systems, key=lambda system: system != baseline), wanted)
+    return match_up(sorted(systems, key=lambda system: system != baseline), wanted)

@@ -24,10 +24,13 @@ def read_pilot(protocol: Protocol, kind: str) -> Pilot:
         raise UserError(f'"{name}" has no {kind.replace("_", "/")} question, so it is no pilot for one.')
     results = [r for r in report.results if r.question == question.name]
 
-    groups, contrasts = group_texts(report.ratings), {contrast.name: contrast for contrast in report.contrasts}
+    groups, comparisons = (
+        group_texts(report.ratings),
+        {comparison.name: comparison for comparison in report.comparisons},
+    )
     variations, sizes, raters = [], [], Counter[int]()
-    for contrast in (contrasts[result.name] for result in results):
-        rated = rated_pairs(groups[contrast.comparison, question.name], contrast, question.kind)
+    for comparison in (comparisons[result.name] for result in results):
+        rated = rated_pairs(groups[comparison.page_set.name, question.name], comparison, question.kind)
         if len(pairs := [pair for pair in rated.values() if all(pair)]) < FEWEST_PAIRS:
             continue
         sizes.append(len(pairs))
@@ -42,7 +45,7 @@ def read_pilot(protocol: Protocol, kind: str) -> Pilot:
     if kind != "yes_no":
         return pilot
 
-    share = fmean(result.share_baseline for result in results if result.share_baseline is not None)
-    alphas = [alpha for result in results if (alpha := result.agreement["baseline"].alpha) is not None]
+    share = fmean(result.reference_mean for result in results if result.reference_mean is not None)
+    alphas = [alpha for result in results if (alpha := result.agreement["reference"].alpha) is not None]
     votes = Votes(share, fmean(alphas)) if alphas else Votes(share)
     return pilot._replace(votes=votes, discordant=observed_discordance(report), raters=raters.most_common(1)[0][0])

@@ -7,28 +7,31 @@ from functools import cached_property
 from typing import Any
 
 from annotation.analysis.cautions import cautions_of
-from annotation.analysis.comparisons import GROUPS, adjust_for_families, analyse_contrasts
-from annotation.analysis.file_comparisons import find_contrasts, find_yardsticks
-from annotation.analysis.looks import Standing, standing_of, without_verdict
+from annotation.analysis.columns import derived_columns, to_columns
+from annotation.analysis.comparisons import adjust_for_families, analyse_comparisons
+from annotation.analysis.file_comparisons import find_comparisons, find_groups, find_rules
+from annotation.analysis.looks import RecordedLook, latest_results, recorded_looks, without_verdict
 from annotation.analysis.overall_agreement import overall_agreement
 from annotation.analysis.score_agreement import ScoreAgreement, agreement_with_scores
 from annotation.analysis.system_results import analyse_systems
 from annotation.collecting.amendments import Amended, list_amendments
+from annotation.collecting.progress import Progress, Waves
 from annotation.collecting.ratings import Rating, collect_ratings
-from annotation.collecting.waves import PairCounts, contrasts_in, count_pairs
-from annotation.contrasts import BASELINE, Contrast, Wanted
+from annotation.collecting.waves import PairCounts, tally_pairs
 from annotation.design.cleaning import count_left_out, describe_left_out
-from annotation.design.display_names import display_names, label_contrast
+from annotation.design.comparisons import systems_in
+from annotation.design.display_names import Label, display_names, label_comparison
 from annotation.design.effects import Effect, describe_effects, effects_of
-from annotation.design.systems import describe_system, stored_systems
+from annotation.design.evaluation import names_systems
+from annotation.design.systems import describe_system
 from annotation.design.treatments import describe_treatment
-from annotation.models import Protocol
+from annotation.models import BASELINE, Comparison, Protocol
 from annotation.publishing.preregistration import checksum_of
-from annotation.questions import KINDS, yardsticks_of
+from annotation.questions import KINDS, rules_of
 from annotation.questions.question_text import describe_question
 from annotation.ratings_files import RatingsFile
-from annotation.result import Result, SystemResult, Yardstick
-from annotation.spec import Measure
+from annotation.result import DecisionRule, Result, SystemResult
+from annotation.spec import Contrasts, Measure
 from annotation.stats.reliability import Reliability
 from generation.errors import UserError
 from generation.presentation.names import NO_NAMES, Names
@@ -44,7 +47,6 @@ class Report:
     ratings: list[Rating]
     baseline: str = BASELINE
     simulated: bool = False
-    interim: bool = False
     missing_answers: int = 0
     # Only a study knows the rest; a ratings file does not.
     pair_counts: dict[str, PairCounts] = field(default_factory=dict)
@@ -52,9 +54,10 @@ class Report:
     with_excluded: list[Result] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     legend: list[tuple[str, str]] = field(default_factory=list)  # what the names of questions and systems stand for
-    standing: Standing | None = None  # of a study in waves
+    progress: Progress | None = None
+    looks: list[RecordedLook] = field(default_factory=list)
     amendments: list[Amended] = field(default_factory=list)
-    effects: dict[str, list[Effect]] = field(default_factory=dict)  # of the steering, by contrast
+    effects: dict[str, list[Effect]] = field(default_factory=dict)  # of the steering, by comparison
     score_agreement: list[ScoreAgreement] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)  # how many sources, by reason
     preregistration: str = ""  # its SHA-256
@@ -62,13 +65,27 @@ class Report:
     names: Names = NO_NAMES
     plain_cautions: list[str] = field(default_factory=list)  # without the display names, for the data files
     # Both know these.
-    contrasts: list[Contrast] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    groups: dict[str, str] = field(default_factory=dict)  # of each page set that has ratings
     systems: list[SystemResult] = field(default_factory=list)
-    yardsticks: Mapping[str, Yardstick] = field(default_factory=dict)  # by question
+    rules: Mapping[str, DecisionRule] = field(default_factory=dict)  # by question
 
     def caption(self, title: str) -> str:
         marks = [mark for mark, applies in ((SIMULATED, self.simulated), ("interim", self.interim)) if applies]
         return f"{title} ({', '.join(marks)})" if marks else title
+
+    @property
+    def interim(self) -> bool:
+        return bool(self.progress and self.progress.interim)
+
+    @property
+    def waves(self) -> Waves | None:
+        return self.progress.waves if self.progress else None
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """By comparison."""
+        return {comparison.name: label_comparison(self.names, comparison) for comparison in self.comparisons}
 
     @property
     def n_answers(self) -> int:
@@ -79,7 +96,7 @@ class Report:
 
     @property
     def names_systems(self) -> bool:
-        """False where every contrast is simply a baseline and its treatment."""
+        """False where every comparison is simply a baseline and its treatment."""
         return not self.results or any(result.names_systems for result in self.results)
 
     @property
@@ -107,16 +124,8 @@ class Report:
         )
 
     def entry(self, result: Result) -> dict[str, Any]:
-        kappas = {f"kappa_{group}": result.agreement[group].kappa for group in GROUPS}
-        return (
-            asdict(result)
-            | kappas
-            | {
-                "summary": self._summary(result, result),
-                "caveat": KINDS[result.kind].caveat(result) or None,
-                "conclusion": result.conclusion,
-            }
-        )
+        summary, caveat = self._summary(result, result), KINDS[result.kind].caveat(result)
+        return to_columns(result) | derived_columns(result, summary, caveat)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -132,8 +141,8 @@ class Report:
             "agreement": [{"question": question} | asdict(found) for question, found in self.agreement.items()],
             "looks": [
                 {"number": look.number, "wave": look.wave, "complete": look.complete, "at": look.at.isoformat()}
-                | {"comparisons": [self.entry(result) for result in look.results]}
-                for look in (self.standing.looks if self.standing else [])
+                | {"comparisons": [self.entry(result) for result in results]}
+                for look, results in self.looks
             ],
             "amendments": [asdict(amended) | {"at": amended.at.isoformat()} for amended in self.amendments],
             "cautions": self.plain_cautions or self.cautions,
@@ -161,7 +170,7 @@ class Report:
     @property
     def shown_legend(self) -> list[tuple[str, str]]:
         return [
-            (self.names.of("question" if place < len(self.yardsticks) else "system", name), meaning)
+            (self.names.of("question" if place < len(self.rules) else "system", name), meaning)
             for place, (name, meaning) in enumerate(self.legend)
         ]
 
@@ -169,25 +178,30 @@ class Report:
         if not result.n_pairs:
             return "No pair has all its ratings yet."
         several = sum(other.question == result.question and other.n_pairs > 0 for other in self.results) > 1
-        sentence = KINDS[result.kind].sentence(shown, self.margin, several)
-        return f"{sentence} This is look {result.look}, at {result.n_pairs:,} pairs." if result.look else sentence
+        sentence = KINDS[result.kind].sentence(shown, several)
+        return (
+            f"{sentence} This is look {result.look.number}, at {result.n_pairs:,} pairs." if result.look else sentence
+        )
 
 
 def study_report(protocol: Protocol) -> Report:
-    standing, collected = standing_of(protocol), collect_ratings(protocol)
-    contrasts, yardsticks = contrasts_in(protocol), yardsticks_of(protocol.spec, protocol.format)
+    progress, comparisons, rules = Progress(protocol), protocol.comparisons, rules_of(protocol.spec)
+    _ = progress.stage  # read before the ratings, so that someone who finishes meanwhile cannot make them look final
+    collected = collect_ratings(protocol)
+    rated = {rating.comparison for rating in collected.counted}
+    groups = {page_set.name: page_set.group for page_set in protocol.sets if page_set.name in rated}
     report = Report(
         title=protocol.study.title,
         margin=protocol.spec.margin,
-        results=analyse_contrasts(collected.counted, contrasts, yardsticks),
+        results=analyse_comparisons(collected.counted, comparisons, rules),
         ratings=collected.counted,
-        baseline=contrasts[0].reference,
+        baseline=comparisons[0].reference,
         simulated=protocol.simulated,
-        interim=collected.interim,
-        pair_counts=count_pairs(protocol, collected.short_questionnaires),
+        pair_counts=tally_pairs(protocol, collected.short_questionnaires),
         uncounted=collected.uncounted,
         legend=_legend(protocol),
-        standing=standing,
+        progress=progress,
+        looks=recorded_looks(protocol),
         amendments=list_amendments(protocol),
         effects=effects_of(protocol.study),
         score_agreement=agreement_with_scores(protocol, collected.counted),
@@ -195,33 +209,28 @@ def study_report(protocol: Protocol) -> Report:
         preregistration=protocol.preregistration and checksum_of(protocol.preregistration),
         published_at=protocol.published_at,
         names=display_names(protocol.study),
-        contrasts=contrasts,
-        yardsticks=yardsticks,
-        systems=analyse_systems(collected.counted, yardsticks, _system_order(contrasts)),
+        comparisons=comparisons,
+        groups=groups,
+        rules=rules,
+        systems=analyse_systems(collected.counted, rules, comparisons, groups),
     )
     if collected.without_exclusions:
-        report.with_excluded = analyse_contrasts(collected.without_exclusions, contrasts, yardsticks)
-    changed = []
-    if standing and not standing.extended:
-        changed = _go_by_the_looks(report, standing, closed=protocol.state == Protocol.State.CLOSED)
+        report.with_excluded = analyse_comparisons(collected.without_exclusions, comparisons, rules)
+    changed = _go_by_the_looks(report, progress, progress.deciding_waves) if progress.deciding_waves else []
+    shown, plain = {name: label.text for name, label in report.labels.items()}, {name: name for name in report.labels}
     report.cautions, report.plain_cautions = (
-        list(cautions_of(protocol, report.pair_counts, report.interim, standing, changed, _labels(names, contrasts)))
-        for names in (report.names, NO_NAMES)
+        list(cautions_of(progress, report.pair_counts, changed, labels)) for labels in (shown, plain)
     )
     return report
 
 
-def _labels(names: Names, contrasts: list[Contrast]) -> dict[str, str]:
-    return {contrast.name: label_contrast(names, contrast).text for contrast in contrasts}
-
-
-def _go_by_the_looks(report: Report, standing: Standing, closed: bool) -> list[tuple[Result, Result]]:
+def _go_by_the_looks(report: Report, progress: Progress, waves: Waves) -> list[tuple[Result, Result]]:
     """Puts what was recorded in place of today's figures, and returns both wherever they differ."""
-    at_rest = standing.wave_finished or (closed and (standing.looked or not report.interim))
-    latest, results, changed = standing.latest, [], []
+    at_rest = waves.finished or (progress.closed and (waves.looked or not progress.interim))
+    latest, results, changed = latest_results(report.looks), [], []
     for today in report.results:
         recorded = latest.get((today.name, today.question))
-        if recorded and (at_rest or today.name not in standing.going):
+        if recorded and (at_rest or today.name not in waves.going_on):
             results.append(replace(recorded))
             if today.n_pairs <= recorded.n_pairs and today.answers != recorded.answers:
                 changed.append((recorded, today))
@@ -229,19 +238,15 @@ def _go_by_the_looks(report: Report, standing: Standing, closed: bool) -> list[t
             results.append(without_verdict(today))
     adjust_for_families(results)
     report.results, report.with_excluded = results, list(map(without_verdict, report.with_excluded))
-    report.interim = bool(standing.going) and (report.interim or not closed)
     return changed
-
-
-def _system_order(contrasts: list[Contrast]) -> list[str]:
-    return [system for contrast in contrasts for system in (contrast.reference, contrast.candidate)]
 
 
 def _legend(protocol: Protocol) -> list[tuple[str, str]]:
     study = protocol.study.rehearsal_of or protocol.study
     legend = [(q.name, describe_question(q, protocol.words, protocol.spec.layout)) for q in protocol.spec.questions]
-    if systems := [system for comparison in protocol.comparisons.all() for system in stored_systems(comparison)]:
-        return legend + [(system.name, describe_system(system)) for system in dict.fromkeys(systems)]
+    if names_systems(protocol.spec, systems_in(protocol.sets)):
+        named = dict.fromkeys(both for page_set in protocol.sets for both in page_set.systems.items())
+        return legend + [(name, describe_system(system)) for name, system in named]
     columns = study.spec.get("pairs", {}).get("columns", {})
     legend += [(side, f"the column “{columns[side]}”") for side in ("baseline", "treatment") if side in columns]
     if study.generates and not protocol.simulated:
@@ -253,14 +258,14 @@ def file_report(
     title: str,
     file: RatingsFile,
     margin: float,
-    contrasts: Wanted = "reference",
+    contrasts: Contrasts = "reference",
     measure: Measure = "majority",
     margins: Mapping[str, float] = {},
 ) -> Report:
     """`margins` gives a scale's margin in points, by question."""
-    found = find_contrasts(file.ratings, file.baseline, contrasts)
-    yardsticks = find_yardsticks(file.ratings, file.kinds, margin, measure, margins)
-    results = analyse_contrasts(file.ratings, found, yardsticks)
+    found = find_comparisons(file.ratings, file.baseline, contrasts)
+    rules = find_rules(file.ratings, file.kinds, margin, measure, margins)
+    results, groups = analyse_comparisons(file.ratings, found, rules), find_groups(file.ratings, rules)
     return Report(
         title,
         margin,
@@ -269,9 +274,10 @@ def file_report(
         file.baseline,
         file.simulated,
         missing_answers=file.missing,
-        contrasts=found,
-        yardsticks=yardsticks,
-        systems=analyse_systems(file.ratings, yardsticks, _system_order(found)),
+        comparisons=found,
+        groups=groups,
+        rules=rules,
+        systems=analyse_systems(file.ratings, rules, found, groups),
     )
 
 
@@ -283,4 +289,6 @@ def observed_discordance(pilot: Report) -> float:
     if not rated:
         raise UserError("That study has no finished yes/no pairs yet, so it gives no discordance.")
     rated = [result for result in rated if result.question == rated[0].question]
-    return sum((r.treatment_only or 0) + (r.baseline_only or 0) for r in rated) / sum(r.n_pairs for r in rated)
+    return sum((r.outcomes.candidate_only or 0) + (r.outcomes.reference_only or 0) for r in rated) / sum(
+        r.n_pairs for r in rated
+    )

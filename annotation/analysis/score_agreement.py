@@ -1,18 +1,19 @@
 """How well each automatic score agreed with the annotators."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import scipy
 
-from annotation.collecting.ratings import Rating, pair_name, score
-from annotation.collecting.waves import comparisons_in
-from annotation.models import Pair, Protocol
+from annotation.collecting.ratings import Rating, score
+from annotation.design.pages import pages_of
+from annotation.models import Protocol
 from annotation.questions import KINDS
 from generation.models import Score
-from generation.scoring.scores import score_key, stored_scores, with_cut_off
+from generation.scoring.scores import stored_scores, with_cut_off
 
 FEWEST_TEXTS = 10
 Place = tuple[str, str, str]  # a text's comparison, pair and system
@@ -24,6 +25,11 @@ MEASURES: dict[str, Callable[[Score], float | None]] = {
     "numbers_changed": lambda score: len(score.numbers_lost) + len(score.numbers_invented),
     "flagged": lambda score: bool(score.flags),
 }
+
+
+class _ScoredText(NamedTuple):
+    reading: Hashable  # the same for texts that an annotator cannot tell apart
+    score: Score
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,13 @@ def agreement_with_scores(protocol: Protocol, ratings: Sequence[Rating]) -> list
     agreements = []
     for question in protocol.spec.questions:
         for name, measure in MEASURES.items():
-            values = {place: value for place, own in scores.items() if (value := measure(own)) is not None}
+            values = {place: value for place, own in scores.items() if (value := measure(own.score)) is not None}
             if KINDS[question.kind].joint:
                 values = _against_its_page(values)
             # A baseline's text is rated in every comparison, and counts once. A choice is about its own page.
             texts: dict[object, tuple[float, list[float]]] = {}
             for place in values.keys() & answers[question.name].keys():
-                key = place if KINDS[question.kind].joint else scores[place].key
+                key = place if KINDS[question.kind].joint else scores[place].reading
                 texts.setdefault(key, (values[place], []))[1].extend(answers[question.name][place])
             if len(texts) >= FEWEST_TEXTS:
                 both = [(value, fmean(given)) for value, given in texts.values()]
@@ -58,15 +64,15 @@ def agreement_with_scores(protocol: Protocol, ratings: Sequence[Rating]) -> list
     return agreements
 
 
-def _scores_by_place(protocol: Protocol) -> Iterator[tuple[Place, Score]]:
+def _scores_by_place(protocol: Protocol) -> Iterator[tuple[Place, _ScoredText]]:
     scores = stored_scores(protocol.study)
-    for comparison in comparisons_in(protocol) if scores else ():
-        for pair in Pair.objects.filter(questionnaire__comparison=comparison):
-            for system, text in zip(comparison.system_names, pair.texts, strict=True):
-                keys = (score_key(pair.source, text or "", continues=continues) for continues in (False, True))
-                if text is not None and (own := next((scores[key] for key in keys if key in scores), None)):
-                    own.flags = with_cut_off(own.flags, pair.source, text, None)
-                    yield (comparison.name, pair_name(pair.number), system), own
+    for page_set, pages in pages_of(protocol).items() if scores else ():
+        names = list(page_set.systems)
+        for page, shown in ((own, text) for own in pages for text in own.texts.values()):
+            if own := scores.get((shown.text_id, shown.words)):
+                own.flags = with_cut_off(own.flags, page.source_text, shown.words, None)
+                reading = page.source_text, shown.words, page_set.continues
+                yield (page_set.name, page.name, names[shown.slot]), _ScoredText(reading, own)
 
 
 def _against_its_page(values: dict[Place, float]) -> dict[Place, float]:

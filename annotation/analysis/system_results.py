@@ -1,32 +1,35 @@
-"""Each system's own figures, from all the contrasts that it takes part in."""
+"""Each system's own figures, from all the comparisons that it takes part in."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from annotation.analysis.comparisons import mean_score
-from annotation.analysis.file_comparisons import named_meeting, systems_by_comparison
 from annotation.collecting.ratings import Rating, score
+from annotation.models import Comparison
 from annotation.questions import KINDS
-from annotation.result import SystemResult, Yardstick
+from annotation.result import DecisionRule, SystemResult
 from annotation.stats.means import system_mean
 from annotation.stats.ranking import Vote, bradley_terry
 
 
 def analyse_systems(
-    ratings: Sequence[Rating], yardsticks: Mapping[str, Yardstick], order: Iterable[str] = ()
+    ratings: Sequence[Rating],
+    rules: Mapping[str, DecisionRule],
+    comparisons: Iterable[Comparison],
+    group_of: Mapping[str, str],
 ) -> list[SystemResult]:
-    """`order` names the systems that are to be listed first."""
-    group_of = group_systems(ratings, yardsticks)
+    """In the order of the comparisons. `group_of` gives each page set's group, in which a name means one system."""
+    order = (system for comparison in comparisons for system in (comparison.reference, comparison.candidate))
     places = {system: place for place, system in enumerate(dict.fromkeys(order))}
     rated: dict[tuple[str, str], list[Rating]] = {
-        (question, group): [] for question in yardsticks for group in dict.fromkeys(group_of.values())
+        (question, group): [] for question in rules for group in dict.fromkeys(group_of.values())
     }
     for rating in ratings:
         rated[rating.question, group_of[rating.comparison]].append(rating)
 
     results = []
     for (question, group), own in rated.items():
-        systems = _figures(own, question, yardsticks[question])
+        systems = _figures(own, question, rules[question])
         for system in sorted(systems, key=lambda system: places.get(system.name, len(places))):
             if len(set(group_of.values())) > 1:
                 system.name, system.group = f"{group}: {system.name}".removeprefix(": "), group
@@ -34,25 +37,8 @@ def analyse_systems(
     return results
 
 
-def group_systems(ratings: Sequence[Rating], yardsticks: Mapping[str, Yardstick]) -> dict[str, str]:
-    """For each comparison, the group within which one name means one system.
-
-    Two comparisons' "baseline" may well be two models, unless the comparisons are plainly match-ups among one field.
-    """
-    systems = systems_by_comparison(ratings)
-    all_votes = all(KINDS[yardstick.kind].joint for yardstick in yardsticks.values())
-    match_ups = all_votes and len({frozenset(own) for own in systems.values()}) == len(systems)
-    groups = {}
-    for comparison, own in systems.items():
-        if named := named_meeting(comparison, own):
-            groups[comparison] = named[0]
-        else:
-            groups[comparison] = "" if match_ups else comparison
-    return groups
-
-
-def _figures(ratings: list[Rating], question: str, yardstick: Yardstick) -> list[SystemResult]:
-    kind = KINDS[yardstick.kind]
+def _figures(ratings: list[Rating], question: str, rule: DecisionRule) -> list[SystemResult]:
+    kind = KINDS[rule.kind]
     texts: dict[str, dict[str, list[Rating]]] = defaultdict(lambda: defaultdict(list))
     for rating in ratings:
         texts[rating.system][rating.pair].append(rating)
@@ -61,9 +47,9 @@ def _figures(ratings: list[Rating], question: str, yardstick: Yardstick) -> list
         scored = [(r.pair, r.annotator, name, score(r.answer)) for text in own.values() for r in text]
         if kind.joint:  # from better, tie and worse to the share of votes won
             scored = [(pair, rater, name, (value + 1) / 2) for pair, rater, _, value in scored]
-        estimate = system_mean(sorted(scored), name, (0, 1) if kind.joint else yardstick.bounds)
+        estimate = system_mean(sorted(scored), name, (0, 1) if kind.joint else rule.bounds)
         assert estimate is not None
-        result = results[name] = SystemResult(name, question, yardstick.kind, len(own), len(scored), estimate.value)
+        result = results[name] = SystemResult(name, question, rule.kind, len(own), len(scored), estimate.value)
         result.ci_low, result.ci_high = estimate.interval() or (None, None)
         kind.summarise(result, [mean_score(text) for text in own.values()])
     if kind.joint and len(results) > 2:

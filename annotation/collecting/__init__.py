@@ -1,1 +1,1 @@
-"""A running study: seats, pages, answers, exclusion and pay."""
+"""A running study: seats, pages, answers, exclusion and progress."""

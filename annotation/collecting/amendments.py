@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotation.collecting.answering import intro_pages
-from annotation.collecting.ratings import pair_name, short_questionnaires
+from annotation.collecting.ratings import short_questionnaires
 from annotation.collecting.seats import lock_seats
-from annotation.models import Amendment, Annotator, Assignment, Pair, Protocol, Seat
+from annotation.models import Amendment, Annotator, Assignment, Page, PageText, Protocol, Seat
 from annotation.spec import MAX_TEXT_LENGTH
 from annotation.wording import catalogue, fill
 from generation.errors import UserError, suggest
@@ -54,27 +54,27 @@ def correct_wording(protocol: Protocol, subject: str, text: str, reason: str, ac
 
 
 @transaction.atomic
-def withdraw_texts(protocol: Protocol, pair: Pair, reason: str, actor: str) -> Amendment:
-    """Takes a pair's source out of every comparison, since dropping one system's bad text would favour that system."""
+def withdraw_texts(protocol: Protocol, page: Page, reason: str, actor: str) -> Amendment:
+    """Takes a page's source out of every comparison, since dropping one system's bad text would favour that system."""
     lock_seats(protocol)
-    pairs = list(_alike(protocol, pair).filter(withdrawn_by=None).select_related("questionnaire__comparison"))
-    if not pairs:
-        raise UserError(f"{pair_name(pair.number)} has been withdrawn already.")
-    what = f"the texts of {pair.origin or pair_name(pair.number)} were withdrawn from {plural(len(pairs), 'page')}"
+    pages = list(_alike(protocol, page).filter(withdrawn_by=None))
+    if not pages:
+        raise UserError(f"{page.name} has been withdrawn already.")
+    what = f"the texts of {page.source.origin or page.name} were withdrawn from {plural(len(pages), 'page')}"
     amendment = record_amendment(protocol, Amendment.Subject.WITHDRAWAL, what, reason, actor)
-    keys = {pair.pk for pair in pairs}
-    Pair.objects.filter(pk__in=keys).update(withdrawn_by=amendment)
+    keys = {alike.pk for alike in pages}
+    Page.objects.filter(pk__in=keys).update(withdrawn_by=amendment)
 
-    seats = Seat.objects.filter(questionnaire__in={pair.questionnaire_id for pair in pairs})
+    seats = Seat.objects.filter(questionnaire__in={alike.questionnaire_id for alike in pages})
     for assignment in Assignment.objects.select_for_update().filter(seat__in=seats, finished_at=None):
-        # The page that someone has before them keeps its place, or their answers would go to another pair.
+        # The page that someone has before them keeps its place, or their answers would go to another page.
         seen = assignment.answered + 1
         if not assignment.answered and assignment.annotator.intro_pages_done < len(intro_pages(protocol.spec)):
             seen = 0
-        ahead = [item for item in assignment.items[seen:] if item[0] != "pair" or item[1] not in keys]
+        ahead = [item for item in assignment.items[seen:] if item[0] != "rated" or item[1] not in keys]
         items = assignment.items[:seen] + ahead or assignment.items[:1]  # it takes a page to finish and be paid
         Assignment.objects.filter(pk=assignment.pk).update(items=items)
-    with_pages = Pair.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None).values("questionnaire")
+    with_pages = Page.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None).values("questionnaire")
     seats.filter(assignments=None).exclude(questionnaire__in=with_pages).delete()
     return amendment
 
@@ -87,20 +87,20 @@ def current_text(protocol: Protocol, subject: str) -> str:
     return protocol.words[subject].removeprefix(before).removesuffix(after)
 
 
-def find_pair(protocol: Protocol, name: str, comparison: str = "") -> Pair:
+def find_page(protocol: Protocol, name: str, comparison: str = "") -> Page:
     """By its name in the results, such as p017. The comparison is needed only where the name fits several sources."""
-    comparisons = [c for c in protocol.comparisons.all() if comparison in ("", c.name, *(k.name for k in c.contrasts))]
-    if not comparisons:
-        known = protocol.comparisons.values_list("name", flat=True)
+    page_sets = [s for s in protocol.sets if comparison in ("", s.name, *(own.name for own in s.comparisons))]
+    if not page_sets:
+        known = [page_set.name for page_set in protocol.sets]
         raise UserError(f'There is no comparison "{comparison}". {suggest(comparison, known)}')
     digits = name.strip().lower().removeprefix("p")
     number = int(digits) if digits.isdecimal() and len(digits) < 9 else 0
-    pairs = list(Pair.objects.filter(questionnaire__comparison__in=comparisons, number=number))
-    if not pairs:
+    pages = list(Page.objects.filter(questionnaire__page_set__in=page_sets, number=number))
+    if not pages:
         raise UserError(f'There is no pair "{name}". Give its name as the results and pairs.csv have it, such as p001.')
-    if _alike(protocol, pairs[0]).filter(pk__in=[pair.pk for pair in pairs]).count() < len(pairs):
+    if _alike(protocol, pages[0]).filter(pk__in=[page.pk for page in pages]).count() < len(pages):
         raise UserError(f"Several comparisons have a pair {name}, with different texts. Name the comparison too.")
-    return pairs[0]
+    return pages[0]
 
 
 def record_amendment(protocol: Protocol, subject: str, text: str, reason: str, actor: str) -> Amendment:
@@ -143,11 +143,12 @@ def _contact_line(protocol: Protocol) -> str:
     return (catalogue(protocol.wording["language"]) | protocol.spec.wording)["contact"]
 
 
-def _alike(protocol: Protocol, pair: Pair) -> QuerySet[Pair]:
-    """The pairs of the same source. Where sources are not known, those that share a text."""
-    texts = [text for text in pair.texts if text]
-    same = Q(source=pair.source) if pair.source else Q(baseline__in=texts) | Q(treatment__in=texts)
-    return Pair.objects.filter(same | Q(pk=pair.pk), questionnaire__protocol=protocol)
+def _alike(protocol: Protocol, page: Page) -> QuerySet[Page]:
+    """The pages of the same source. Where sources are not known, those that share a text."""
+    words = [text.words for text in page.texts.values() if text.words]
+    sharing = PageText.objects.filter(page__questionnaire__protocol=protocol, words__in=words).values("page")
+    same = Q(source_text=page.source_text) if page.source_text else Q(pk__in=sharing)
+    return Page.objects.filter(same | Q(pk=page.pk), questionnaire__protocol=protocol)
 
 
 def _figures_visible(protocol: Protocol) -> bool:

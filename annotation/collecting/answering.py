@@ -11,7 +11,7 @@ from annotation.collecting.exclusion import apply_exclusion_rules
 from annotation.collecting.page_forms import Answers, tells_apart
 from annotation.collecting.queries import store_response
 from annotation.collecting.seats import free_unfinished_seat, lock_seats, reseat
-from annotation.design.randomisation import AnyItem, TogetherItem, make_item
+from annotation.design.randomisation import Item
 from annotation.models import Annotator, Assignment, Protocol, Response
 from annotation.spec import EvaluationSpec
 
@@ -51,13 +51,12 @@ def fail_comprehension(annotator: Annotator, attempt: int) -> None:
 
 def save_page(assignment: Assignment, number: int, answers: Answers, note: str = "") -> bool:
     """Store or correct a page; the last one finishes the questionnaire. False if it was finished already."""
-    protocol, item, now = assignment.annotator.protocol, make_item(*assignment.items[number - 1]), timezone.now()
+    protocol, item, now = assignment.annotator.protocol, Item(*assignment.items[number - 1]), timezone.now()
     response = Response(
         assignment_id=assignment.pk,
-        page=number,
-        pair_id=item.key if item.kind == "pair" else None,
-        baseline_first=item.baseline_first,
-        order=item.order if isinstance(item, TogetherItem) else None,
+        number=number,
+        page_id=item.key if item.kind == "rated" else None,
+        order=item.order,
         answers=answers,
         note=note,
         passed=check_passed(protocol, item, answers),
@@ -78,9 +77,9 @@ def save_page(assignment: Assignment, number: int, answers: Answers, note: str =
     return stored
 
 
-def check_passed(protocol: Protocol, item: AnyItem, answers: Answers) -> bool | None:
+def check_passed(protocol: Protocol, item: Item, answers: Answers) -> bool | None:
     """None for a page that is no check."""
-    if item.kind == "pair":
+    if item.kind == "rated":
         return None
     if item.kind == "attention":
         return paid_attention(protocol, answers, item.order)

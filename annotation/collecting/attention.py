@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from annotation.models import Protocol
 from annotation.questions import KINDS
 from annotation.spec import Question
-from generation.formats import FIRST_FORMAT
 
 ATTENTION = Question(name="attention", text="-")
 
 
 def attention_questions(protocol: Protocol) -> list[Question]:
-    """The study's own, so that the page has the shape of any other. The first format asked yes or no."""
-    return [ATTENTION] if protocol.format == FIRST_FORMAT else protocol.spec.questions
+    """By default the study's own, so that the page has the shape of any other."""
+    return [ATTENTION] if protocol.spec.attention_question else protocol.spec.questions
 
 
 def required_values(question: Question, order: Sequence[int]) -> list[str]:

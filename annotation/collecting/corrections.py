@@ -9,8 +9,8 @@ from annotation.collecting.answering import check_passed
 from annotation.collecting.exclusion import apply_exclusion_rules, broken_rule, restore
 from annotation.collecting.page_forms import Answers
 from annotation.collecting.seats import lock_seats
-from annotation.design.randomisation import make_item
-from annotation.models import Assignment
+from annotation.design.randomisation import Item
+from annotation.models import Assignment, Protocol
 
 # Short, because a finished questionnaire already counts in the results.
 TIME_TO_CORRECT = timedelta(minutes=10)
@@ -34,17 +34,26 @@ def correct_page(assignment: Assignment, number: int, answers: Answers, note: st
     current = Assignment.objects.select_related("annotator__protocol").filter(pk=assignment.pk).first()
     if current is None:  # withdrawn in another tab
         return False
-    response = current.responses.get(page=number)
+    response = current.responses.get(number=number)
     if (response.answers, response.note) == (answers, note):
         return True
     if not may_correct(current):
         return False
-    passed = check_passed(protocol, make_item(*current.items[number - 1]), answers)
+    passed = check_passed(protocol, Item(*current.items[number - 1]), answers)
     broken = broken_rule(current)
-    current.responses.filter(page=number).update(answers=answers, note=note, passed=passed, answered_at=now)
+    current.responses.filter(number=number).update(answers=answers, note=note, passed=passed, answered_at=now)
     Assignment.objects.filter(pk=current.pk).update(active_at=now)
     if broken_rule(current) != broken:
         if broken and current.annotator.exclusion == broken:
             restore(current.annotator, "rule")
         apply_exclusion_rules(current)
     return True
+
+
+def handing_in(protocol: Protocol) -> bool:
+    """Whether someone who counts is still on the comment page, from which they may go back to their answers."""
+    recent = Assignment.objects.counted().filter(finished_at__gt=timezone.now() - TIME_TO_CORRECT)
+    return (
+        protocol.spec.ask_comment
+        and recent.filter(annotator__protocol=protocol, annotator__comment_done=False).exists()
+    )

@@ -27,7 +27,7 @@ def broken_rule(assignment: Assignment) -> str:
     spec = assignment.annotator.protocol.spec
     if not (spec.attention_checks or spec.gold):
         return ""
-    failed = count_failures(assignment, assignment.responses.filter(passed=False).values_list("page", flat=True))
+    failed = count_failures(assignment, assignment.responses.filter(passed=False).values_list("number", flat=True))
     if failed["attention"] > spec.attention_allowance:
         return f"failed {failed['attention']} of {spec.attention_checks} attention checks"
     if spec.allowed_gold_failures is not None and failed["gold"] > spec.allowed_gold_failures:

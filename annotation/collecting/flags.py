@@ -14,7 +14,7 @@ DISAGREEMENT_SHARE = 0.4
 
 
 def fast(protocol: Protocol, page_seconds: Mapping[int, list[float]]) -> set[int]:
-    pages = Response.objects.filter(assignment__annotator__protocol=protocol, pair__isnull=False)
+    pages = Response.objects.filter(assignment__annotator__protocol=protocol, page__isnull=False)
     everyone = list(pages.values_list("seconds", flat=True))
     too_fast = max(FAST_SHARE * median(everyone or [0]), 0 if protocol.simulated else FAST_SECONDS)
     return {

@@ -1,23 +1,21 @@
 """What a page asks, and what its answers mean.
 
-A `Page` holds nothing but strings in the order shown. Templates get no more, which is what keeps them blind.
+A `PageForm` holds nothing but strings in the order shown. Templates get no more, which is what keeps them blind.
 """
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.collecting.attention import ATTENTION as ATTENTION
 from annotation.collecting.attention import attention_questions, required_values
-from annotation.collecting.queries import pair_texts
-from annotation.design.randomisation import AnyItem, order_of
+from annotation.collecting.queries import page_texts
+from annotation.design.randomisation import Item
 from annotation.models import Protocol
 from annotation.questions import KINDS
 from annotation.questions.base import Field
 from annotation.questions.question_text import question_text
 from annotation.spec import KnownPair, Question
 from annotation.wording import direction, fill
-from generation.formats import FIRST_FORMAT
 
 # For each question, the answer about each text, in the order shown.
 Answers = dict[str, list[str]]
@@ -34,7 +32,7 @@ class Card:
 
 
 @dataclass
-class Page:
+class PageForm:
     source: str
     cards: list[Card]
     questions: list[Question]
@@ -97,20 +95,20 @@ def field_names(question: Question, number: int, texts: int) -> list[str]:
     return [f"q{number}-{n}" for n in range(1, texts + 1)]
 
 
-def item_page(protocol: Protocol, item: AnyItem, beginning: bool = False) -> Page:
+def item_page(protocol: Protocol, item: Item, beginning: bool = False) -> PageForm:
     order = item.order
     if item.kind == "attention":
         return _attention_page(protocol, order, beginning)
     if item.kind == "gold":
         return check_page(protocol, protocol.spec.gold[item.key], order, beginning)
-    source, *texts = pair_texts(item.key)
-    return texts_page(protocol, source, [texts[index] for index in order], beginning)
+    source, texts = page_texts(item.key)
+    return texts_page(protocol, source, [texts[slot] for slot in order], beginning)
 
 
-def read_answers(protocol: Protocol, item: AnyItem, form: Mapping[str, object]) -> Answers | None:
-    """Like `Page.read`, without fetching the texts."""
+def read_answers(protocol: Protocol, item: Item, form: Mapping[str, object]) -> Answers | None:
+    """Like `PageForm.read`, without fetching the texts."""
     blank = [""] * len(item.order)
-    page = texts_page(protocol, "", blank) if item.kind == "pair" else item_page(protocol, item)
+    page = texts_page(protocol, "", blank) if item.kind == "rated" else item_page(protocol, item)
     return page.read(form)
 
 
@@ -120,12 +118,12 @@ def texts_page(
     texts: Sequence[str],
     beginning: bool = False,
     questions: list[Question] | None = None,
-) -> Page:
+) -> PageForm:
     """Every page of texts is made here, checks too, which gives them all one shape. `texts` are in the order shown."""
     spec, words = protocol.spec, protocol.words
     cards = [Card(fill(words["text_label"], n=n), tidy(text)) for n, text in enumerate(texts, 1)]
     source = tidy(source) if spec.show_source or beginning else ""
-    page = Page(source, cards, questions or spec.questions, protocol.language, [], beginning, spec.ask_note)
+    page = PageForm(source, cards, questions or spec.questions, protocol.language, [], beginning, spec.ask_note)
     labels = [card.label for card in cards]
     for number, question in enumerate(page.questions, 1):
         kind, text = KINDS[question.kind], question_text(question, words)
@@ -143,7 +141,7 @@ def tidy(text: str) -> str:
     return "\n".join(line.rstrip(BLANKS) for line in lines).strip(BLANKS)
 
 
-def check_page(protocol: Protocol, pair: KnownPair, order: Sequence[int], beginning: bool = False) -> Page:
+def check_page(protocol: Protocol, pair: KnownPair, order: Sequence[int], beginning: bool = False) -> PageForm:
     """A practice or gold page. One that has room for more texts than were given repeats them."""
     texts = [pair.good, pair.bad, *pair.others]
     return texts_page(protocol, pair.source, [texts[index % len(texts)] for index in order], beginning)
@@ -155,22 +153,10 @@ def tells_apart(question: Question, answers: Answers, order: Sequence[int]) -> b
     return KINDS[question.kind].passes(given[0], given[1])
 
 
-def pair_page(protocol: Protocol, source: str, baseline: str, treatment: str, baseline_first: bool) -> Page:
-    return texts_page(protocol, source, [baseline, treatment] if baseline_first else [treatment, baseline])
-
-
-def known_page(protocol: Protocol, pair: KnownPair, good_first: bool) -> Page:
-    return check_page(protocol, pair, order_of(good_first))
-
-
-def passes(question: Question, answers: Answers, good_first: bool) -> bool:
-    return tells_apart(question, answers, order_of(good_first))
-
-
-def _attention_page(protocol: Protocol, order: Sequence[int], beginning: bool) -> Page:
+def _attention_page(protocol: Protocol, order: Sequence[int], beginning: bool) -> PageForm:
     words = protocol.words
     text = words["attention_text"]
-    source = "" if protocol.format == FIRST_FORMAT else text
+    source = "" if protocol.spec.attention_question else text
     page = texts_page(protocol, source, [text] * len(order), beginning, attention_questions(protocol))
     page.language = words["language"]
     required: dict[str, str] = {}

@@ -12,15 +12,18 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from annotation.models import Annotator, Assignment, Comparison, Protocol, Response
+from annotation.models import Annotator, Assignment, PageSet, Protocol, Response
 
 UNDER_WAY = """
     SELECT id, annotator_id, seat_id, holds_seat, CAST(items AS TEXT), answered, active_at
     FROM annotation_assignment WHERE token = %s AND answered > 0 AND finished_at IS NULL
 """
-TEXTS = "SELECT source, baseline, treatment, CAST(together AS TEXT) FROM annotation_pair WHERE id = %s"
+TEXTS = """
+    SELECT page.source_text, shown.slot, shown.words
+    FROM annotation_page page JOIN annotation_pagetext shown ON shown.page_id = page.id WHERE page.id = %s
+"""
 SETTING = """
-    SELECT protocol.id, protocol.token, questionnaire.comparison_id, (
+    SELECT protocol.id, protocol.token, questionnaire.page_set_id, (
         SELECT amendment.text FROM annotation_amendment amendment
         WHERE amendment.protocol_id = protocol.id AND amendment.subject = 'instructions'
         AND amendment.at <= annotator.consented_at ORDER BY amendment.number DESC LIMIT 1
@@ -40,7 +43,7 @@ RESPONSE_FIELDS = [field for field in Response._meta.fields if not field.primary
 STORE = f"""
     INSERT INTO annotation_response ({", ".join(str(field.column) for field in RESPONSE_FIELDS)})
     VALUES ({", ".join(["%s"] * len(RESPONSE_FIELDS))})
-    ON CONFLICT (assignment_id, page)
+    ON CONFLICT (assignment_id, number)
     DO UPDATE SET
         answers = excluded.answers, note = excluded.note, passed = excluded.passed, answered_at = excluded.answered_at
 """
@@ -51,7 +54,7 @@ class Setting(NamedTuple):
 
     protocol_id: int
     protocol_token: str
-    comparison_id: int
+    page_set_id: int
     instructions: str | None  # if they had been amended when the person consented
 
 
@@ -90,20 +93,20 @@ def instructions_for(assignment: Assignment) -> str:
 def shows_beginning(assignment: Assignment) -> bool:
     setting = _setting(assignment.seat_id, assignment.annotator_id, assignment.token)
     wanted = assignment.annotator.protocol.spec.show_beginning
-    return wanted and _continues(setting.comparison_id, setting.protocol_token)
+    return wanted and _continues(setting.page_set_id, setting.protocol_token)
 
 
-def pair_texts(pair_id: int) -> tuple[str, ...]:
-    """The source, and then the baseline and the treatment, or the texts that are shown together."""
+def page_texts(page_id: int) -> tuple[str, dict[int, str]]:
+    """The source, and the texts by slot."""
     with connection.cursor() as cursor:
-        cursor.execute(TEXTS, [pair_id])
-        source, *both, together = cursor.fetchone()
-    return source, *(json.loads(together) if together else both)
+        cursor.execute(TEXTS, [page_id])
+        rows = cursor.fetchall()
+    return rows[0][0], {slot: words for _, slot, words in rows}
 
 
 def store_response(response: Response, *, finishes: bool) -> bool:
     """Moves the assignment on and stores or corrects the page, unless the questionnaire was finished already."""
-    page, now = response.page, connection.ops.adapt_datetimefield_value(response.answered_at)
+    page, now = response.number, connection.ops.adapt_datetimefield_value(response.answered_at)
     values = [field.get_db_prep_save(getattr(response, field.attname), connection) for field in RESPONSE_FIELDS]
     with connection.cursor() as cursor:
         cursor.execute(ADVANCE, [page, page, now, now if finishes else None, response.assignment_id])
@@ -122,14 +125,14 @@ def _setting(seat_id: int, annotator_id: int, token: str) -> Setting:
 
 
 @lru_cache(maxsize=1024)
-def _continues(comparison_id: int, token: str) -> bool:
-    return Comparison.objects.get(pk=comparison_id).continues
+def _continues(page_set_id: int, token: str) -> bool:
+    return PageSet.objects.get(pk=page_set_id).continues
 
 
 @lru_cache(maxsize=64)
 def _frozen_protocol(key: int, token: str, minute: int) -> Protocol:
     """Only what cannot change, but for an amended contact, which shows within the minute."""
-    frozen = ("study", "token", "plan", "format", "wording", "language", "simulated")
+    frozen = ("study", "token", "plan", "wording", "language", "simulated")
     protocol = Protocol.objects.only(*frozen).get(pk=key)
     _ = protocol.spec, protocol.words  # worked out once, for all copies
     return protocol

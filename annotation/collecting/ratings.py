@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotation.collecting.claims import counted_without_exclusions
-from annotation.collecting.seats import seats_to_fill, still_answering
-from annotation.collecting.waves import comparisons_in
-from annotation.contrasts import BASELINE as BASELINE
-from annotation.design.randomisation import order_of
-from annotation.models import Assignment, Pair, Protocol, Response
+from annotation.collecting.seats import seats_to_fill
+from annotation.models import Assignment, Protocol, Response, page_name
 
 SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 
 
 class Rating(NamedTuple):
+    """A row of ratings.csv, where `comparison` names a set of pages and `pair` a page."""
+
     comparison: str
     pair: str
     annotator: str
@@ -31,26 +30,20 @@ class Collected:
     uncounted: list[tuple[Rating, str]] = field(default_factory=list)  # with the reason
     without_exclusions: list[Rating] = field(default_factory=list)  # empty unless someone is excluded
     short_questionnaires: set[int] = field(default_factory=set)
-    interim: bool = False
 
 
 def score(answer: str) -> float:
     return SCORES[answer] if answer in SCORES else float(answer)
 
 
-def pair_name(number: int) -> str:
-    return f"p{number:03}"
-
-
 def collect_ratings(protocol: Protocol) -> Collected:
     """While a study runs, a pair counts once all its raters have finished. Closing counts what there is."""
-    working = still_answering(protocol)  # asked first, so that someone who finishes meanwhile is not missed
     # An assignment that is finished when this is read has all its responses in the later query.
     query = Assignment.objects.filter(annotator__protocol=protocol).select_related("annotator", "seat")
     assignments = {assignment.pk: assignment for assignment in query.defer("items", "annotator__consent_text")}
     short = _short(protocol, (a.seat.questionnaire_id for a in assignments.values() if a.counted))
     closed = protocol.state == Protocol.State.CLOSED
-    collected = Collected(short_questionnaires=short, interim=working if closed else bool(short))
+    collected = Collected(short_questionnaires=short)
     waiting = set() if closed else short
 
     without_exclusions = counted_without_exclusions(protocol, assignments.values())
@@ -89,31 +82,22 @@ def _why_uncounted(assignment: Assignment, pair_waits: bool) -> str | None:
 
 
 def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int, bool, list[Rating]]]:
-    """Each page's assignment, whether its texts have been withdrawn, and its ratings."""
-    comparisons = {comparison.pk: comparison for comparison in comparisons_in(protocol)}
-    pairs = {
-        key: (comparisons[comparison], pair_name(number), withdrawal is not None)
-        for key, number, comparison, withdrawal in Pair.objects.filter(questionnaire__protocol=protocol).values_list(
-            "id", "number", "questionnaire__comparison", "withdrawn_by"
-        )
-    }
-    responses = Response.objects.filter(assignment__annotator__protocol=protocol, pair__isnull=False).order_by(
-        "pair__questionnaire__comparison", "pair__number", "assignment"
-    )
+    """Each response's assignment, whether its texts have been withdrawn, and its ratings."""
+    page_sets = {page_set.pk: (page_set.name, list(page_set.systems)) for page_set in protocol.sets}
+    responses = Response.objects.filter(assignment__annotator__protocol=protocol, page__isnull=False)
+    place = ("page__questionnaire__page_set", "page__number", "assignment")
+    rows = responses.order_by(*place).values_list(*place, "page__withdrawn_by", "order", "answers")
     questions = [question.name for question in protocol.spec.questions]
-    for assignment, key, baseline_first, order, answers in responses.values_list(
-        "assignment", "pair", "baseline_first", "order", "answers"
-    ):
+    for page_set, number, assignment, withdrawal, order, answers in rows:
         if assignment not in pseudonyms:
             continue  # arrived between the two queries
-        comparison, pair, withdrawn = pairs[key]
-        shown = list(enumerate(order_of(order or baseline_first)))
-        if order:  # as the systems were planned, which is how a reader of the export learns that order
+        shown = list(enumerate(order))
+        if protocol.spec.layout == "together":  # by slot, which is how a reader of the export learns the systems' order
             shown.sort(key=lambda entry: entry[1])
-        name, systems, person = comparison.name, comparison.system_names, pseudonyms[assignment]
+        (name, systems), page, person = page_sets[page_set], page_name(number), pseudonyms[assignment]
         ratings = [
-            Rating(name, pair, person, systems[system], side + 1, question, answers[question][side])
+            Rating(name, page, person, systems[slot], position + 1, question, answers[question][position])
             for question in questions
-            for side, system in shown
+            for position, slot in shown
         ]
-        yield assignment, withdrawn, ratings
+        yield assignment, withdrawal is not None, ratings

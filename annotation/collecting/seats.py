@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.claims import seats_like, settle
 from annotation.collecting.waves import pages_to_show
 from annotation.design.randomisation import order_items
-from annotation.models import Annotator, Assignment, Pair, Participant, Protocol, Seat, Withdrawal
-from annotation.paying.prolific.participants import APPROVED
-from annotation.paying.work import work_done
+from annotation.models import Annotator, Assignment, Page, Participant, Protocol, Seat, Withdrawal
 from generation.presentation.tables import plural
 from generation.seeds import derive_seed
 
@@ -140,33 +138,6 @@ def reseat(assignment: Assignment) -> None:
             own.update(seat=_vacate_seat(protocol, alike), holds_seat=True, lost_by="")
 
 
-@transaction.atomic
-def withdraw(annotator: Annotator) -> None:
-    """Deletes the person's answers, and all else but what their consent text said would be kept."""
-    protocol = annotator.protocol
-    lock_seats(protocol)
-    found = [(person, work) for person, work in work_done(protocol).items() if person.pk == annotator.pk]
-    if not found:
-        return  # a second tap
-    [(person, work)] = found
-    assignments = list(person.assignments.select_related("seat"))
-    kept = {field.name: getattr(person, field.name) for field in Participant._meta.fields}
-    if protocol.spec.keep_id_on_withdrawal:
-        kept["refusal_grounds"] = work.refusal_grounds
-    else:
-        kept |= {"platform_id": "", "session_id": "", "browser": "", "platform_status": ""}
-        kept["id_erased"] = person.id_erased or bool(person.platform_id)
-        kept["reward_paid"] = person.reward_paid or person.platform_status == APPROVED
-    tokens = " ".join(assignment.token for assignment in assignments)
-    protocol.withdrawals.create(tokens=tokens, finished=work.finished, **kept)
-    excluded = f"Excluded {person.pseudonym}"  # why is about them, and no part of what we said we would keep
-    protocol.study.events.filter(text__startswith=f"{excluded}: ").update(text=excluded)
-    protocol.log("annotator", f"{person.pseudonym} withdrew, and their answers were deleted")
-    person.delete()
-    for assignment in assignments:
-        settle(protocol, assignment.seat)
-
-
 def still_answering(protocol: Protocol) -> bool:
     """Whether someone who would count is at work, which keeps a closed study's results interim."""
     unfinished = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, finished_at__isnull=True)
@@ -180,23 +151,12 @@ def lock_seats(protocol: Protocol) -> tuple[str, int]:
 
 def seats_to_fill(protocol: Protocol) -> QuerySet[Seat]:
     """All but those of a questionnaire whose every text was withdrawn."""
-    has_pages = Exists(Pair.objects.filter(questionnaire=OuterRef("questionnaire"), withdrawn_by=None))
+    has_pages = Exists(Page.objects.filter(questionnaire=OuterRef("questionnaire"), withdrawn_by=None))
     return Seat.objects.filter(has_pages, questionnaire__protocol=protocol)
 
 
 def free_seats(protocol: Protocol) -> QuerySet[Seat]:
     return _free(_eligible_seats(protocol, None))
-
-
-def seat_summary(protocol: Protocol) -> str:
-    seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
-    held = Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True).aggregate(
-        all=Count("id"), finished=Count("finished_at")
-    )
-    return (
-        f"The study is {protocol.state}: {held['finished']} of {seats} seats are finished, "
-        f"{held['all'] - held['finished']} in use and {seats - held['all']} free."
-    )
 
 
 def unanswered_summary(protocol: Protocol) -> str:
@@ -254,8 +214,8 @@ def _eligible_seats(protocol: Protocol, annotator: Annotator | None) -> QuerySet
     if annotator.exclusion or annotator.assignments.count() >= protocol.spec.questionnaires_per_annotator:
         return seats.none()
     done = annotator.assignments.values("seat__questionnaire")
-    sources = Pair.objects.filter(questionnaire__in=done).exclude(source="").values("source")
-    overlapping = Pair.objects.filter(questionnaire__protocol=protocol, source__in=sources).values("questionnaire")
+    sources = Page.objects.filter(questionnaire__in=done).exclude(source_text="").values("source_text")
+    overlapping = Page.objects.filter(questionnaire__protocol=protocol, source_text__in=sources).values("questionnaire")
     return seats.exclude(questionnaire__in=done).exclude(questionnaire__in=overlapping)
 
 
@@ -288,9 +248,9 @@ def _vacate_seat(protocol: Protocol, seats: QuerySet[Seat]) -> Seat:
 
 def _assign(annotator: Annotator, seat: Seat) -> Assignment:
     protocol = annotator.protocol
-    pairs = pages_to_show(seat.questionnaire)
+    pages = pages_to_show(seat.questionnaire)
     rng = random.Random(derive_seed(protocol.study.seed, "order", annotator.number, seat.questionnaire.number))
     protocol.trace(f"{annotator.pseudonym} took a seat in questionnaire {seat.questionnaire.number}")
     return Assignment.objects.create(
-        annotator=annotator, seat=seat, items=order_items(pairs, seat.number, protocol.spec, rng)
+        annotator=annotator, seat=seat, items=order_items(pages, seat.number, protocol.spec, rng)
     )

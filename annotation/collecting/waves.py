@@ -1,66 +1,62 @@
-"""What each wave holds: its questionnaires, the contrasts that go on in it, and the texts that its pages show."""
+"""What each wave holds: its questionnaires, the comparisons that go on in it, and the texts that its pages show."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from annotation.contrasts import Contrast
-from annotation.design.randomisation import Placing
+from annotation.design.pages import pages_of
+from annotation.design.randomisation import Order
 from annotation.models import Comparison, Pair, Protocol, Questionnaire
 
-_COUNTED = ("baseline", "treatment", "together", "withdrawn_by", "questionnaire", "questionnaire__wave")
+
+def opened_waves(protocol: Protocol) -> dict[int, list[str]]:
+    """For each wave that has been opened, the names of its comparisons."""
+    first = [comparison.name for comparison in protocol.comparisons]
+    return {1: first} | dict(protocol.waves.values_list("number", "comparisons"))
 
 
-def comparisons_in(protocol: Protocol) -> list[Comparison]:
-    return list(protocol.comparisons.select_related("condition"))
+def waiting_questionnaires(protocol: Protocol, wave: int, comparisons: Collection[str]) -> list[Questionnaire]:
+    """Those of a wave that are needed if these comparisons go on."""
+    return [
+        questionnaire
+        for page_set in protocol.sets
+        for questionnaire in page_set.questionnaires.filter(wave=wave)
+        if _pages(questionnaire, comparisons)
+    ]
 
 
-def contrasts_in(protocol: Protocol) -> list[Contrast]:
-    return [contrast for comparison in comparisons_in(protocol) for contrast in comparison.contrasts]
-
-
-def going_on(protocol: Protocol) -> dict[int, list[str]]:
-    """For each wave that has been opened, the names of its contrasts."""
-    first = [contrast.name for contrast in contrasts_in(protocol)]
-    return {1: first} | dict(protocol.waves.values_list("number", "contrasts"))
-
-
-def waiting_questionnaires(protocol: Protocol, wave: int, contrasts: Collection[str]) -> list[Questionnaire]:
-    """Those of a wave that are needed if these contrasts go on."""
-    needed = [c for c in comparisons_in(protocol) if any(contrast.name in contrasts for contrast in c.contrasts)]
-    questionnaires = protocol.questionnaires.filter(wave=wave, comparison__in=needed).select_related("comparison")
-    return [questionnaire for questionnaire in questionnaires if _pages(questionnaire, contrasts)]
-
-
-def pages_to_show(questionnaire: Questionnaire) -> list[tuple[int, Placing]]:
-    """Each pair's id and placing."""
+def pages_to_show(questionnaire: Questionnaire) -> list[tuple[int, Order]]:
+    """Each page's id and order."""
     if questionnaire.wave == 1:
         return _pages(questionnaire, None)
-    return _pages(questionnaire, questionnaire.protocol.waves.get(number=questionnaire.wave).contrasts)
+    return _pages(questionnaire, questionnaire.protocol.waves.get(number=questionnaire.wave).comparisons)
 
 
-def _pages(questionnaire: Questionnaire, contrasts: Collection[str] | None) -> list[tuple[int, Placing]]:
-    """Without what was withdrawn, and without the texts that no contrast needs any more."""
-    pages: list[tuple[int, Placing]] = []
-    for key, baseline_first, order in questionnaire.pairs.filter(withdrawn_by=None).values_list(
-        "id", "baseline_first", "order"
-    ):
-        if order is None:
-            pages.append((key, baseline_first))
-        elif shown := order if contrasts is None else _needed(order, questionnaire.comparison, contrasts):
-            pages.append((key, shown))
-    return pages
+def _pages(questionnaire: Questionnaire, going_on: Collection[str] | None) -> list[tuple[int, Order]]:
+    """Without what was withdrawn, and without the texts that no comparison needs any more."""
+    pages = list(questionnaire.pages.filter(withdrawn_by=None).values_list("id", "order"))
+    if going_on is None:
+        return pages
+    wanted = [set(comparison.slots) for comparison in questionnaire.page_set.comparisons if comparison.name in going_on]
+
+    def needed(order: Order) -> Order:
+        return [slot for slot in order if any(slot in both and both <= set(order) for both in wanted)]
+
+    return [(key, shown) for key, order in pages if (shown := needed(order))]
 
 
-def _needed(order: list[int], comparison: Comparison, contrasts: Collection[str]) -> list[int]:
-    place = comparison.system_names.index
-    meetings = [{place(c.reference), place(c.candidate)} for c in comparison.contrasts if c.name in contrasts]
-    needed = {system for both in meetings if both <= set(order) for system in both}
-    return [system for system in order if system in needed]
+def opened_pairs(protocol: Protocol, *, with_raw_texts: bool = False) -> Iterator[tuple[Comparison, Pair]]:
+    """Page by page, the pairs of the waves that were opened for their comparison. Withdrawn ones are among them."""
+    opened = opened_waves(protocol)
+    for page_set, pages in pages_of(protocol, with_raw_texts=with_raw_texts).items():
+        for page in pages:
+            for comparison in page_set.comparisons:
+                if comparison.name in opened.get(page.questionnaire.wave, ()):
+                    yield from ((comparison, pair) for pair in comparison.pairs([page]))
 
 
 @dataclass
 class PairCounts:
-    """Of one contrast. The first three are of the waves that were opened for it."""
+    """Of one comparison. The first three are of the waves that were opened for it."""
 
     planned: int = 0
     identical: int = 0
@@ -71,26 +67,21 @@ class PairCounts:
     last_wave: int = 1
 
 
-def count_pairs(protocol: Protocol, short_questionnaires: Collection[int] = ()) -> dict[str, PairCounts]:
-    """By contrast."""
-    opened, counts = going_on(protocol), {}
-    for comparison in comparisons_in(protocol):
-        pairs = list(Pair.objects.filter(questionnaire__comparison=comparison).values_list(*_COUNTED, named=True))
-        for contrast in comparison.contrasts:
-            own = counts[contrast.name] = PairCounts()
-            places = [comparison.system_names.index(system) for system in (contrast.reference, contrast.candidate)]
-            for pair in pairs:
-                texts = pair.together or (pair.baseline, pair.treatment)
-                reference, candidate = (texts[place] for place in places)
-                if reference is None or candidate is None:
-                    continue
+def tally_pairs(protocol: Protocol, short_questionnaires: Collection[int] = ()) -> dict[str, PairCounts]:
+    """By comparison."""
+    opened, counts = opened_waves(protocol), {}
+    for page_set, pages in pages_of(protocol).items():
+        for comparison in page_set.comparisons:
+            own = counts[comparison.name] = PairCounts()
+            for pair in comparison.pairs(pages):
+                questionnaire = pair.page.questionnaire
                 own.in_all_waves += 1
-                own.last_wave = max(own.last_wave, pair.questionnaire__wave)
-                if pair.withdrawn_by:
+                own.last_wave = max(own.last_wave, questionnaire.wave)
+                if pair.page.withdrawn_by_id:
                     own.withdrawn += 1
-                elif contrast.name in opened.get(pair.questionnaire__wave, ()):
+                elif comparison.name in opened.get(questionnaire.wave, ()):
                     own.planned += 1
-                    own.identical += reference == candidate
-                    own.unfinished += pair.questionnaire in short_questionnaires
-            own.lacking = max(0, comparison.sources_drawn - own.in_all_waves)
+                    own.identical += pair.identical
+                    own.unfinished += questionnaire.pk in short_questionnaires
+            own.lacking = max(0, page_set.sources_drawn - own.in_all_waves)
     return counts

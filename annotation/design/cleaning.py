@@ -6,31 +6,24 @@ from collections.abc import Collection, Iterable, Iterator
 
 from django.db import transaction
 
-from annotation.design.systems import fetch_texts, meetings_of
-from annotation.design.texts import rated_texts
-from annotation.design.treatments import evaluation_of
-from annotation.models import Pair, Protocol, log_event
+from annotation.design.comparisons import page_sets_of, systems_in
+from annotation.design.evaluation import evaluation_of
+from annotation.design.sample import read_pool
+from annotation.design.texts import try_trimming
+from annotation.models import PageText, Protocol, log_event
 from generation.errors import UserError
-from generation.models import Source, Study
+from generation.models import Source, Study, Text
 from generation.presentation.names import Names
 from generation.presentation.tables import Table, plural
-from generation.scoring.scores import Author, Written, prompting_of
-from generation.scoring.trimming import LABELS, TRIMS, Trimmed, trim
+from generation.scoring.scores import NamedSystem
+from generation.scoring.trimming import LABELS, TRIMS, Trimmed
 from generation.seeds import derive_seed
 from generation.spec import Trim
 
 MAX_REASON = 200
 
 
-def try_trimming(study: Study, rule: Collection[Trim]) -> list[tuple[Written, Trimmed]]:
-    prompting = prompting_of(study)
-    return [
-        (text, trim(text.source, text.text, rule, prompting, continues=text.author.continues))
-        for text in rated_texts(study)
-    ]
-
-
-def trimming_table(texts: Iterable[tuple[Written, Trimmed]], rule: Collection[Trim]) -> Table:
+def trimming_table(texts: Iterable[tuple[NamedSystem, Text, Trimmed]], rule: Collection[Trim]) -> Table:
     cuts = [cut for cut in TRIMS if cut in rule]
     table = Table("Trimming by system", ["System", "Texts", "Trimmed", *(LABELS[cut].capitalize() for cut in cuts)])
     for name, counts in _count_cuts(texts).items():
@@ -38,21 +31,21 @@ def trimming_table(texts: Iterable[tuple[Written, Trimmed]], rule: Collection[Tr
     return table
 
 
-def _count_cuts(texts: Iterable[tuple[Written, Trimmed]]) -> dict[str, Counter[str]]:
-    counts: dict[Author, Counter[str]] = defaultdict(Counter)
-    for written, trimmed in texts:
-        counts[written.author].update(["texts", "trimmed", *trimmed.cuts] if trimmed.cuts else ["texts"])
+def _count_cuts(texts: Iterable[tuple[NamedSystem, Text, Trimmed]]) -> dict[str, Counter[str]]:
+    counts: dict[NamedSystem, Counter[str]] = defaultdict(Counter)
+    for author, _, trimmed in texts:
+        counts[author].update(["texts", "trimmed", *trimmed.cuts] if trimmed.cuts else ["texts"])
     names = Counter(author.name for author in counts)
     return {a.name if names[a.name] == 1 else f"{a.group}: {a.name}": own for a, own in counts.items()}
 
 
 def blind_texts(study: Study, sources: Iterable[Source]) -> list[tuple[Source, list[str]]]:
     """Each source with its texts as annotators would see them, in an order that says nothing of their systems."""
-    meetings = meetings_of(study)
-    by_system = fetch_texts(study, (system for m in meetings for system in (m.reference, m.candidate)))
+    systems = systems_in(page_sets_of(study))
+    pool = read_pool(study, evaluation_of(study), systems)
     blind = []
     for source in sources:
-        texts = sorted(own[source.id].text for own in by_system.values() if source.id in own)
+        texts = sorted(pool.words(text) for system in systems if (text := pool.text(system, source)))
         random.Random(derive_seed(study.seed, "blind", source.number)).shuffle(texts)
         blind.append((source, texts))
     return blind
@@ -110,9 +103,8 @@ def describe_cleaning(study: Study) -> Iterator[str]:
 
 def _describe_trimming(study: Study, rule: list[Trim]) -> Iterator[str]:
     texts = try_trimming(study, rule)
-    pairs = Pair.objects.filter(questionnaire__protocol__study=study)
-    if published := {(pair.source, text) for pair in pairs for text in pair.texts}:
-        texts = [(written, trimmed) for written, trimmed in texts if (written.source, trimmed.text) in published]
+    if published := set(PageText.objects.filter(page__questionnaire__protocol__study=study).values_list("text")):
+        texts = [(author, text, trimmed) for author, text, trimmed in texts if (text.pk,) in published]
     removed = ", ".join(LABELS[cut] for cut in TRIMS if cut in rule)
     yield f"For annotators, one rule trimmed the texts of all systems alike, removing: {removed}."
     systems, names = [], Names(study.display_names)

@@ -1,33 +1,19 @@
 """Display names, which a researcher may set at any time, since they change no data and no plan."""
 
-import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from django.db import transaction
 
-from annotation.contrasts import BASELINE, VERSUS, Contrast
-from annotation.design.systems import Meeting, conditions_of, meetings_of
-from annotation.design.treatments import evaluation_of
-from annotation.models import Comparison, log_event
+from annotation.design.comparisons import comparisons_in, page_sets_of
+from annotation.design.evaluation import evaluation_of
+from annotation.models import VERSUS, Comparison, PageSet, log_event
 from generation.errors import UserError, suggest
-from generation.models import Study
+from generation.models import Study, System
 from generation.presentation.names import NAMED, Named, Names
 from generation.presentation.tables import printable
 
 MAX_LENGTH = 80
-_HOME = re.compile(r"(?P<model>[\w.-]+?)-(?P<task>paraphrase|continue)(?:$|-|: )(?P<rest>.*)")
-
-
-class Met(Protocol):
-    """A contrast, or a result of one."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def reference(self) -> str: ...
-    @property
-    def candidate(self) -> str: ...
 
 
 class Label(NamedTuple):
@@ -41,50 +27,61 @@ def display_names(study: Study) -> Names:
     systems = study.display_names.get("system", {})
     if not (systems and study.generates):
         return Names(study.display_names)
-    conditions, named = conditions_of(study), {}
-    for contrast, reference, candidate in _meetings(study):
-        for name, cell in (reference, (candidate_name(contrast), candidate.cell)):
-            if cell and name in systems:
-                among_variants = cell.strength and len(study.generation.variants) > 1
-                named[conditions[cell].id] = f"{systems[name]} ({cell.variant})" if among_variants else systems[name]
+    named, several_variants = {}, len(study.generation.variants) > 1
+    for comparison in comparisons_in(page_sets_of(study)):
+        for name, system in nameable_systems(comparison):
+            if (condition := system.condition) and name in systems:
+                variant = f" ({condition.variant})" if condition.strength and several_variants else ""
+                named[condition.id] = systems[name] + variant
     return Names(study.display_names, named)
 
 
-def label_contrast(names: Names, contrast: Met) -> Label:
+def nameable_systems(comparison: Comparison) -> list[tuple[str, System]]:
+    """In the paper's design every candidate is "ugld", so it goes by the short name of its comparison."""
+    is_treatment = comparison.page_set.model and comparison.candidate in ("ugld", "treatment")
+    candidate = comparison.short_name if is_treatment else comparison.candidate
+    return [(comparison.reference, comparison.reference_system), (candidate, comparison.candidate_system)]
+
+
+def label_comparison(names: Names, comparison: Comparison) -> Label:
     """One that has no display name is told by those of its model, its task and its systems."""
-    reference, candidate = (names.of("system", name) for name in (contrast.reference, contrast.candidate))
-    spelled = {
-        contrast.candidate: candidate,
-        contrast.candidate + VERSUS + contrast.reference: candidate + VERSUS + reference,
-    }
-    name = spelled.get(contrast.name, contrast.name)
-    label = Label(name, name)
-    if contrast.name not in spelled and (home := _HOME.fullmatch(contrast.name)):
-        rest = home["rest"] or contrast.candidate
-        label = _at_home(names, home, rest, spelled.get(rest) or names.of("system", rest))
-    if own := names.given.get("comparison", {}).get(contrast.name):
+    short = names.of("system", comparison.short_name)
+    if comparison.short_name == comparison.candidate + VERSUS + comparison.reference:
+        short = names.of("system", comparison.candidate) + VERSUS + names.of("system", comparison.reference)
+    if comparison.page_set.model:
+        label = _within_task(names, comparison.page_set, comparison.name, comparison.short_name, short)
+    else:
+        name = short if comparison.name == comparison.short_name else comparison.name
+        label = Label(name, name)
+    if own := names.given.get("comparison", {}).get(comparison.name):
         return label._replace(text=own, short=own)
     return label
 
 
-def label_system(names: Names, name: str, group: str = "") -> Label:
-    """A system's own figures are named after its group too, where there are several."""
-    system = name.removeprefix(f"{group}: ") if group else name
+def label_system(names: Names, system: str, page_set: PageSet | None) -> Label:
+    """Where there are several groups, a system's own figures are named after its group, which `page_set` is of."""
     shown = names.of("system", system)
-    if not group:
+    if not page_set:
         return Label(shown, shown)
-    if (home := _HOME.fullmatch(name)) and home["rest"] == system:
-        return _at_home(names, home, system, shown)
-    comparison = names.of("comparison", group)
+    if page_set.model:
+        return _within_task(names, page_set, f"{page_set.group}: {system}", system, shown)
+    comparison = names.of("comparison", page_set.group)
     return Label(f"{comparison}: {shown}", shown, (("Comparison", comparison),))
 
 
+def _within_task(names: Names, page_set: PageSet, name: str, short: str, shown: str) -> Label:
+    """The whole `name` stands as it is, unless one of its parts has a display name."""
+    groups = names.groups(page_set.model, page_set.task)
+    parts = [*(part for _, part in groups), shown]
+    return Label(name if parts == [page_set.model, page_set.task, short] else ", ".join(parts), shown, groups)
+
+
 def nameable(study: Study) -> dict[Named, list[str]]:
-    contrasts = list(_contrasts(study))
-    systems = [name for c in contrasts for name in (c.reference, c.candidate, candidate_name(c))]
+    comparisons = comparisons_in(page_sets_of(study))
+    systems = [name for c in comparisons for name, _ in (*c.systems, *nameable_systems(c))]
     found: dict[Named, list[str]] = {
-        "system": systems + [system.name for system in study.imported_systems.all()],
-        "comparison": [contrast.name for contrast in contrasts],
+        "system": systems + [system.name for system in study.imported_systems],
+        "comparison": [comparison.name for comparison in comparisons],
         "model": [model.name for model in study.language_models.all()],
         "task": list(study.generation.tasks) if study.generates else [],
         "question": [question.name for question in evaluation_of(study).questions],
@@ -120,31 +117,6 @@ def choose_example(study: Study, number: int | None, actor: str) -> None:
         study.example_source = number
         study.save(update_fields=["example_source"])
         log_event(study, actor, f"Chose source {number} as the example" if number else "Unset the example")
-
-
-def _at_home(names: Names, home: re.Match[str], rest: str, shown: str) -> Label:
-    groups = names.groups(home["model"], home["task"])
-    parts = [*(name for _, name in groups), shown]
-    return Label(home[0] if parts == [home["model"], home["task"], rest] else ", ".join(parts), shown, groups)
-
-
-def candidate_name(contrast: Contrast) -> str:
-    """In the paper's design every candidate is "ugld", and the end of the comparison's name tells them apart."""
-    home = _HOME.fullmatch(contrast.name)
-    return home["rest"] if home and home["rest"] and contrast.candidate in ("ugld", "treatment") else contrast.candidate
-
-
-def _meetings(study: Study) -> list[Meeting]:
-    return meetings_of(study) if study.has_sources else []
-
-
-def _contrasts(study: Study) -> Iterator[Contrast]:
-    if published := Comparison.objects.filter(protocol__study=study).select_related("condition"):
-        yield from (contrast for comparison in published for contrast in comparison.contrasts)
-    else:
-        yield from (meeting.contrast for meeting in _meetings(study))
-        names = dict.fromkeys(study.imported_pairs.values_list("comparison", flat=True))
-        yield from (Contrast(name, name, BASELINE, "treatment") for name in names)
 
 
 def _tidied(what: Named, name: str, shown: str, known: list[str]) -> str:

@@ -1,99 +1,108 @@
-"""From contrasts to pages: one for each pair, or one for each source with all of its texts together."""
+"""What publishing would freeze: a study's pages, dealt into questionnaires. The same study always gives the same."""
 
-import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.design.randomisation import Hand, Placing, deal_waves, place_together
-from annotation.design.sample import Sample
-from annotation.design.systems import Meeting, System
-from annotation.models import Comparison, Pair, Protocol, Questionnaire
-from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, estimate_cost
+from annotation.design.comparisons import comparisons_in, page_sets_of, systems_in
+from annotation.design.evaluation import evaluation_of, names_systems
+from annotation.design.randomisation import deal_pages
+from annotation.design.sample import Pool, draw_sources, read_pool
+from annotation.models import Comparison, Page, PageSet, Pair, Questionnaire
 from annotation.spec import EvaluationSpec
-from annotation.stats.forecast import Design
+from generation.errors import UserError
+from generation.models import Study
+from generation.seeds import derive_seed
+
+MAX_SEATS = 100_000
 
 
-class PageTexts(NamedTuple):
-    number: int
-    source: str
-    origin: str
-    texts: list[str | None]  # one for each of the block's systems
+class Dealt(NamedTuple):
+    questionnaire: Questionnaire
+    pages: list[Page]
 
 
 @dataclass(frozen=True)
-class Block:
-    """The contrasts that share pages. It is stored as a `Comparison`."""
+class Draft:
+    """Its questionnaires and pages are unsaved."""
 
-    name: str
-    samples: list[Sample]
-    systems: list[System]  # empty for a baseline and its treatment
-    pages: list[PageTexts]
+    study: Study
+    spec: EvaluationSpec
+    sets: list[tuple[PageSet, list[Page]]]
+    dealt: list[Dealt]
 
-    def deal(self, spec: EvaluationSpec, rng: random.Random) -> list[Hand]:
-        hands = deal_waves([page.source for page in self.pages], spec, rng)
-        if spec.layout == "pairs":
-            return hands
-        present = [tuple(i for i, text in enumerate(page.texts) if text is not None) for page in self.pages]
-        return place_together(hands, present, rng)
+    @property
+    def page_sets(self) -> list[PageSet]:
+        return [page_set for page_set, _ in self.sets]
 
-    def comparison(self, protocol: Protocol) -> Comparison:
-        meetings = [sample.meeting for sample in self.samples if sample.meeting]
-        return Comparison(
-            protocol=protocol,
-            name=self.name,
-            condition=self.samples[0].condition if len(self.samples) == 1 else None,
-            systems=self.systems,
-            planned_contrasts=[(m.contrast.name, m.reference.name, m.candidate.name) for m in meetings],
-            sources_drawn=len(self.samples[0].pairs) + self.samples[0].lacking,
-        )
+    @property
+    def pages(self) -> list[Page]:
+        return [page for _, pages in self.dealt for page in pages]
 
-    def pair(self, index: int, placing: Placing, questionnaire: Questionnaire) -> Pair:
-        page = self.pages[index]
-        pair = Pair(questionnaire=questionnaire, number=page.number, source=page.source, origin=page.origin)
-        if isinstance(placing, bool):
-            pair.baseline, pair.treatment = (text or "" for text in page.texts)
-            pair.baseline_first = placing
-        else:
-            pair.together, pair.order, pair.baseline_first = page.texts, placing, placing[0] == 0
-        return pair
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return comparisons_in(self.page_sets)
 
+    @property
+    def names_systems(self) -> bool:
+        return names_systems(self.spec, systems_in(self.page_sets))
 
-def lay_out(samples: Sequence[Sample]) -> list[Block]:
-    groups: dict[str, list[Sample]] = {}
-    for sample in samples:
-        groups.setdefault(sample.meeting.contrast.comparison if sample.meeting else sample.name, []).append(sample)
-    blocks = []
-    for name, group in groups.items():
-        systems = list(dict.fromkeys(system for sample in group for system in _systems(sample)))
-        blocks.append(Block(name, group, systems, _pages(group, systems)))
-    return blocks
+    @property
+    def size(self) -> int:
+        """Of the longest questionnaire."""
+        return max(len(pages) for _, pages in self.dealt)
+
+    @property
+    def seats(self) -> int:
+        """With every wave run to its end."""
+        return sum(questionnaire.raters for questionnaire, _ in self.dealt)
+
+    @property
+    def fewest_pairs(self) -> int:
+        return min(len(pairs) for _, pairs in self.pairs())
+
+    def pairs(self) -> Iterator[tuple[Comparison, list[Pair]]]:
+        return ((c, c.pairs(pages)) for page_set, pages in self.sets for c in page_set.comparisons)
 
 
-def _systems(sample: Sample) -> Iterator[System]:
-    if sample.meeting:
-        yield from (sample.meeting.reference, sample.meeting.candidate)
+def draft_study(study: Study) -> Draft:
+    """A rehearsal shows the texts of the study that it copies."""
+    original = study.rehearsal_of or study
+    page_sets = list(map(_unsaved, page_sets_of(original)))
+    return draft_from(study, read_pool(original, evaluation_of(study), systems_in(page_sets)), page_sets)
 
 
-def _pages(samples: list[Sample], systems: list[System]) -> list[PageTexts]:
-    """A text is on its source's page if any contrast can use it."""
-    pages: dict[int, PageTexts] = {}
-    for sample in samples:
-        reference, candidate = map(systems.index, _systems(sample)) if systems else (0, 1)
-        for number, pair in sample.numbered:
-            page = pages.setdefault(number, PageTexts(number, pair.source, pair.origin, [None] * (len(systems) or 2)))
-            page.texts[reference], page.texts[candidate] = pair.baseline, pair.treatment
-    return [pages[number] for number in sorted(pages)]
+def draft_from(study: Study, pool: Pool, page_sets: Sequence[PageSet]) -> Draft:
+    sets = []
+    for page_set, sources in zip(page_sets, draw_sources(pool, page_sets), strict=True):
+        page_set.sources_drawn = len(sources)
+        sets.append((page_set, pool.lay_out(page_set, sources)))
+    return deal_draft(study, pool.spec, sets)
 
 
-def expected_cost(pairs: int, spec: EvaluationSpec, meetings: Sequence[Meeting]) -> Cost:
-    """Before there are texts to count the words of."""
-    blocks: dict[str, set[System]] = {}
-    for meeting in meetings:
-        blocks.setdefault(meeting.contrast.comparison, set()).update((meeting.reference, meeting.candidate))
-    design = Design(pairs, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks)
-    parts = [part for wave in design.waves for part in wave]
-    size, texts = max(math.ceil(part.pairs / part.questionnaires) for part in parts), max(map(len, blocks.values()))
-    cost = estimate_cost(spec, 1, size, TYPICAL_PAIR_WORDS * texts / 2, texts)
-    return replace(cost, annotators=len(blocks) * sum(part.questionnaires * part.raters for part in parts))
+def deal_draft(
+    study: Study, spec: EvaluationSpec, sets: list[tuple[PageSet, list[Page]]], *, first_number: int = 1
+) -> Draft:
+    dealt: list[Dealt] = []
+    for page_set, pages in sets:
+        rng = random.Random(derive_seed(study.seed, "questionnaires", page_set.name))
+        for wave, raters, own in deal_pages(pages, spec, rng):
+            questionnaire = Questionnaire(page_set=page_set, number=first_number + len(dealt), wave=wave, raters=raters)
+            for page in own:
+                page.questionnaire = questionnaire
+            dealt.append(Dealt(questionnaire, own))
+    draft = Draft(study, spec, sets, dealt)
+    if draft.seats > MAX_SEATS:
+        raise UserError(f"This design needs {draft.seats:,} seats; the limit is {MAX_SEATS:,}. Lower pairs.")
+    return draft
+
+
+def _unsaved(page_set: PageSet) -> PageSet:
+    """A published study can be drafted again, for its rehearsal."""
+    fresh = PageSet(name=page_set.name, group=page_set.group, model=page_set.model, task=page_set.task)
+    fresh.comparisons = list(map(copy, page_set.comparisons))
+    for comparison in fresh.comparisons:
+        comparison.pk, comparison.page_set = None, fresh
+    return fresh

@@ -1,13 +1,15 @@
 """Did the steering do anything? Without an effect, "preserved" is no finding."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
+from annotation.design.comparisons import comparisons_in, page_sets_of
 from annotation.design.display_names import display_names
-from annotation.design.systems import Cell, conditions_of, meetings_of
-from generation.models import Study
+from annotation.design.systems import systems_of
+from generation.models import Condition, Study
 from generation.presentation.tables import number
 from generation.results.coverage import Shift, shift_between, word_coverage_by_source
 from generation.results.tradeoff import is_effect, is_slight
@@ -49,30 +51,27 @@ class Effect(NamedTuple):
 
 
 def effects_of(study: Study) -> dict[str, list[Effect]]:
-    """By contrast, for a candidate that is steered or a control, and for a reference that is steered."""
+    """By comparison, for a candidate that is steered or a control, and for a reference that is steered."""
     study = study.rehearsal_of or study
     if not study.generates:
         return {}
-    conditions, names = conditions_of(study), display_names(study)
-    coverage = cache(lambda cell: word_coverage_by_source(conditions[cell]))
+    conditions = {system.key: system.condition for system in systems_of(study)}
+    names, coverage = display_names(study), cache(word_coverage_by_source)
 
     @cache
-    def effect(cell: Cell) -> Effect:
-        baseline = coverage(cell._replace(variant="", strength=""))
-        shift, level = shift_between(coverage(cell), baseline), fmean(baseline.values()) if baseline else None
-        shown = names.conditions.get(conditions[cell].id, "")
-        return Effect(conditions[cell].label, shift, level, study.generation.direction, shown=shown)
+    def effect(condition: Condition) -> Effect:
+        baseline = coverage(conditions[condition.cell.baseline])
+        shift, level = shift_between(coverage(condition), baseline), fmean(baseline.values()) if baseline else None
+        shown = names.conditions.get(condition.id, "")
+        return Effect(condition.label, shift, level, study.generation.direction, shown=shown)
 
-    effects = {}
-    for meeting in meetings_of(study):
-        own = []
-        if (cell := meeting.candidate.cell) and cell.variant:
-            own.append(effect(cell))
-        if (cell := meeting.reference.cell) and cell.strength:
-            own.append(effect(cell)._replace(candidate=False))
-        if own:
-            effects[meeting.contrast.name] = own
-    return effects
+    effects = defaultdict(list)
+    for comparison in comparisons_in(page_sets_of(study)):
+        if (candidate := comparison.candidate_system.condition) and candidate.variant:
+            effects[comparison.name].append(effect(candidate))
+        if (reference := comparison.reference_system.condition) and reference.strength:
+            effects[comparison.name].append(effect(reference)._replace(candidate=False))
+    return dict(effects)
 
 
 def describe_effects(effects: Iterable[Effect]) -> str:

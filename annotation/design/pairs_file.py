@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from annotation.models import ImportedPair
 from annotation.spec import MAX_TEXT_LENGTH, PairSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.cells import name_key, value_key
@@ -15,7 +14,7 @@ DEFAULT_COMPARISON = "treatment"
 USUAL_NAMES = (*PairSpec.model_fields, "original", "old", "new", "complex", "simple", "before", "after", "output")
 
 
-def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> tuple[list[ImportedPair], str]:
+def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> tuple[list[PairSpec], str]:
     reading = Reading()
     if spec.files:
         origin, rows = " and ".join(spec.files.values()), _read_files(spec, find, reading)
@@ -26,8 +25,7 @@ def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> 
     pairs = []
     for row in rows:
         name = " ".join(row.comparison.split()) or DEFAULT_COMPARISON
-        texts = row.model_dump(include={"source", "baseline", "treatment"})
-        pairs.append(ImportedPair(comparison=names.setdefault(value_key(name), name), origin=row.id, **texts))
+        pairs.append(row.model_copy(update={"comparison": names.setdefault(value_key(name), name)}))
     comparisons = "1 comparison" if len(names) == 1 else f"{len(names)} comparisons"
     summary = f"{origin}: {len(pairs):,} pairs in {comparisons}" + (f"; {reading}" if str(reading) else "")
     if repeats := describe_repeats((pair.comparison, pair.source, pair.baseline, pair.treatment) for pair in pairs):

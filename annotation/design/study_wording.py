@@ -6,7 +6,6 @@ import re
 from annotation.questions.question_text import question_text
 from annotation.spec import BUILT_IN_QUESTIONS, EvaluationSpec, Question
 from annotation.wording import LANGUAGES, catalogue, fill
-from generation.formats import FIRST_FORMAT
 from generation.inputs.counting import find_words
 from generation.inputs.frequency import commonest
 from generation.models import Study
@@ -51,7 +50,7 @@ def text_label(study: Study, spec: EvaluationSpec) -> str:
     sentence, general = words["text_label"], words["text_label_general"]
     if "text_label" in spec.wording and "text_label_general" not in spec.wording:
         return sentence
-    names = list(_names_for_texts(study, spec).values()) if study.format > FIRST_FORMAT else []
+    names = list(_names_for_texts(study, spec).values())
     if not names:
         noun = _noun(sentence)
         return sentence if any(noun in question_text(q, words).casefold() for q in spec.questions) else general

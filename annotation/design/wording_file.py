@@ -5,8 +5,8 @@ import tomllib
 import tomli_w
 from django.db import transaction
 
+from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import keys_in_use
-from annotation.design.treatments import stored_evaluation
 from annotation.models import Protocol, log_event
 from annotation.spec import MAX_TEXT_LENGTH
 from annotation.wording import PLACEHOLDER, catalogue

@@ -18,3 +18,14 @@ def freeze(table: str, columns: str) -> migrations.RunPython:
             editor.execute(f"CREATE OR REPLACE {trigger} EXECUTE FUNCTION refuse_change()")
 
     return migrations.RunPython(replace_trigger)
+
+
+def thaw(*tables: str) -> migrations.RunPython:
+    """For a migration that converts published rows. A later one must freeze them again."""
+
+    def drop_triggers(_: Any, editor: Any) -> None:
+        for table in tables:
+            on = "" if editor.connection.vendor == "sqlite" else f" ON {table}"
+            editor.execute(f"DROP TRIGGER IF EXISTS {table}_frozen{on}")
+
+    return migrations.RunPython(drop_triggers)

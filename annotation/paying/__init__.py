@@ -1,0 +1,1 @@
+"""Who has earned what: the ledger, the roster, personal data and Prolific."""

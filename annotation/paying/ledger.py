@@ -1,18 +1,14 @@
 """The one account of pay: a line for everyone who began. Amounts are in pence or cents, before the platform's fee."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import median
 
-from annotation.models import Annotator, Participant, Protocol, Withdrawal
+from annotation.models import Annotator, Participant, Protocol
 from annotation.paying.prolific import participants as prolific
 from annotation.paying.work import Work, work_done
 from annotation.planning.cost import Cost, cost_of
 from generation.presentation.tables import Table, plural
-
-# The first release deleted a withdrawn person's row, and left only this in the log.
-_UNRECORDED_FINISHER = "An annotator withdrew, and their data was deleted; they had finished, and are due their pay"
 
 
 class State(StrEnum):
@@ -95,14 +91,11 @@ class Ledger:
 
 
 def build_ledger(protocol: Protocol) -> Ledger:
-    # In this order, so that someone who arrives or withdraws meanwhile still has exactly one line.
-    arrivals = Protocol.objects.values_list("arrivals", flat=True).get(pk=protocol.pk)
+    # In this order, so that someone who withdraws meanwhile still has exactly one line.
     people: dict[int, tuple[Participant, Work]] = {
         annotator.number: (annotator, work) for annotator, work in work_done(protocol).items()
     }
-    withdrawals = list(protocol.withdrawals.all())
-    missing = set(range(1, arrivals + 1)) - set(people) - {person.number for person in withdrawals}
-    for person in withdrawals + _unrecorded_withdrawals(protocol, sorted(missing)):
+    for person in protocol.withdrawals.all():
         people[person.number] = person, Work(person.finished, refusal_grounds=person.refusal_grounds)
 
     plan = cost_of(protocol)
@@ -123,18 +116,6 @@ def ledger_table(ledger: Ledger) -> Table:
         table.add(line.person.pseudonym, line.person.platform_id, line.state, line.reason, *amounts)
     table.notes = [ledger.summary, ledger.against_plan]
     return table
-
-
-def _unrecorded_withdrawals(protocol: Protocol, numbers: Sequence[int]) -> list[Withdrawal]:
-    """Unsaved. The log says how many of them had finished but not which, so the first are taken to be those."""
-    if not numbers:
-        return []
-    finishers = protocol.study.events.filter(text=_UNRECORDED_FINISHER).count()
-    finishers -= protocol.withdrawals.filter(tokens="", finished__gt=0).count()  # saved since, by being marked
-    return [
-        Withdrawal(protocol=protocol, number=number, id_erased=True, finished=int(place < finishers))
-        for place, number in enumerate(numbers)
-    ]
 
 
 def _line(person: Participant, work: Work, reward: int, fair_reward: int, *, odd_id: bool) -> Line:

@@ -115,7 +115,7 @@ def _locked_lines(protocol: Protocol, numbers: Collection[int]) -> tuple[Ledger,
 def _store(person: Participant, **values: object) -> None:
     for name, value in values.items():
         setattr(person, name, value)
-    person.save(update_fields=list(values) if person.pk else None)
+    person.save(update_fields=list(values))
 
 
 def _log(protocol: Protocol, actor: str, deed: str, lines: list[Line]) -> str:

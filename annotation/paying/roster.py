@@ -10,9 +10,8 @@ from django.db.models import Q
 from annotation.collecting import flags
 from annotation.collecting.exclusion import count_failures
 from annotation.collecting.ratings import score
-from annotation.design.randomisation import order_of
 from annotation.models import Annotator, Assignment, Protocol, Response
-from annotation.paying.ledger import Line, State, build_ledger
+from annotation.paying.ledger import Line, build_ledger
 from annotation.paying.prolific.participants import why_a_stranger
 from annotation.questions import KINDS
 from generation.presentation.tables import Cell, Table, number
@@ -21,12 +20,11 @@ from generation.presentation.tables import Cell, Table, number
 @dataclass
 class Entry:
     annotator: Annotator
+    line: Line  # in the ledger
     assignments: list[Assignment] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
     page_seconds: list[float] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)  # these inform; they never exclude
-    refusal_grounds: str = ""  # under Prolific's rules
-    line: Line | None = None  # in the ledger
 
     @property
     def finished(self) -> int:
@@ -60,18 +58,6 @@ class Entry:
     def holds_unfinished_seat(self) -> bool:
         return any(assignment.holds_seat and not assignment.finished_at for assignment in self.assignments)
 
-    @property
-    def pay(self) -> str:
-        """The ledger's state, in the words that programs written for the first release look for."""
-        state = self.line.state if self.line else None
-        if state == State.PAID:
-            return "paid"
-        if not self.finished:
-            return "asked to return" if self.annotator.screened_out else "not finished"
-        if self.refusal_grounds and state in (State.TO_DECIDE, None):
-            return f"may be refused: {self.refusal_grounds}"
-        return "due" if state in (State.OWED, None) else str(state)
-
 
 def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) -> list[Entry]:
     """Of everyone, or of these people, which in a large study is much quicker."""
@@ -81,37 +67,38 @@ def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) 
     if people is not None:
         assignments = assignments.filter(annotator__in=people)
         own = Response.objects.filter(assignment__in=assignments)
-        responses = Response.objects.filter(Q(assignment__in=assignments) | Q(pair__in=own.values("pair")))
+        responses = Response.objects.filter(Q(assignment__in=assignments) | Q(page__in=own.values("page")))
     assignments = assignments.select_related("annotator", "seat__questionnaire")
     by_id = {assignment.id: assignment for assignment in assignments.defer("annotator__consent_text")}
+    lines = {line.person.number: line for line in build_ledger(protocol).lines}
     for assignment in by_id.values():
-        entries.setdefault(assignment.annotator_id, Entry(assignment.annotator)).assignments.append(assignment)
+        entry = entries.setdefault(
+            assignment.annotator_id, Entry(assignment.annotator, lines[assignment.annotator.number])
+        )
+        entry.assignments.append(assignment)
 
     first = protocol.spec.questions[0].name
     pressed: dict[int, list[str]] = defaultdict(list)
     votes: dict[Hashable, dict[int, float]] = defaultdict(dict)  # a text's scores, by annotator
-    for key, person, page, pair, baseline_first, order, answers, passed, seconds in responses.values_list(
-        "assignment", "assignment__annotator", "page", "pair", "baseline_first", "order", "answers", "passed", "seconds"
+    for key, person, place, page, order, answers, passed, seconds in responses.values_list(
+        "assignment", "assignment__annotator", "number", "page", "order", "answers", "passed", "seconds"
     ):
-        if pair is not None:
-            for text, answer in zip(order_of(order or baseline_first), answers[first], strict=True):
-                votes[pair, text][person] = score(answer)
+        if page is not None:
+            for slot, answer in zip(order, answers[first], strict=True):
+                votes[page, slot][person] = score(answer)
         if key not in by_id:
             continue  # another rater of their pairs, or someone who arrived between the two queries
-        if pair is None:
-            entries[person].failures += count_failures(by_id[key], [] if passed else [page])
+        if page is None:
+            entries[person].failures += count_failures(by_id[key], [] if passed else [place])
         else:
             entries[person].page_seconds.append(seconds)
             pressed[person] += KINDS[protocol.spec.questions[0].kind].show(answers[first])
 
     _flag(protocol, entries, pressed, votes)
-    lines = {line.person.number: line for line in build_ledger(protocol).lines}
     for entry in entries.values():
-        entry.line = line = lines[entry.annotator.number]
-        entry.refusal_grounds = line.work.refusal_grounds
         if why_a_stranger(entry.annotator):
             entry.flags.append("not from Prolific")
-        if line.odd_id:
+        if entry.line.odd_id:
             entry.flags.append("odd id")
     return sorted(entries.values(), key=lambda entry: entry.annotator.number)
 
@@ -142,7 +129,7 @@ def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda
             Cell(
                 entry.standing, tone={"counted": "preserved", "excluded": "worse"}.get(entry.standing, "inconclusive")
             ),
-            entry.line.state if entry.line else entry.pay,
+            entry.line.state,
             ", ".join(entry.flags),
             entry.answered,
             number(entry.minutes, 1),

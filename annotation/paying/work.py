@@ -39,7 +39,7 @@ def _find_refusal_grounds(protocol: Protocol, work: dict[Annotator, Work]) -> No
     failed = Response.objects.filter(assignment__annotator__protocol=protocol, passed=False)
     failed_attention = Counter(
         person
-        for person, items, page in failed.values_list("assignment__annotator", "assignment__items", "page")
+        for person, items, page in failed.values_list("assignment__annotator", "assignment__items", "number")
         if items[page - 1][0] == "attention"
     )
     times = [own.minutes for own in work.values() if own.minutes is not None]

@@ -1,1 +1,1 @@
-"""From texts to a published study: its pairs, questionnaires, power and cost."""
+"""What a design can show, and what it costs."""

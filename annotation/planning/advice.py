@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from annotation.planning.brief import PLANNED_KINDS, Brief, brief_of_spec
+from annotation.planning.brief import Brief, brief_of_spec
 from annotation.planning.cost import Cost
 from annotation.planning.planner import Advice, Outlook, variation_of
 from annotation.planning.power_plan import PowerPlan, plan_power, power_table
@@ -48,7 +48,7 @@ def recommendation(advice: Advice) -> str:
 
 def power_warnings(spec: EvaluationSpec, pairs: int) -> Iterator[str]:
     """For the pre-flight check of a study with so many pairs in each comparison."""
-    if not any(question.kind in PLANNED_KINDS for question in spec.questions):
+    if not any(question.has_verdict for question in spec.questions):
         return
     brief = brief_of_spec(spec, pairs)
     if Outlook.given(brief).if_equal.preserved < TARGET - 0.02:  # the variation is only assumed, so a near miss is none
@@ -62,7 +62,7 @@ def power_warnings(spec: EvaluationSpec, pairs: int) -> Iterator[str]:
 def describe_power(spec: EvaluationSpec, pairs: int) -> str:
     """Of a design that the exact McNemar test does not decide, without a capital or a full stop. Otherwise empty."""
     brief = brief_of_spec(spec, pairs)
-    if _papers_test(brief) or not any(question.kind in PLANNED_KINDS for question in spec.questions):
+    if _papers_test(brief) or not any(question.has_verdict for question in spec.questions):
         return ""
     given = Outlook.given(brief)
     size = f"up to {pairs:,} pairs in {len(given.design.waves)} waves" if spec.looks > 1 else plural(pairs, "pair")

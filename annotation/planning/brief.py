@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost
+from annotation.design.draft import Draft
+from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, cost_of_draft
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
-from annotation.publishing.publication import Draft
 from annotation.questions import KINDS
 from annotation.spec import MAX_LOOKS, MAX_TOGETHER, EvaluationSpec, Question
 from annotation.stats.forecast import Design
 from annotation.stats.power import MAX_PAIRS, TARGET
 from annotation.stats.variation import Variation, Votes
 from generation.errors import UserError
-from generation.formats import FORMAT
 from generation.inputs.counting import count_words
 
 PLANNED_KINDS = ("yes_no", "scale", "slider")
@@ -135,24 +134,24 @@ class Brief:
 
 def brief_of(draft: Draft, **changes: Any) -> Brief:
     """A study as it stands, with the length of its texts and its own cost."""
-    pairs = [pair for sample in draft.samples for pair in sample.pairs]
-    texts = max(len(page.texts) for block in draft.blocks for page in block.pages)
+    pairs = [pair for _, own in draft.pairs() for pair in own]
+    texts = max(len(page_set.systems) for page_set in draft.page_sets)
     brief = replace(
-        brief_of_spec(draft.spec, min(len(sample.pairs) for sample in draft.samples)),
-        comparisons=min(len(draft.blocks) * (texts - 1), LIMITS["comparisons"][1]),
+        brief_of_spec(draft.spec, draft.fewest_pairs),
+        comparisons=min(len(draft.sets) * (texts - 1), LIMITS["comparisons"][1]),
         texts=texts,
-        text_words=fmean(count_words(f"{pair.baseline} {pair.treatment}") for pair in pairs) / 2,
-        source_words=fmean(count_words(pair.source) for pair in pairs) if draft.spec.show_source else 0,
+        text_words=fmean(count_words(f"{pair.reference.words} {pair.candidate.words}") for pair in pairs) / 2,
+        source_words=fmean(count_words(pair.page.source_text) for pair in pairs) if draft.spec.show_source else 0,
     )
     if changes.get("kind", brief.kind) != brief.kind:  # the study's margin is in another unit
         changes = {"margin": None, "drop": None} | changes
-    return replace(brief, priced=Priced(brief.design, brief.comparisons, draft.cost), **changes)
+    return replace(brief, priced=Priced(brief.design, brief.comparisons, cost_of_draft(draft)), **changes)
 
 
 def brief_of_spec(spec: EvaluationSpec, pairs: int) -> Brief:
     """One comparison, on the first question that has a verdict, with a loss as large as its margin."""
-    question = next((q for q in spec.questions if q.kind in PLANNED_KINDS), Question(name="grammatical"))
-    margin = KINDS[question.kind].yardstick(question, spec.margin, spec.measure, FORMAT).margin
+    question = next((q for q in spec.questions if q.has_verdict), Question(name="grammatical"))
+    margin = KINDS[question.kind].rule(question, spec.margin, spec.measure).margin
     return Brief(
         pairs=min(pairs, MAX_PAIRS),
         overlap=min(spec.overlap, MAX_PAIRS),

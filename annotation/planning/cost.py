@@ -1,11 +1,16 @@
 """What a design takes in time and money."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
-from annotation.models import Protocol, Seat
+from annotation.design.draft import Draft
+from annotation.models import PageSet, Protocol, Seat
 from annotation.questions import KINDS
 from annotation.spec import EvaluationSpec, Pay
+from annotation.stats.forecast import Design
+from generation.inputs.counting import count_words
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
 SYMBOLS = {"GBP": "£", "USD": "$"}
@@ -71,3 +76,25 @@ def cost_of_pairs(pairs: int, spec: EvaluationSpec, comparisons: int) -> Cost:
 def cost_of(protocol: Protocol) -> Cost:
     seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
     return Cost(seats, protocol.spec.pay.minutes or 0, protocol.spec.pay)
+
+
+def cost_of_draft(draft: Draft) -> Cost:
+    """With every wave run to its end."""
+    spec, words = draft.spec, []
+    for page_set, pages in draft.sets:
+        with_source = spec.show_source or (spec.show_beginning and page_set.continues)
+        for page in pages:
+            shown = [text.words for text in page.texts.values()] + [page.source_text] * with_source
+            words.append(sum(map(count_words, shown)))
+    texts = max(len(page_set.systems) for page_set in draft.page_sets)
+    return replace(estimate_cost(spec, 1, draft.size, fmean(words), texts), annotators=draft.seats)
+
+
+def expected_cost(pairs: int, spec: EvaluationSpec, page_sets: Sequence[PageSet]) -> Cost:
+    """Before there are texts to count the words of."""
+    design = Design(pairs, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks)
+    parts = [part for wave in design.waves for part in wave]
+    size = max(math.ceil(part.pairs / part.questionnaires) for part in parts)
+    texts = max(len(page_set.systems) for page_set in page_sets)
+    cost = estimate_cost(spec, 1, size, TYPICAL_PAIR_WORDS * texts / 2, texts)
+    return replace(cost, annotators=len(page_sets) * sum(part.questionnaires * part.raters for part in parts))

@@ -1,0 +1,1 @@
+"""Checking a draft, writing its plan down, and freezing it."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from annotation.questions import KINDS, yardsticks_of
+from annotation.questions import KINDS, rules_of
 from annotation.spec import EvaluationSpec
 from generation.presentation.names import NO_NAMES, Names
 
@@ -19,15 +19,15 @@ RANKING = "Systems are also ranked by their Bradley-Terry strengths (Bradley and
 
 
 def describe_analysis(
-    spec: EvaluationSpec, format: int, comparisons: int, *, ranked: bool, names: Names = NO_NAMES
+    spec: EvaluationSpec, comparisons: int, *, ranked: bool, names: Names = NO_NAMES
 ) -> Iterator[str]:
-    yardsticks, methods = yardsticks_of(spec, format), defaultdict(list)
-    for question, yardstick in yardsticks.items():
-        methods[KINDS[yardstick.kind].tell(yardstick).method].append(names.of("question", question))
+    rules, methods = rules_of(spec), defaultdict(list)
+    for question, rule in rules.items():
+        methods[KINDS[rule.kind].method(rule).sentence].append(names.of("question", question))
     for method, questions in methods.items():
-        yield f"For {listed(questions)}, {method}" if len(yardsticks) > 1 else method[0].upper() + method[1:]
-    judged = [yardstick for yardstick in yardsticks.values() if yardstick.measure and not KINDS[yardstick.kind].joint]
-    if any(yardstick.measure == "share" for yardstick in judged):
+        yield f"For {listed(questions)}, {method}" if len(rules) > 1 else method[0].upper() + method[1:]
+    judged = [rule for rule in rules.values() if rule.measure and not KINDS[rule.kind].joint]
+    if any(rule.measure == "share" for rule in judged):
         yield CROSSED
     if judged:
         yield VERDICTS.format(interval="95% interval" if spec.looks == 1 else "interval")

@@ -6,19 +6,20 @@ display name and none of the platform's settings, which hold the secret codes.
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import tomli_w
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from annotation.design.cleaning import count_left_out, describe_left_out
-from annotation.design.draft import Block
-from annotation.design.randomisation import Hand, order_of
+from annotation.design.draft import Draft
+from annotation.design.pages import pages_of
 from annotation.design.systems import describe_system
 from annotation.design.treatments import describe_treatment
-from annotation.models import Amendment, OfferedPlan, Pair, Protocol, Questionnaire
+from annotation.models import Amendment, OfferedPlan, Page, Protocol
 from annotation.publishing.analysis_plan import describe_analysis, describe_exclusion_rules
 from annotation.questions import KINDS
 from annotation.questions.question_text import describe_question
@@ -29,29 +30,27 @@ from generation.presentation.tables import plural
 TEXT_FILE, PAGES_FILE = "preregistration.txt", "preregistered.jsonl"
 WITHHELD = {"practice", "gold", "comprehension"}  # annotators may read a registration, and these have right answers
 
-Record = dict[str, Any]
-
 
 def checksum_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def write_preregistration(protocol: Protocol, blocks: Sequence[Block], hands: Sequence[Sequence[Hand]]) -> str:
+def write_preregistration(protocol: Protocol, draft: Draft) -> str:
     """`protocol` need not be saved."""
     study, spec, digest = protocol.study, protocol.spec, hashlib.sha256()
-    for line in _lines(protocol, _drafted_pages(blocks, hands)):
+    for line in _lines(protocol, draft.pages):
         digest.update(line)
     settings = spec.model_dump(exclude_none=True, exclude={"platform", "consent", "instructions", "wording", *WITHHELD})
-    ranked = any(KINDS[q.kind].joint for q in spec.questions) and len({s.name for b in blocks for s in b.systems}) > 2
-    comparisons = sum(len(block.samples) for block in blocks)
+    systems = {name for page_set in draft.page_sets for name in page_set.systems}
+    ranked = any(KINDS[q.kind].joint for q in spec.questions) and draft.names_systems and len(systems) > 2
     sections = {
         f"Preregistration: {study.title}": [
             f"The study {study.name}, in the language {study.language}, seed {study.seed}."
         ],
-        "Comparisons": _comparisons(study, blocks),
-        "Sample": _sample(protocol, blocks, hands),
+        "Comparisons": _comparisons(draft),
+        "Sample": _sample(protocol, draft),
         "Questions": [f"{q.name}: {describe_question(q, protocol.words, spec.layout)}" for q in spec.questions],
-        "Analysis": describe_analysis(spec, protocol.format, comparisons, ranked=ranked),
+        "Analysis": describe_analysis(spec, len(draft.comparisons), ranked=ranked),
         "Exclusions": _exclusions(protocol),
         "Instructions": [protocol.wording["instructions"].strip()],
         "Consent": [protocol.wording["consent"].strip()],
@@ -69,7 +68,8 @@ def preregistration_files(protocol: Protocol) -> Iterator[ExportFile]:
     """None for a study that was published before plans had a text."""
     if protocol.preregistration:
         yield text_file(TEXT_FILE, protocol.preregistration)
-        yield ExportFile(PAGES_FILE, _lines(protocol, _stored_pages(protocol)))
+        planned = pages_of(protocol, Q(questionnaire__wave__lte=planned_waves(protocol)))
+        yield ExportFile(PAGES_FILE, _lines(protocol, chain(*planned.values())))
 
 
 def planned_waves(protocol: Protocol) -> int:
@@ -97,23 +97,21 @@ def describe_outdated(offer: OfferedPlan) -> str:
     )
 
 
-def _comparisons(study: Study, blocks: Sequence[Block]) -> Iterator[str]:
-    if study.generates and not blocks[0].systems:
-        yield f"The treatment is {describe_treatment(study)}."
-    for sample in (sample for block in blocks for sample in block.samples):
-        sides = "the treatment against the baseline"
-        if meeting := sample.meeting:
-            both = (meeting.candidate, meeting.reference)
-            sides = " against ".join(f"{system.name} ({describe_system(system)})" for system in both)
-        yield f"{sample.name}: {sides}, on {plural(len(sample.pairs), 'pair')}."
+def _comparisons(draft: Draft) -> Iterator[str]:
+    named = draft.names_systems
+    if draft.study.generates and not named:
+        yield f"The treatment is {describe_treatment(draft.study)}."
+    for comparison, pairs in draft.pairs():
+        both = (f"{name} ({describe_system(system)})" for name, system in reversed(comparison.systems))
+        sides = " against ".join(both) if named else "the treatment against the baseline"
+        yield f"{comparison.name}: {sides}, on {plural(len(pairs), 'pair')}."
 
 
-def _sample(protocol: Protocol, blocks: Sequence[Block], hands: Sequence[Sequence[Hand]]) -> Iterator[str]:
+def _sample(protocol: Protocol, draft: Draft) -> Iterator[str]:
     shown = "two texts" if protocol.spec.layout == "pairs" else "all the texts"
     yield f"A page shows {shown} of one source, without the names of their systems."
-    dealt = [hand for own in hands for hand in own]
-    for wave, raters in dict.fromkeys(sorted((hand.wave, hand.raters) for hand in dealt)):
-        own = [hand for hand in dealt if (hand.wave, hand.raters) == (wave, raters)]
+    for wave, raters in sorted({(questionnaire.wave, questionnaire.raters) for questionnaire, _ in draft.dealt}):
+        own = [pages for q, pages in draft.dealt if (q.wave, q.raters) == (wave, raters)]
         pages = f"{plural(sum(map(len, own)), 'page')} in {plural(len(own), 'questionnaire')}"
         when = f"Wave {wave}: " if protocol.spec.looks > 1 else ""
         yield f"{when}{pages}, with {plural(raters, 'annotator')} each."
@@ -129,29 +127,23 @@ def _exclusions(protocol: Protocol) -> Iterator[str]:
     yield "Any exclusion is reported with its reason."
 
 
-def _lines(protocol: Protocol, pages: Iterator[Record]) -> Iterator[bytes]:
+def _lines(protocol: Protocol, pages: Iterable[Page]) -> Iterator[bytes]:
     head = {"wording": protocol.wording} | protocol.spec.model_dump(include=WITHHELD)
-    yield json.dumps(head, sort_keys=True).encode() + b"\n"
-    yield from (json.dumps(page, sort_keys=True).encode() + b"\n" for page in pages)
+    in_order = sorted(pages, key=lambda page: (page.questionnaire.number, page.number))
+    for record in chain([head], map(_record, in_order)):
+        yield json.dumps(record, sort_keys=True).encode() + b"\n"
 
 
-def _drafted_pages(blocks: Sequence[Block], hands: Sequence[Sequence[Hand]]) -> Iterator[Record]:
-    dealt = ((block, hand) for block, own in zip(blocks, hands, strict=True) for hand in own)
-    for number, (block, hand) in enumerate(dealt, 1):
-        questionnaire = Questionnaire(number=number, wave=hand.wave)
-        pairs = sorted((block.pair(*page, questionnaire) for page in hand), key=lambda pair: pair.number)
-        yield from (_record(block.name, pair, hand.raters) for pair in pairs)
-
-
-def _stored_pages(protocol: Protocol) -> Iterator[Record]:
-    pairs = Pair.objects.filter(questionnaire__protocol=protocol, questionnaire__wave__lte=planned_waves(protocol))
-    for pair in (
-        pairs.select_related("questionnaire__comparison").order_by("questionnaire__number", "number").iterator()
-    ):
-        yield _record(pair.questionnaire.comparison.name, pair, pair.questionnaire.raters or protocol.spec.raters)
-
-
-def _record(comparison: str, pair: Pair, raters: int) -> Record:
-    place = {"comparison": comparison, "questionnaire": pair.questionnaire.number, "wave": pair.questionnaire.wave}
-    texts = {"source": pair.source, "texts": pair.texts, "order": order_of(pair.placing)}
-    return place | texts | {"pair": pair.number, "raters": raters}
+def _record(page: Page) -> dict[str, Any]:
+    questionnaire = page.questionnaire
+    slots = range(len(questionnaire.page_set.systems))
+    return {
+        "comparison": questionnaire.page_set.name,
+        "questionnaire": questionnaire.number,
+        "wave": questionnaire.wave,
+        "raters": questionnaire.raters,
+        "pair": page.number,
+        "source": page.source_text,
+        "texts": [page.texts[slot].words if slot in page.texts else None for slot in slots],
+        "order": page.order,
+    }

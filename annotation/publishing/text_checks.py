@@ -1,22 +1,22 @@
 """The pre-flight check's look at the texts themselves, as annotators would see them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
+from annotation.design.draft import Draft
 from annotation.design.effects import Effect, effects_of
-from annotation.design.sample import Sample
-from annotation.design.systems import continues_its_source
-from annotation.publishing.publication import Draft
+from annotation.design.sample import is_cut_off
+from annotation.models import PageText
 from generation.inputs.counting import count_words
 from generation.models import Score
 from generation.presentation.tables import Table
 from generation.results.coverage import bootstrap_mean
 from generation.results.tradeoff import describe_drift, drifts, share_drifted
 from generation.scoring.flags import CUT_OFF, FLAGS, LABELS, find_flags
-from generation.scoring.scores import prompting_of, score_key, scoring_model, stored_scores, with_cut_off
+from generation.scoring.scores import prompting_of, scoring_model, stored_scores, with_cut_off
 
 CUT_OFF_SHARE, LENGTH_RATIO = 0.1, 1.25
 FEWEST_TEXTS = 3  # a smaller difference is no pattern
@@ -115,23 +115,21 @@ class TextChecks:
 
     @cached_property
     def _sides(self) -> dict[str, list[_Side]]:
-        scores = stored_scores(self.study)
-        return {sample.name: [self._side(sample, i, scores) for i in (0, 1)] for sample in self.draft.samples}
+        scores, named, sides = stored_scores(self.study), self.draft.names_systems, {}
+        for comparison, pairs in self.draft.pairs():
+            names = (comparison.reference, comparison.candidate) if named else ("the baseline", "the treatment")
+            texts = zip(*(pair.texts for pair in pairs), strict=True)
+            sides[comparison.name] = [self._side(name, own, scores) for name, own in zip(names, texts, strict=True)]
+        return sides
 
-    def _side(self, sample: Sample, index: int, scores: dict[str, Score]) -> _Side:
+    def _side(self, name: str, texts: Sequence[PageText], scores: Mapping[tuple[int, str], Score]) -> _Side:
         """Flags do not wait for scoring."""
-        name, generated, continues = ("the baseline", "the treatment")[index], bool(sample.condition), False
-        if sample.meeting:
-            system = (sample.meeting.reference, sample.meeting.candidate)[index]
-            name, generated, continues = system.name, bool(system.cell), continues_its_source(self.study, system)
-        elif sample.condition:
-            continues = sample.condition.task == "continue"
-        texts = tuple((pair.baseline, pair.treatment)[index] for pair in sample.pairs)
-        side, prompting = _Side(name, texts, [], []), prompting_of(self.study)
-        for pair, text in zip(sample.pairs, texts, strict=True):
-            score = scores.get(score_key(pair.source, text, continues=continues))
-            flags = score.flags if score else find_flags(pair.source, text, prompting, continues=continues)
-            side.flags.append(with_cut_off(flags, pair.source, text, pair.cut_off[index] if generated else None))
+        side, prompting = _Side(name, tuple(shown.words for shown in texts), [], []), prompting_of(self.study)
+        for shown in texts:
+            source, continues = shown.page.source_text, shown.text.system.continues
+            score = scores.get((shown.text_id, shown.words))
+            flags = score.flags if score else find_flags(source, shown.words, prompting, continues=continues)
+            side.flags.append(with_cut_off(flags, source, shown.words, is_cut_off(shown)))
             if not continues:
                 side.meanings.append(score.meaning if score else None)
         return side

@@ -5,11 +5,11 @@ from annotation.questions.preference import Preference
 from annotation.questions.scale import Scale
 from annotation.questions.slider import Slider
 from annotation.questions.yes_no import YesNo
-from annotation.result import Yardstick
+from annotation.result import DecisionRule
 from annotation.spec import EvaluationSpec, Kind
 
 KINDS: dict[Kind, QuestionKind] = {"yes_no": YesNo(), "scale": Scale(), "slider": Slider(), "preference": Preference()}
 
 
-def yardsticks_of(spec: EvaluationSpec, format: int) -> dict[str, Yardstick]:
-    return {q.name: KINDS[q.kind].yardstick(q, spec.margin, spec.measure, format) for q in spec.questions}
+def rules_of(spec: EvaluationSpec) -> dict[str, DecisionRule]:
+    return {q.name: KINDS[q.kind].rule(q, spec.margin, spec.measure) for q in spec.questions}

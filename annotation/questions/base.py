@@ -1,6 +1,5 @@
 """What every kind of question provides."""
 
-import math
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -8,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from annotation.result import Result, SystemResult, Yardstick
+from annotation.result import DecisionRule, Difference, Estimate, Outcomes, Result, SystemResult
 from annotation.spec import Measure, Question
 from annotation.stats import paired
 from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_value
 
 Words = Mapping[str, str]
 Labeller = Callable[[Result], Cell]
-Means = list[tuple[float, float]]  # for each pair, the mean score of its baseline and of its treatment
+Means = list[tuple[float, float]]  # for each pair, the mean score of its reference and of its candidate
 
 
 @dataclass
@@ -31,10 +30,10 @@ class Field:
     missing: bool = False
 
 
-class Telling(NamedTuple):
+class Method(NamedTuple):
     """How the methods text and the datasheet tell of a question."""
 
-    method: str  # without its first capital
+    sentence: str  # without its first capital
     aggregation: str
     test: str
 
@@ -84,13 +83,18 @@ class QuestionKind(ABC):
     @abstractmethod
     def describe_answers(self, question: Question, words: Words) -> str: ...
 
-    def yardstick(self, question: Question, margin: float, measure: Measure, format: int) -> Yardstick:
+    def rule(self, question: Question, margin: float, measure: Measure) -> DecisionRule:
         """A question with no margin of its own takes the study's, as a share of its range."""
         low, high = self.bounds(question) or (-1, 1)
-        return Yardstick(question.kind, (low, high), question.margin or round(margin * (high - low), 9), measure)
+        return DecisionRule(
+            question.kind,
+            (low, high),
+            question.margin or round(margin * (high - low), 9),
+            measure if question.has_verdict else None,
+        )
 
     @abstractmethod
-    def tell(self, yardstick: Yardstick) -> Telling: ...
+    def method(self, rule: DecisionRule) -> Method: ...
 
     def in_points(self, value: float | None, sign: str = "") -> str:
         return number(None if value is None else self.points_per_score * value, self.digits, sign)
@@ -99,35 +103,34 @@ class QuestionKind(ABC):
         """Adds its own figures to a system's, from each text's mean score."""
 
     @abstractmethod
-    def compare(self, result: Result, means: Means, margin: float) -> None:
+    def compare(self, result: Result, means: Means) -> None:
         """Fills in the result's figures."""
 
     @abstractmethod
-    def sentence(self, result: Result, margin: float, several: bool) -> str:
+    def sentence(self, result: Result, several: bool) -> str:
         """What the data can and cannot show. `several` says that other comparisons share the question."""
 
     def caveat(self, result: Result) -> str:
-        """Whom the conclusion speaks for, if not for people at large."""
-        if result.conclusion and result.effective_raters == 1:
+        """Whom the verdict speaks for, if not for people at large."""
+        if result.verdict and result.raters.effective == 1:
             return "A system had only one rater, so this says nothing about what others would answer."
         return ""
 
     @abstractmethod
-    def tables(self, results: Sequence[Result], label: Labeller, margin: float) -> dict[str, Table]:
+    def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
         """By file name, the main one first."""
 
 
-def compare_outcomes(result: Result, outcomes: list[tuple[bool, bool]]) -> None:
-    """The figures of a two-by-two table, from whether each pair's baseline and treatment succeeded."""
+def compare_outcomes(result: Result, outcomes: list[tuple[bool, bool]], ties: int) -> tuple[int, int]:
+    """From whether each pair's reference and candidate succeeded. Returns the pairs that were gained and lost."""
     table, n = Counter(outcomes), len(outcomes)
     both, gained, lost = table[True, True], table[False, True], table[True, False]
-    result.both, result.treatment_only, result.baseline_only, result.neither = (both, gained, lost, table[False, False])
-    result.rate_baseline, result.rate_treatment = (both + lost) / n, (both + gained) / n
-    result.rate_baseline_low, result.rate_baseline_high = paired.wilson_interval(both + lost, n)
-    result.rate_treatment_low, result.rate_treatment_high = paired.wilson_interval(both + gained, n)
-    result.difference = (gained - lost) / n
-    result.ci_low, result.ci_high = paired.tango_interval(gained, lost, n, result.level)
-    result.p_exact, result.p_mid = paired.mcnemar_exact(gained, lost), paired.mcnemar_mid_p(gained, lost)
+    reference, candidate = (Estimate(won / n, *paired.wilson_interval(won, n)) for won in (both + lost, both + gained))
+    mid_p = paired.mcnemar_mid_p(gained, lost)
+    result.outcomes = Outcomes(both, gained, lost, table[False, False], ties, reference, candidate, mid_p)
+    result.over_pairs = Difference(Estimate((gained - lost) / n, *paired.tango_interval(gained, lost, n, result.level)))
+    result.p = paired.mcnemar_exact(gained, lost)
+    return gained, lost
 
 
 def state_p(p: float | None) -> str:
@@ -135,17 +138,17 @@ def state_p(p: float | None) -> str:
 
 
 def state_change(result: Result, span: str, margin: str, several: bool) -> str:
-    """The conclusion in words. `span` says where the change lies, and `margin` gives the margin in points."""
+    """The verdict in words. `span` says where the change lies, and `margin` gives the margin in points."""
     limit = f"{margin}-point margin"
-    if result.conclusion is None:
+    if result.verdict is None:
         return f"No verdict until the wave is finished. So far {span}."
-    if result.conclusion == "inconclusive":
+    if result.verdict == "inconclusive":
         return f"Inconclusive: {span}, which allows both no loss and one beyond the {limit}."
-    if result.conclusion == "worse":
-        beyond = (result.change[2] or 0) < -(result.margin or math.inf)
+    if result.verdict == "worse":
+        beyond = (result.difference.estimate.high or 0) < -result.rule.margin
         return f"Worse: {span}, which shows a loss {'beyond' if beyond else 'that may exceed'} the {limit}."
     finding = f"Preserved: {span}, which rules out a loss beyond the {limit}"
-    survives = result.preserved_after_holm if result.measure == "majority" else result.mean_preserved_after_holm
+    survives = result.difference.survives_holm
     if not several or survives is None:
         return f"{finding}."
     return f"{finding}; this {'survives' if survives else 'does not survive'} Holm's correction."
@@ -164,10 +167,10 @@ def sides_header(results: Sequence[Result]) -> tuple[str, str]:
 
 
 def side_names(result: Result) -> dict[str, str]:
-    """What a row calls each side of its contrast."""
+    """What a row calls each side of its comparison."""
     if result.sides == ("the baseline", "the treatment"):
-        return {"baseline": "baseline", "treatment": "treatment"}
-    return {"baseline": result.reference, "treatment": result.candidate}
+        return {"reference": "baseline", "candidate": "treatment"}
+    return {"reference": result.reference, "candidate": result.candidate}
 
 
 def state_level(results: Sequence[Result]) -> str:

@@ -7,15 +7,15 @@ from annotation.questions.base import (
     Field,
     Labeller,
     Means,
+    Method,
     QuestionKind,
-    Telling,
     Words,
     capital,
     compare_outcomes,
     sides_header,
     state_p,
 )
-from annotation.result import Result, Yardstick
+from annotation.result import DecisionRule, Result
 from annotation.spec import Question
 from generation.presentation.tables import Table, number, p_value
 
@@ -53,31 +53,33 @@ class Preference(QuestionKind):
     def describe_answers(self, question: Question, words: Words) -> str:
         return "one of the two, or no preference" if question.tie else "one of the two"
 
-    def tell(self, yardstick: Yardstick) -> Telling:
-        return Telling(
+    def method(self, rule: DecisionRule) -> Method:
+        return Method(
             "a pair goes to the text with more votes, and the systems are compared with the exact sign test, "
             "with no margin and no verdict.",
             aggregation="the side with more votes in each pair",
             test="the exact sign test",
         )
 
-    def compare(self, result: Result, means: Means, margin: float) -> None:
-        result.measure = result.margin = None
-        compare_outcomes(result, [(baseline > treatment, treatment > baseline) for baseline, treatment in means])
-        result.ties = result.neither
+    def compare(self, result: Result, means: Means) -> None:
+        outcomes = [(reference > candidate, candidate > reference) for reference, candidate in means]
+        compare_outcomes(result, outcomes, ties=outcomes.count((False, False)))
 
-    def sentence(self, result: Result, margin: float, several: bool) -> str:
+    def sentence(self, result: Result, several: bool) -> str:
         reference, candidate = result.sides
-        wins = f"{result.treatment_only} of {result.n_pairs} pairs and {reference} {result.baseline_only}"
-        better, worse, tie = (result.answers["treatment"].get(answer, 0) for answer in ("better", "worse", "tie"))
+        outcomes = result.outcomes
+        wins = f"{outcomes.candidate_only} of {result.n_pairs} pairs and {reference} {outcomes.reference_only}"
+        better, worse, tie = (result.answers["candidate"].get(answer, 0) for answer in ("better", "worse", "tie"))
         votes = f"{better} for {candidate}, {worse} for {reference} and {tie} for neither"
-        return f"{capital(candidate)} wins {wins} (sign test {state_p(result.p_exact)}). The votes are {votes}."
+        return f"{capital(candidate)} wins {wins} (sign test {state_p(result.p)}). The votes are {votes}."
 
-    def tables(self, results: Sequence[Result], label: Labeller, margin: float) -> dict[str, Table]:
+    def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
         table = Table("Preferences", ["Comparison", "Pairs", *sides_header(results), "Tied", "p", "Holm"])
         for r in results:
-            wins = (number(count, 0) for count in (r.treatment_only, r.baseline_only, r.ties))
-            table.add(label(r), str(r.n_pairs), *wins, p_value(r.p_exact), p_value(r.p_holm))
+            wins = (
+                number(count, 0) for count in (r.outcomes.candidate_only, r.outcomes.reference_only, r.outcomes.ties)
+            )
+            table.add(label(r), str(r.n_pairs), *wins, p_value(r.p), p_value(r.p_holm))
         table.notes = [
             "Pairs in which a system got more votes than the other. p: the exact sign test. "
             "Holm: that p, corrected over a question's comparisons."

@@ -8,8 +8,8 @@ from annotation.questions.base import (
     Field,
     Labeller,
     Means,
+    Method,
     QuestionKind,
-    Telling,
     Words,
     side_names,
     sides_header,
@@ -18,10 +18,9 @@ from annotation.questions.base import (
     state_p,
     verdict_cell,
 )
-from annotation.result import Result, Yardstick
+from annotation.result import DecisionRule, Difference, Estimate, Result
 from annotation.spec import Measure, Question
 from annotation.stats import paired
-from generation.formats import FIRST_FORMAT
 from generation.presentation.tables import Table, number, p_value, with_interval
 
 MAX_POINTS_SHOWN = 11
@@ -59,42 +58,39 @@ class Scale(QuestionKind):
         lowest, highest = self.bounds(question)
         return "; ".join([f"from {lowest} to {highest}", *self.ends(question, words)])
 
-    def yardstick(self, question: Question, margin: float, measure: Measure, format: int) -> Yardstick:
-        """A scale has no majority. A plan of the first format fixed no margin for it, and so draws no conclusion."""
-        yardstick = super().yardstick(question, margin, measure, format)
-        return yardstick._replace(measure=None if format == FIRST_FORMAT else "share")
+    def rule(self, question: Question, margin: float, measure: Measure) -> DecisionRule:
+        return super().rule(question, margin, "share")  # a scale has no majority
 
-    def tell(self, yardstick: Yardstick) -> Telling:
+    def method(self, rule: DecisionRule) -> Method:
         method = "each text's scores are averaged, and the pairs' means are compared with Wilcoxon's signed-rank test"
         method, test = f"{method} (Wilcoxon, 1945).", "Wilcoxon's signed-rank test"
-        if yardstick.measure is None:
+        if rule.measure is None:
             method += " The mean difference has Student's 95% interval. No margin was fixed, so there is no verdict."
         else:
-            interval = f"an interval that allows for texts and raters, against a {yardstick.margin:g}-point margin"
+            interval = f"an interval that allows for texts and raters, against a {rule.margin:g}-point margin"
             method += f" The verdict rests on the mean difference within pairs, with {interval}."
             test += f", and {interval}"
-        return Telling(method, "each text's mean", test)
+        return Method(method, "each text's mean", test)
 
-    def compare(self, result: Result, means: Means, margin: float) -> None:
-        differences = sorted(treatment - baseline for baseline, treatment in means)
-        result.mean_baseline, result.mean_treatment = (fmean(side) for side in zip(*means, strict=True))
-        result.difference = fmean(differences)
-        result.ci_low, result.ci_high = paired.mean_interval(differences) or (None, None)
-        result.p_wilcoxon = paired.wilcoxon_p(differences)
+    def compare(self, result: Result, means: Means) -> None:
+        differences = sorted(candidate - reference for reference, candidate in means)
+        result.over_pairs = Difference(Estimate(fmean(differences), *paired.mean_interval(differences) or ()))
+        result.p = paired.wilcoxon_p(differences)
 
-    def sentence(self, result: Result, margin: float, several: bool) -> str:
+    def sentence(self, result: Result, several: bool) -> str:
         reference, candidate = result.sides
-        own, other = number(result.mean_treatment), number(result.mean_baseline)
+        own, other = number(result.candidate_mean), number(result.reference_mean)
         means = f"The mean is {own} for {candidate} and {other} for {reference}"
         if not result.names_systems:
             means = f"The treatment's mean is {own} against the baseline's {other}"
-        finding = f"{means} (Wilcoxon {state_p(result.p_wilcoxon)})."
-        if result.mean_ci_low is None or result.measure is None:
+        finding = f"{means} (Wilcoxon {state_p(result.p)})."
+        _, low, high = result.difference.estimate
+        if low is None or result.rule.measure is None:
             return finding
-        span = f"the change lies within {number(result.mean_ci_low, 2, '+')} to {number(result.mean_ci_high, 2, '+')}"
-        return f"{finding} {state_change(result, f'{span} points', f'{result.margin:g}', several)}"
+        span = f"the change lies within {number(low, 2, '+')} to {number(high, 2, '+')} points"
+        return f"{finding} {state_change(result, span, f'{result.rule.margin:g}', several)}"
 
-    def tables(self, results: Sequence[Result], label: Labeller, margin: float) -> dict[str, Table]:
+    def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
         return {"scales": _means(results, label), "distributions": _distributions(results, label)}
 
 
@@ -109,14 +105,14 @@ def scale_ends(question: Question, words: Words, bounds: tuple[int, int] | None 
 def _means(results: Sequence[Result], label: Labeller) -> Table:
     table = Table("Scales", ["Comparison", "Pairs", *sides_header(results), "Difference", "p", "Holm", "Verdict"])
     for r in results:
-        difference = with_interval(*(number(value, 2, "+") for value in r.change))
-        means = number(r.mean_treatment), number(r.mean_baseline)
-        tests = p_value(r.p_wilcoxon), p_value(r.p_holm)
-        table.add(label(r), str(r.n_pairs), *means, difference, *tests, verdict_cell(r.conclusion))
-    if not any(result.measure for result in results):
+        difference = with_interval(*(number(value, 2, "+") for value in r.difference.estimate))
+        means = number(r.candidate_mean), number(r.reference_mean)
+        tests = p_value(r.p), p_value(r.p_holm)
+        table.add(label(r), str(r.n_pairs), *means, difference, *tests, verdict_cell(r.verdict))
+    if not any(result.rule.measure for result in results):
         table.notes = [f"Means over texts, and their difference with Student's 95% interval. {TESTS}"]
         return table
-    margins = " and ".join(dict.fromkeys(f"−{r.margin:g} for {r.question}" for r in results if r.margin))
+    margins = " and ".join(dict.fromkeys(f"−{r.rule.margin:g} for {r.question}" for r in results))
     table.notes = [
         f"Means over texts, and their difference. {state_level(results)}, which allow for both texts and raters. "
         f"Preserved means that the interval lies above {margins}. {TESTS}"
@@ -132,7 +128,7 @@ def _distributions(results: Sequence[Result], label: Labeller) -> Table:
     table = Table("Answers at each point", ["Comparison", "Texts", *points], labels=2)
     if len(points) <= MAX_POINTS_SHOWN:
         for result in rated:
-            for side in ("treatment", "baseline"):
+            for side in ("candidate", "reference"):
                 counts = (str(result.answers[side].get(point, 0)) for point in points)
                 table.add(label(result), side_names(result)[side], *counts)
     return table

@@ -29,5 +29,5 @@ class Slider(Scale):
     def simulate(self, question: Question, good: Sequence[bool], rng: random.Random) -> list[str]:
         return [str(rng.randint(51, 100) if is_good else rng.randint(0, 50)) for is_good in good]
 
-    def tables(self, results: Sequence[Result], label: Labeller, margin: float) -> dict[str, Table]:
-        return {"sliders": replace(super().tables(results, label, margin)["scales"], title="Scores from 0 to 100")}
+    def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
+        return {"sliders": replace(super().tables(results, label)["scales"], title="Scores from 0 to 100")}

@@ -2,14 +2,13 @@
 
 import random
 from collections.abc import Sequence
-from statistics import fmean
 
 from annotation.questions.base import (
     Field,
     Labeller,
     Means,
+    Method,
     QuestionKind,
-    Telling,
     Words,
     compare_outcomes,
     sides_header,
@@ -18,7 +17,7 @@ from annotation.questions.base import (
     state_p,
     verdict_cell,
 )
-from annotation.result import Result, SystemResult, Yardstick
+from annotation.result import DecisionRule, Difference, Result, SystemResult
 from annotation.spec import Question
 from annotation.stats import paired
 from generation.presentation.tables import Table, number, p_value, percent, with_interval
@@ -50,10 +49,10 @@ class YesNo(QuestionKind):
     def describe_answers(self, question: Question, words: Words) -> str:
         return "yes or no"
 
-    def tell(self, yardstick: Yardstick) -> Telling:
-        margin = f"a margin of {100 * yardstick.margin:g} percentage points"
-        if yardstick.measure == "share":
-            return Telling(
+    def method(self, rule: DecisionRule) -> Method:
+        margin = f"a margin of {100 * rule.margin:g} percentage points"
+        if rule.measure == "share":
+            return Method(
                 "the measure is the share of yes answers. The verdict rests on its mean difference within pairs, "
                 f"against {margin}, with an interval that allows for texts and raters: Tango's (Tango, 1998), at as "
                 "many independent pairs as give the same standard error. The exact McNemar test (McNemar, 1947) on "
@@ -61,7 +60,7 @@ class YesNo(QuestionKind):
                 aggregation="each text's share of yes answers",
                 test=f"an interval that allows for texts and raters, against {margin}; also exact and mid-p McNemar",
             )
-        return Telling(
+        return Method(
             "a text counts as yes when more than half of its raters say so. Systems are compared with the exact "
             "McNemar test (McNemar, 1947), and the verdict rests on Tango's interval (Tango, 1998) for the difference "
             f"in these rates, against {margin}.",
@@ -74,48 +73,52 @@ class YesNo(QuestionKind):
         system.rate = fluent / len(means)
         system.rate_low, system.rate_high = paired.wilson_interval(fluent, len(means))
 
-    def compare(self, result: Result, means: Means, margin: float) -> None:
-        compare_outcomes(result, [(baseline > 0.5, treatment > 0.5) for baseline, treatment in means])
-        result.ties = sum(mean == 0.5 for both in means for mean in both)
-        result.share_baseline, result.share_treatment = (fmean(side) for side in zip(*means, strict=True))
-        gained, lost = result.treatment_only or 0, result.baseline_only or 0
-        result.verdict = paired.verdict(result.ci_low or 0, result.ci_high or 0, margin)
-        result.p_noninferiority = paired.noninferiority_p(gained, lost, len(means), margin)
+    def compare(self, result: Result, means: Means) -> None:
+        outcomes = [(reference > 0.5, candidate > 0.5) for reference, candidate in means]
+        gained, lost = compare_outcomes(result, outcomes, ties=sum(both.count(0.5) for both in means))
+        p = paired.noninferiority_p(gained, lost, len(means), result.rule.margin)
+        result.over_pairs = Difference(result.over_pairs.estimate, p)
 
-    def sentence(self, result: Result, margin: float, several: bool) -> str:
-        low, high = (percent(limit, 1, "+") for limit in result.change[1:])
-        if result.change[1] is None:
+    def sentence(self, result: Result, several: bool) -> str:
+        low, high = (percent(limit, 1, "+") for limit in result.difference.estimate[1:])
+        if result.difference.estimate.low is None:
             return "One pair gives no interval."
-        change = "the change" if result.measure == "majority" else "the change in the share of yes answers"
-        finding = state_change(result, f"{change} lies within {low} to {high} points", f"{100 * margin:g}", several)
-        if result.measure == "majority" and result.verdict == "worse" and (result.p_exact or 0) > 0.05:
-            return f"{finding} The exact test, which is more cautious, is not significant ({state_p(result.p_exact)})."
+        change = "the change" if result.rule.measure == "majority" else "the change in the share of yes answers"
+        finding = state_change(
+            result, f"{change} lies within {low} to {high} points", f"{100 * result.rule.margin:g}", several
+        )
+        if result.rule.measure == "majority" and result.verdict == "worse" and (result.p or 0) > 0.05:
+            return f"{finding} The exact test, which is more cautious, is not significant ({state_p(result.p)})."
         return finding
 
     def caveat(self, result: Result) -> str:
-        if result.measure == "majority" and result.verdict and result.too_few_raters:
+        if result.rule.measure == "majority" and result.verdict and result.raters.too_few:
             return _few_raters(result)
         return super().caveat(result)
 
-    def tables(self, results: Sequence[Result], label: Labeller, margin: float) -> dict[str, Table]:
-        verdicts = [("extended", _extended(results, label, margin)), ("shares", _shares(results, label, margin))]
-        if any(result.measure == "share" for result in results):
+    def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
+        verdicts = [("extended", _extended(results, label)), ("shares", _shares(results, label))]
+        if any(result.rule.measure == "share" for result in results):
             verdicts.reverse()
         return dict(verdicts) | {"table5": _table5(results, label), "counts": _counts(results, label)}
 
 
 def _few_raters(result: Result) -> str:
-    if result.effective_raters == 1 or result.mean_ci_low is None:
-        return f"This rests on {_people(result.n_raters)} and says nothing about what others would answer."
-    most = round(result.effective_raters or 0)
-    basis = f"mostly on {most} of its {result.n_raters} raters"
-    if most > 0.75 * result.n_raters:
-        basis = f"on {_people(result.n_raters)}"
-    low, high = (percent(limit, 1, "+") for limit in (result.mean_ci_low, result.mean_ci_high))
+    if result.raters.effective == 1 or result.over_raters.estimate.low is None:
+        return f"This rests on {_people(result.raters.people)} and says nothing about what others would answer."
+    most = round(result.raters.effective or 0)
+    basis = f"mostly on {most} of its {result.raters.people} raters"
+    if most > 0.75 * result.raters.people:
+        basis = f"on {_people(result.raters.people)}"
+    low, high = (percent(limit, 1, "+") for limit in result.over_raters.estimate[1:])
     return (
         f"This rests {basis}, too few to speak for others. Allowing for raters, the change in the share of yes "
-        f"answers lies within {low} to {high} points ({result.mean_verdict})."
+        f"answers lies within {low} to {high} points ({result.verdict_by(result.over_raters)})."
     )
+
+
+def _margins(results: Sequence[Result]) -> str:
+    return " and ".join(dict.fromkeys(f"−{100 * result.rule.margin:g}" for result in results))
 
 
 def _people(count: int) -> str:
@@ -126,9 +129,9 @@ def _table5(results: Sequence[Result], label: Labeller) -> Table:
     sides = (f"{side} %" for side in sides_header(results))
     table = Table("Fluency", ["Comparison", "Pairs", "κ S1", "κ S2", *sides, "p"])
     for result in results:
-        kappas = (number(result.agreement[group].kappa) for group in ("s1", "s2"))
-        rates = percent(result.rate_treatment), percent(result.rate_baseline)
-        table.add(label(result), str(result.n_pairs), *kappas, *rates, p_value(result.p_exact))
+        kappas = (number(result.agreement[group].kappa) for group in ("first", "second"))
+        rates = percent(result.outcomes.candidate.value), percent(result.outcomes.reference.value)
+        table.add(label(result), str(result.n_pairs), *kappas, *rates, p_value(result.p))
     table.notes = [
         "Texts that more than half of their raters answered yes to, Fleiss' κ for the text shown first (S1) and "
         "second (S2), and the exact McNemar test. A large p does not show that nothing was lost."
@@ -136,45 +139,45 @@ def _table5(results: Sequence[Result], label: Labeller) -> Table:
     return table
 
 
-def _extended(results: Sequence[Result], label: Labeller, margin: float) -> Table:
+def _extended(results: Sequence[Result], label: Labeller) -> Table:
     candidate, reference = sides_header(results)
     header = ["Comparison", f"{candidate} %", f"{reference} %", "Difference", "p", "Mid-p", "Holm", "Verdict"]
     table = Table("Differences and verdicts", header)
     for r in results:
         table.add(
             label(r),
-            with_interval(*map(percent, (r.rate_treatment, r.rate_treatment_low, r.rate_treatment_high))),
-            with_interval(*map(percent, (r.rate_baseline, r.rate_baseline_low, r.rate_baseline_high))),
-            with_interval(*(percent(value, 1, "+") for value in (r.difference, r.ci_low, r.ci_high))),
-            *map(p_value, (r.p_exact, r.p_mid, r.p_holm)),
-            verdict_cell(r.verdict),
+            with_interval(*map(percent, r.outcomes.candidate)),
+            with_interval(*map(percent, r.outcomes.reference)),
+            with_interval(*(percent(value, 1, "+") for value in r.over_pairs.estimate)),
+            *map(p_value, (r.p, r.outcomes.p_mid, r.p_holm)),
+            verdict_cell(r.verdict_by(r.over_pairs)),
         )
     table.notes = [
         f"{state_level(results)}: Wilson's for the rates, Tango's for {candidate} minus {reference}, "
-        f"in points. Preserved means that the interval lies above −{100 * margin:g} points. "
+        f"in points. Preserved means that the interval lies above {_margins(results)} points. "
         "p and Mid-p: McNemar's test. Holm: p, corrected over a question's comparisons."
     ]
-    if any(result.measure == "share" for result in results):
+    if any(result.rule.measure == "share" for result in results):
         table.notes.append("The study goes by the shares of yes answers, and not by these verdicts.")
-    if few := [label(r).text for r in results if r.verdict and r.too_few_raters]:
+    if few := [label(r).text for r in results if r.verdict_by(r.over_pairs) and r.raters.too_few]:
         listed = "; ".join(few) if len(few) <= MAX_LISTED else f"{len(few)} of these rows"
         which = "These verdicts rest" if len(few) == len(results) else f"The verdicts of {listed} rest"
         table.notes.append(f"{which} on too few people to speak for others: see the shares of yes answers.")
     return table
 
 
-def _shares(results: Sequence[Result], label: Labeller, margin: float) -> Table:
+def _shares(results: Sequence[Result], label: Labeller) -> Table:
     candidate, reference = sides_header(results)
     header = ["Comparison", "Pairs", "Raters", f"{candidate} %", f"{reference} %", "Difference", "Verdict"]
     table = Table("Shares of yes answers", header)
     for r in results:
-        change = (percent(value, 1, "+") for value in (r.mean_difference, r.mean_ci_low, r.mean_ci_high))
-        shares = percent(r.share_treatment), percent(r.share_baseline)
-        counts = str(r.n_pairs), str(r.n_raters)
-        table.add(label(r), *counts, *shares, with_interval(*change), verdict_cell(r.mean_verdict))
+        change = (percent(value, 1, "+") for value in r.over_raters.estimate)
+        shares = percent(r.candidate_mean), percent(r.reference_mean)
+        counts = str(r.n_pairs), str(r.raters.people)
+        table.add(label(r), *counts, *shares, with_interval(*change), verdict_cell(r.verdict_by(r.over_raters)))
     table.notes = [
         f"{state_level(results)}, which allow for both texts and raters, of {candidate} minus "
-        f"{reference}, in points. Preserved means that the interval lies above −{100 * margin:g} points."
+        f"{reference}, in points. Preserved means that the interval lies above {_margins(results)} points."
     ]
     return table
 
@@ -183,7 +186,7 @@ def _counts(results: Sequence[Result], label: Labeller) -> Table:
     header = ["Comparison", "Both", *(f"{side} only" for side in sides_header(results)), "Neither", "Tied texts"]
     table = Table("Pairs by which text was judged yes", header)
     for r in results:
-        counts = (r.both, r.treatment_only, r.baseline_only, r.neither, r.ties)
+        counts = r.outcomes[:5]
         table.add(label(r), *(number(count, 0) for count in counts))
     table.notes = ["A text with as many yes as no is tied, and counts as no."]
     return table

@@ -5,12 +5,10 @@ a rating for each cell, and `answers` each question's kind. If the columns are u
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from annotation.collecting.ratings import Rating
-from annotation.contrasts import BASELINE
+from annotation.models import BASELINE
 from annotation.ratings_files.answers import find_kind
 from annotation.ratings_files.guessing import advice
 from annotation.ratings_files.recipe import Recipe
@@ -32,18 +30,6 @@ class RatingsFile:
     missing: int
     simulated: bool
     summary: str
-
-
-def read_ratings(
-    file: InputFile,
-    baseline: str = BASELINE,
-    columns: Mapping[str, str | Sequence[str]] | None = None,
-    scales: Collection[str] = (),
-    **others: Any,
-) -> RatingsFile:
-    """`columns` maps our names to the file's. `scales` names questions on a scale. `others` are those of a Recipe."""
-    listed = {role: [names] if isinstance(names, str) else names for role, names in (columns or {}).items()}
-    return follow_recipe(file, Recipe(baseline, listed, scales=scales, **others), file.name)
 
 
 def follow_recipe(file: InputFile, recipe: Recipe, path: str) -> RatingsFile:

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.contrasts import BASELINE, Wanted
-from annotation.spec import Measure
+from annotation.models import BASELINE
+from annotation.spec import Contrasts, Measure
 from generation.errors import UserError, suggest
 from generation.inputs.files.inputs import InputFile
 
@@ -33,7 +33,7 @@ class Recipe:
     repeats: str | None = None
     rater_case: str | None = None
     # How the ratings are then judged.
-    contrasts: Wanted = "reference"
+    contrasts: Contrasts = "reference"
     measure: Measure = "majority"
     margin: float = DEFAULT_MARGIN
     margins: Mapping[str, float] = field(default_factory=dict)  # of scales, in points

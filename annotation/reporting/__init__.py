@@ -1,1 +1,1 @@
-"""From ratings to one report, and its tables, figures and files."""
+"""A report as tables, figures, sentences and files."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
 from annotation.analysis.report import Report
-from annotation.contrasts import BASELINE
+from annotation.models import BASELINE
 from annotation.result import Result
 
 OPENINGS = {
@@ -26,7 +26,7 @@ OPENINGS = {
     "amendments": "Changes to the human evaluation after its plan was frozen, and whether results were visible",
 }
 WITH_EXCLUDED = "-with-excluded"
-OF_NO_CONTRAST = ("systems", "ranking", "overall-agreement", "score-agreement", "amendments")
+OF_NO_COMPARISON = ("systems", "ranking", "overall-agreement", "score-agreement", "amendments")
 MAX_QUOTED, QUOTED_LENGTH = 3, 150
 
 
@@ -35,7 +35,7 @@ def caption_of(name: str, report: Report, results: Sequence[Result]) -> str:
     opening = OPENINGS[name.removesuffix(WITH_EXCLUDED)]
     if name.endswith(WITH_EXCLUDED):
         opening += ", with the excluded annotators in place of their replacements"
-    sides = [] if name in OF_NO_CONTRAST else _sides(report, results)
+    sides = [] if name in OF_NO_COMPARISON else _sides(report, results)
     return " ".join([f"{report.caption(opening)}.", *_questions(report, results), *sides])
 
 

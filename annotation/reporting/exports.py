@@ -1,8 +1,7 @@
 """The files that a report contributes to an export. Annotators appear under pseudonyms only."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, fields
-from itertools import chain, product
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +9,20 @@ from django.contrib.staticfiles import finders
 from django.db.models import F
 from django.template.loader import render_to_string
 
+from annotation.analysis.columns import as_csv_row
 from annotation.analysis.report import SIMULATED, Report
 from annotation.collecting.amendments import version_seen
 from annotation.collecting.page_forms import item_page
-from annotation.collecting.ratings import Rating, pair_name
-from annotation.collecting.waves import comparisons_in, going_on
-from annotation.design.randomisation import make_item, order_of
-from annotation.models import Pair, Protocol
+from annotation.collecting.ratings import Rating
+from annotation.collecting.waves import opened_pairs
+from annotation.design.randomisation import Item
+from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
 from annotation.reporting.findings import answers_of
 from annotation.reporting.plots import result_plots
 from annotation.reporting.recompute_plan import LOOK_COLUMNS, look_rows, recompute_script
 from annotation.reporting.tables import report_tables
-from annotation.result import Result, SystemResult
+from annotation.result import SystemResult
 from annotation.wording import direction
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json, workbook_file
@@ -91,22 +91,22 @@ def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         "ratings_uncounted": [(*Rating._fields, "reason"), *((*rating, why) for rating, why in report.uncounted)],
         "pairs": [PAIR_COLUMNS, *_pair_rows(protocol)],
         "annotators": [annotator_columns, *annotators],
-        **({"looks": [LOOK_COLUMNS, *look_rows(protocol, report)]} if report.standing else {}),
+        **({"looks": [LOOK_COLUMNS, *look_rows(protocol, report)]} if report.waves else {}),
     }
 
 
 def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
     mark = {"simulated": SIMULATED} if protocol.simulated else {}
     yield jsonl_file("pairs.jsonl", (dict(zip(PAIR_COLUMNS, row, strict=True)) | mark for row in _pair_rows(protocol)))
-    pair = Pair.objects.filter(questionnaire__protocol=protocol).order_by(
+    page = Page.objects.filter(questionnaire__protocol=protocol).order_by(
         F("withdrawn_by").asc(nulls_first=True), "id"
     )[0]
-    beginning = protocol.spec.show_beginning and pair.questionnaire.comparison.continues
+    beginning = protocol.spec.show_beginning and page.questionnaire.page_set.continues
     context = {
         "words": protocol.words,
         "spec": protocol.spec,
         "simulated": protocol.simulated,
-        "page": item_page(protocol, make_item("pair", pair.pk, pair.placing), beginning),
+        "page": item_page(protocol, Item("rated", page.pk, page.order), beginning),
         "direction": direction(protocol.words["language"]),
         "stylesheet": stylesheet(),
     }
@@ -118,34 +118,21 @@ def stylesheet() -> str:
 
 
 def _result_rows(report: Report) -> Rows:
-    names = [field.name for field in fields(Result)]
-    records, later = [], [*names[names.index("reference") :], "conclusion", "caveat"]
-    for result in report.results:
-        record = report.entry(result)
-        del record["agreement"], record["answers"]
-        for group, agreement in result.agreement.items():
-            record |= {f"{name}_{group}": value for name, value in asdict(agreement).items()}
-        record["interim"] = report.interim
-        for name in later:  # so that the first release's columns keep their places
-            record[name] = record.pop(name)
-        records.append(record)
+    records = [as_csv_row(report.entry(result), interim=report.interim) for result in report.results]
     header = tuple(records[0]) if records else ("name", "question")
-    return list(chain([header], (tuple(record.values()) for record in records)))
+    return [header, *(tuple(record.values()) for record in records)]
 
 
 def _pair_rows(protocol: Protocol) -> Iterator[tuple]:
-    """A row for each contrast on each page, with its reference as the baseline and its candidate as the treatment."""
-    opened = going_on(protocol)
-    for comparison in comparisons_in(protocol):
-        pairs = Pair.objects.filter(questionnaire__comparison=comparison).select_related("questionnaire")
-        for pair, contrast in product(pairs.order_by("number"), comparison.contrasts):
-            places = [comparison.system_names.index(system) for system in (contrast.reference, contrast.candidate)]
-            texts, questionnaire = [pair.texts[place] for place in places], pair.questionnaire
-            if None in texts or contrast.name not in opened.get(questionnaire.wave, ()):
-                continue
-            positions = [order_of(pair.placing).index(place) for place in places]
-            yield (
-                *(comparison.name, pair_name(pair.number), questionnaire.number, pair.source, *texts),
-                *(positions[0] < positions[1], pair.origin, contrast.name, contrast.reference, contrast.candidate),
-                *(questionnaire.wave, pair.withdrawn_by_id is not None),
-            )
+    """A row for each comparison on each page, with its reference as the baseline and its candidate as the treatment."""
+    for comparison, (page, reference, candidate) in opened_pairs(protocol):
+        questionnaire, reference_first = (
+            page.questionnaire,
+            page.order.index(reference.slot) < page.order.index(candidate.slot),
+        )
+        yield (
+            *(comparison.page_set.name, page.name, questionnaire.number, page.source_text, reference.words),
+            *(candidate.words, reference_first, page.source.origin),
+            *(comparison.name, comparison.reference, comparison.candidate),
+            *(questionnaire.wave, page.withdrawn_by_id is not None),
+        )

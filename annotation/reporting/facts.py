@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
 
 from django.db.models import Count
 
 from annotation.analysis.report import Report
-from annotation.collecting.waves import going_on
-from annotation.models import Pair, Protocol
+from annotation.collecting.waves import opened_waves
+from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
 from annotation.planning.advice import describe_power
 from annotation.planning.cost import cost_of
@@ -24,7 +23,6 @@ from annotation.result import Result
 from annotation.spec import EvaluationSpec, Question
 from annotation.stats.forecast import OVERLAP_RATERS
 from annotation.stats.power import detection_power
-from generation.formats import FIRST_FORMAT
 from generation.presentation.tables import number, percent, plural
 
 DESCRIBED = ("Sex", "Language", "Country of residence")
@@ -86,7 +84,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
     counted = [entry for entry in roster if entry.standing == "counted"]
     excluded = [entry for entry in roster if entry.standing == "excluded"]
     minutes = [entry.minutes for entry in counted if entry.minutes is not None]
-    fewest, opened = _fewest_planned(protocol, report), _opened_questionnaires(protocol, report)
+    fewest, opened = _fewest_planned(protocol, report), _opened_questionnaires(protocol)
     discordance = max(TYPICAL_DISCORDANCE, spec.margin)
     kappas = [kappa for kappa in _kappas_of(report.results) if kappa is not None]
     return EvaluationFacts(
@@ -97,7 +95,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         pairs=sum(counts.planned for counts in report.pair_counts.values()),
         identical=sum(counts.identical for counts in report.pair_counts.values()),
         unfinished=sum(counts.unfinished for counts in report.pair_counts.values()),
-        pages=Pair.objects.filter(questionnaire__in=opened, withdrawn_by=None).count(),
+        pages=Page.objects.filter(questionnaire__in=opened, withdrawn_by=None).count(),
         questionnaires=len(opened),
         raters=_raters(spec, fewest),
         exclusion_rules=list(describe_exclusion_rules(spec)),
@@ -112,7 +110,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         margin_points=f"{100 * spec.margin:g}",
         fewest_pairs=fewest,
         power=percent(detection_power(fewest, discordance, spec.margin)),
-        other_power="" if protocol.format == FIRST_FORMAT else describe_power(spec, fewest),
+        other_power=describe_power(spec, fewest),
         discordance=percent(discordance),
         kinds={question.kind for question in spec.questions},
         questions=[describe_question(question, protocol.words, spec.layout) for question in spec.questions],
@@ -126,29 +124,26 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
     )
 
 
-def _opened_questionnaires(protocol: Protocol, report: Report) -> list[int]:
-    opened = going_on(protocol)
-    needed = {(c.comparison, wave) for c in report.contrasts for wave, names in opened.items() if c.name in names}
-    dealt = protocol.questionnaires.values_list("id", "comparison__name", "wave")
-    return [key for key, comparison, wave in dealt if (comparison, wave) in needed]
+def _opened_questionnaires(protocol: Protocol) -> list[int]:
+    opened = opened_waves(protocol).items()
+    needed = {(c.page_set_id, wave) for c in protocol.comparisons for wave, names in opened if c.name in names}
+    dealt = protocol.questionnaires.values_list("id", "page_set", "wave")
+    return [key for key, page_set, wave in dealt if (page_set, wave) in needed]
 
 
 def _fewest_planned(protocol: Protocol, report: Report) -> int:
     later = protocol.questionnaires.filter(wave__gt=planned_waves(protocol))
-    added = dict(later.values_list("comparison__name").annotate(Count("pairs")).order_by())
-    return max(1, min(report.pair_counts[c.name].in_all_waves - added.get(c.comparison, 0) for c in report.contrasts))
+    added = dict(later.values_list("page_set").annotate(Count("pages")).order_by())
+    return max(
+        1, min(report.pair_counts[c.name].in_all_waves - added.get(c.page_set_id, 0) for c in report.comparisons)
+    )
 
 
 def _criterion(question: Question, protocol: Protocol, report: Report) -> Criterion:
     kind = KINDS[question.kind]
     instrument = f"{kind.widget}, {kind.describe_answers(question, protocol.words)}"
-    told, shown = kind.tell(report.yardsticks[question.name]), report.names.of("question", question.name)
+    told, shown = kind.method(report.rules[question.name]), report.names.of("question", question.name)
     return Criterion(question.name, shown, kind.joint, instrument, told.aggregation, told.test)
-
-
-def evaluation_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) -> dict[str, Any]:
-    """`gather_facts` as a dictionary."""
-    return dict(vars(gather_facts(protocol, report, roster)))
 
 
 def _raters(spec: EvaluationSpec, fewest: int) -> str:
@@ -163,11 +158,11 @@ def _raters(spec: EvaluationSpec, fewest: int) -> str:
 def _kappas(report: Report) -> str:
     """Each question's range, and what it is a range of."""
     ranges, gaps = [], False
-    for question in report.yardsticks:
+    for question in report.rules:
         kappas = _kappas_of([result for result in report.results if result.question == question])
         known = [kappa for kappa in kappas if kappa is not None]
         gaps |= None in kappas
-        asked = f" for {report.names.of('question', question)}" if len(report.yardsticks) > 1 else ""
+        asked = f" for {report.names.of('question', question)}" if len(report.rules) > 1 else ""
         if known:
             low, high = number(min(known)), number(max(known))
             ranges.append((low if low == high else f"between {low} and {high}") + asked)
@@ -178,7 +173,7 @@ def _kappas(report: Report) -> str:
 
 
 def _kappas_of(results: Sequence[Result]) -> list[float | None]:
-    return [result.agreement[side].kappa for result in results for side in ("baseline", "treatment")]
+    return [result.agreement[side].kappa for result in results for side in ("reference", "candidate")]
 
 
 def _demographics(people: list[dict[str, str]]) -> str:

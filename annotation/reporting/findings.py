@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotation.analysis.report import Report
+from annotation.collecting.progress import Stage
 from annotation.questions import KINDS
 from annotation.questions.base import QuestionKind
-from annotation.reporting.tables import contrast_label, system_label
-from annotation.result import Result, SystemResult
+from annotation.reporting.tables import comparison_label, system_label
+from annotation.result import Estimate, Result, SystemResult
 from annotation.stats.reliability import Reliability
 from generation.presentation.tables import number, plural, with_interval
-
-Estimate = tuple[float | None, float | None, float | None]  # with its interval
 
 
 class Bar(NamedTuple):
@@ -77,13 +76,13 @@ def next_step(report: Report) -> str:
     """For a study, by its first question."""
     if report.simulated:
         return "These ratings are simulated. If the pages and figures are what you need, publish the study itself."
-    if report.standing and report.standing.awaits_next_wave and report.interim:
+    if report.progress and report.progress.stage == Stage.BETWEEN_WAVES:
         return "Open the next wave, or close the study if the money is spent."
     if report.interim:
         return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
     deciding = [result for result in report.results if result.question == report.results[0].question]
     worse, unsure = (
-        [contrast_label(report, r) for r in deciding if r.conclusion == v] for v in ("worse", "inconclusive")
+        [comparison_label(report, r) for r in deciding if r.verdict == v] for v in ("worse", "inconclusive")
     )
     steps = ["Stop here, pay the annotators and download the export."]
     if worse:
@@ -102,19 +101,21 @@ def _listed(names: Sequence[str]) -> str:
 
 def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> list[Finding]:
     """The bars share one axis, which has room for no change and for the margin."""
-    margins = [-result.margin if result.margin and result.measure else None for result in results]
-    axis = _axis([0, *margins, *(value for result in results for value in result.change)])
+    margins = [-result.rule.margin if result.rule.measure else None for result in results]
+    axis = _axis([0, *margins, *(value for result in results for value in result.difference.estimate)])
     findings = []
     for result, margin in zip(results, margins, strict=True):
         bar = None
         if result.n_pairs:
-            bar = _bar(result.change, axis, kind, "+")._replace(zero=_place(0, axis), margin=_place(margin, axis))
-        findings.append(Finding(result, contrast_label(report, result), bar, *report.sentences(result)))
+            bar = _bar(result.difference.estimate, axis, kind, "+")._replace(
+                zero=_place(0, axis), margin=_place(margin, axis)
+            )
+        findings.append(Finding(result, comparison_label(report, result), bar, *report.sentences(result)))
     return findings
 
 
 def _system_bars(report: Report, systems: Sequence[SystemResult], kind: QuestionKind) -> list[tuple[str, Bar]]:
-    estimates = [(system.mean, system.ci_low, system.ci_high) for system in systems]
+    estimates = [Estimate(system.mean, system.ci_low, system.ci_high) for system in systems]
     axis = _axis([value for estimate in estimates for value in estimate])
     return [(system_label(report, s.name), _bar(own, axis, kind)) for s, own in zip(systems, estimates, strict=True)]
 

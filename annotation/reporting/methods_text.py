@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from annotation.collecting.waves import comparisons_in, going_on
-from annotation.design.display_names import candidate_name, label_contrast
-from annotation.design.systems import Cell, System, describe_steering, fetch_texts, meetings_of, stored_systems
-from annotation.models import Amendment, Pair
+from annotation.analysis.looks import latest_results
+from annotation.collecting.waves import opened_pairs
+from annotation.design.comparisons import systems_in
+from annotation.design.display_names import nameable_systems
+from annotation.design.evaluation import names_systems
+from annotation.design.sample import is_cut_off
+from annotation.design.systems import describe_steering
+from annotation.models import Amendment
 from annotation.publishing.analysis_plan import describe_analysis, describe_exclusion_rules, listed
 from annotation.reporting.facts import EvaluationFacts
 from annotation.result import Result
+from generation.models import GridCell
 from generation.presentation.names import Names
 from generation.presentation.tables import number, percent, plural
 
@@ -24,65 +29,57 @@ def describe_evaluation(facts: EvaluationFacts) -> list[str]:
 
 def _systems(facts: EvaluationFacts) -> Iterator[str]:
     report, names = facts.report, facts.report.names
-    cells: dict[str, dict[Cell | None, None]] = defaultdict(dict)
-    for comparison in comparisons_in(facts.protocol):
-        for name, cell in stored_systems(comparison):
-            cells[name][cell] = None
-    labels = [label_contrast(names, contrast).text for contrast in report.contrasts]
-    if not cells:
-        baseline, treatment = (names.of("system", name) for name in report.contrasts[0][2:])
+    labels, page_sets = [label.text for label in report.labels.values()], facts.protocol.sets
+    if not names_systems(facts.spec, systems_in(page_sets)):
+        baseline, treatment = (names.of("system", name) for name in page_sets[0].systems)
         yield (
             f"The human evaluation had {plural(len(labels), 'comparison')} ({'; '.join(labels)}), of a treatment"
             f"{_aside(treatment, 'ugld', 'treatment')} against its baseline{_aside(baseline, 'baseline')}."
         )
         yield f"The treatment was {facts.treatment or '[what it is]'}."
         return
+    cells: dict[str, dict[GridCell | None, None]] = defaultdict(dict)
+    for name, system in (both for page_set in page_sets for both in page_set.systems.items()):
+        cells[name][system.condition.cell if system.condition else None] = None
     systems = [f"{names.of('system', name)} ({_described(list(own), names)})" for name, own in cells.items()]
     yield f"The human evaluation compared {len(systems)} systems: {listed(systems)}."
-    met = dict.fromkeys((names.of("system", c.candidate), names.of("system", c.reference)) for c in report.contrasts)
-    contrasts = listed([f"{candidate} against {reference}" for candidate, reference in met])
+    met = dict.fromkeys((names.of("system", c.candidate), names.of("system", c.reference)) for c in report.comparisons)
+    match_ups = listed([f"{candidate} against {reference}" for candidate, reference in met])
     shared = [cell for own in cells.values() if len(own) > 1 for cell in own if cell]
     homes = "; ".join(dict.fromkeys(names.home(cell.model, cell.task) for cell in shared))
     within = f", for each model and task ({homes})" if homes else ""
-    yield f"It had {plural(len(labels), 'comparison')}, of a candidate against a reference: {contrasts}{within}."
+    yield f"It had {plural(len(labels), 'comparison')}, of a candidate against a reference: {match_ups}{within}."
 
 
 def _aside(name: str, *plain: str) -> str:
     return "" if name in plain else f" ({name})"
 
 
-def _described(cells: list[Cell | None], names: Names) -> str:
+def _described(cells: list[GridCell | None], names: Names) -> str:
     if not (cell := cells[0]):
         return "texts made elsewhere [how]"
     return describe_steering(cell) if cells[1:] else f"{names.home(cell.model, cell.task)}, {describe_steering(cell)}"
 
 
 def _cut_off(facts: EvaluationFacts) -> Iterator[str]:
-    """Of the generated systems, over the sources on whose pages they stood."""
-    protocol, names = facts.protocol, facts.report.names
-    study = protocol.study.rehearsal_of or protocol.study
-    if not study.generates:
+    """Of the generated systems' texts that stood on a page."""
+    names, labels = facts.report.names, dict[GridCell, str]()
+    cut_off = defaultdict[GridCell, dict[int, bool | None]](dict)  # by text
+    for comparison in facts.report.comparisons:
+        labels |= {
+            s.condition.cell: names.of("system", name) for name, s in nameable_systems(comparison) if s.condition
+        }
+    if not labels:
         return
-    shown, opened = defaultdict(set), going_on(protocol)
-    pairs = Pair.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None)
-    for comparison, wave, source in pairs.values_list(
-        "questionnaire__comparison__name", "questionnaire__wave", "source"
-    ):
-        shown[comparison, wave].add(source)
-    sources, labels = defaultdict[Cell, set[str]](set), {}
-    for contrast, reference, candidate in meetings_of(study):
-        waves = [wave for wave, contrasts in opened.items() if contrast.name in contrasts]
-        for name, cell in (reference, (candidate_name(contrast), candidate.cell)):
-            if cell and waves:
-                labels[cell] = names.of("system", name)
-                sources[cell].update(*(shown[contrast.comparison, wave] for wave in waves))
-    texts, by_key = fetch_texts(study, (System("", cell) for cell in labels)), study.sources.in_bulk()
+    for comparison, pair in opened_pairs(facts.protocol, with_raw_texts=True):
+        for (_, system), shown in zip(comparison.systems, pair.texts, strict=True):
+            if system.condition and not pair.page.withdrawn_by_id:
+                cut_off[system.condition.cell][shown.text_id] = is_cut_off(shown)
     shares, several = [], len({cell[:2] for cell in labels}) > 1
     for cell, label in labels.items():
-        cut = [text.cut_off for key, text in texts[System("", cell)].items() if by_key[key].text in sources[cell]]
-        home = f"{names.home(cell.model, cell.task)}, " if several else ""
-        if any(cut):
-            shares.append(f"{home}{label} {sum(cut):,} of {len(cut):,} ({percent(sum(cut) / len(cut))}%)")
+        home, texts = f"{names.home(cell.model, cell.task)}, " if several else "", len(cut_off[cell])
+        if cut := sum(map(bool, cut_off[cell].values())):
+            shares.append(f"{home}{label} {cut:,} of {texts:,} ({percent(cut / texts)}%)")
     limit = "cut off at the length limit"
     if not shares:
         yield f"No generated text was {limit} as annotators saw it."
@@ -148,17 +145,17 @@ def _people(facts: EvaluationFacts) -> Iterator[str]:
 def _analysis(facts: EvaluationFacts) -> Iterator[str]:
     report = facts.report
     ranked = any(system.strength is not None for system in report.systems)
-    return describe_analysis(facts.spec, facts.protocol.format, facts.comparisons, ranked=ranked, names=report.names)
+    return describe_analysis(facts.spec, facts.comparisons, ranked=ranked, names=report.names)
 
 
 def _stops(facts: EvaluationFacts) -> Iterator[str]:
     report = facts.report
-    if not (standing := report.standing):
+    if not (waves := report.waves):
         return
-    latest = [result for (_, question), result in standing.latest.items() if question == facts.spec.questions[0].name]
-    stops = [f"{label_contrast(report.names, result).text} {_stop(result)}" for result in latest]
+    latest = [r for r in latest_results(report.looks).values() if r.question == facts.spec.questions[0].name]
+    stops = [f"{report.labels[result.name].text} {_stop(result)}" for result in latest]
     yield f"Of the comparisons, {'; '.join(stops)}." if stops else "No look has been taken yet."
-    if standing.extended:
+    if waves.extended:
         yield (
             "The study was then extended, so the final results take all pairs as one sample, with 95% intervals that "
             "do not allow for the looks."
@@ -166,14 +163,14 @@ def _stops(facts: EvaluationFacts) -> Iterator[str]:
 
 
 def _stop(result: Result) -> str:
-    size = (
-        f"{result.n_pairs:,} of {result.planned_pairs:,} planned pairs, critical value {number(result.critical_value)}"
-    )
-    if result.conclusion in ("preserved", "worse"):
-        return f"stopped at look {result.look} as {result.conclusion} ({size})"
-    if result.last_look:
-        return f"ended inconclusive at look {result.look}, its last ({size})"
-    return f"was inconclusive at look {result.look}, the latest that was taken ({size})"
+    look = result.look
+    assert look
+    size = f"{result.n_pairs:,} of {look.planned_pairs:,} planned pairs, critical value {number(look.critical_value)}"
+    if result.verdict in ("preserved", "worse"):
+        return f"stopped at look {look.number} as {result.verdict} ({size})"
+    if look.is_last:
+        return f"ended inconclusive at look {look.number}, its last ({size})"
+    return f"was inconclusive at look {look.number}, the latest that was taken ({size})"
 
 
 def _amendments(facts: EvaluationFacts) -> Iterator[str]:

@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from annotation.analysis.report import Report
-from annotation.design.systems import conditions_of, meetings_of
 from annotation.models import Protocol
 from annotation.questions import KINDS
-from annotation.reporting.tables import contrast_label, result_label, system_label
+from annotation.reporting.tables import comparison_label, result_label, system_label
 from annotation.result import Result, SystemResult
 from annotation.spec import Kind
 from generation.presentation.figures import COLUMN_INCHES, INK, MUTED, Plot, wrap_label
@@ -33,18 +32,14 @@ class _Row(NamedTuple):
 
 
 def coverage_shifts(protocol: Protocol, tables: Sequence[CoverageTable]) -> dict[str, float]:
-    """The shift in token coverage of each contrast that sets a condition against its own baseline."""
+    """The shift in token coverage of each comparison that sets a condition against its own baseline."""
     shifts = {row.condition: row.token_shift.mean for table in tables for row in table.rows if row.token_shift}
-    if not shifts:
-        return {}
-    study = protocol.study
-    conditions = conditions_of(study)
     return {
-        contrast.name: shifts[conditions[cell]]
-        for contrast, reference, candidate in meetings_of(study)
-        if (cell := candidate.cell)
-        and conditions[cell] in shifts
-        and reference.cell == cell._replace(variant="", strength="")
+        comparison.name: shifts[condition]
+        for comparison in protocol.comparisons
+        if (condition := comparison.candidate_system.condition)
+        and condition in shifts
+        and comparison.reference_system.key == condition.cell.baseline
     }
 
 
@@ -70,14 +65,16 @@ def _in_points(kind: Kind, estimate: Sequence[float | None]) -> tuple[float, flo
 def _plot_changes(figure: Figure, report: Report, results: list[Result]) -> None:
     questions = _by_question(results)
     panels = [
-        [_Row(_verdict_label(report, r), *_in_points(r.kind, r.change), MARKS[r.conclusion]) for r in own]
+        [_Row(_verdict_label(report, r), *_in_points(r.kind, r.difference.estimate), MARKS[r.verdict]) for r in own]
         for own in questions.values()
     ]
     for axes, (question, [result, *_]) in zip(_draw_rows(figure, panels), questions.items(), strict=True):
         axes.axvline(0, color=INK, lw=0.7, zorder=1)
         caption = "Change in points"
-        if result.margin and result.measure:
-            axes.axvline(-KINDS[result.kind].points_per_score * result.margin, color=INK, lw=0.7, ls="--", zorder=1)
+        if result.rule.measure:
+            axes.axvline(
+                -KINDS[result.kind].points_per_score * result.rule.margin, color=INK, lw=0.7, ls="--", zorder=1
+            )
             caption += " (dashed: the margin)"
         axes.set(title=wrap_label(_title(report, question), LINE), xlabel=caption)
 
@@ -102,7 +99,7 @@ def _by_question(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
 
 
 def _verdict_label(report: Report, result: Result) -> str:
-    return ": ".join(filter(None, [contrast_label(report, result), result.conclusion]))
+    return ": ".join(filter(None, [comparison_label(report, result), result.verdict]))
 
 
 def _draw_rows(figure: Figure, panels: list[list[_Row]]) -> list[Axes]:
@@ -132,7 +129,7 @@ def _plot_trade(figure: Figure, report: Report, results: list[Result], shifts: M
     axes.axhline(0, color=INK, lw=0.7)
     axes.axhline(-100 * report.margin, color=INK, lw=0.7, ls="--")
     for result, label, (fill, marker) in zip(results, labels, cycle(product((INK, "white"), "osD^vP<>"))):
-        (change, low, high), shift = _in_points(result.kind, result.change), 100 * shifts[result.name]
+        (change, low, high), shift = _in_points(result.kind, result.difference.estimate), 100 * shifts[result.name]
         axes.plot([shift, shift], [low, high], color=MUTED, lw=0.8)
         axes.plot(shift, change, marker, color=INK, mfc=fill, ms=4.5, label=label)
     axes.set(xlabel="Change in token coverage (points)", ylabel="Change in fluency (points)")

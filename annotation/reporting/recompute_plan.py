@@ -7,10 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from annotation.analysis.report import Report
-from annotation.analysis.system_results import group_systems
-from annotation.collecting.ratings import pair_name
-from annotation.contrasts import Contrast
-from annotation.models import Pair, Protocol
+from annotation.models import Comparison, Page, Protocol, page_name
 
 LOOK_COLUMNS = ("look", "comparison", "pair", "annotator")
 EMPTY_PLAN = "PLAN: dict[str, Any] = {}"
@@ -18,9 +15,9 @@ EMPTY_PLAN = "PLAN: dict[str, Any] = {}"
 
 def recompute_script(report: Report) -> str:
     plan = {
-        "questions": {name: (each.kind, each.bounds, each.margin) for name, each in report.yardsticks.items()},
-        "contrasts": [_planned(report, contrast) for contrast in report.contrasts],
-        "groups": group_systems(report.ratings, report.yardsticks),
+        "questions": {name: (each.kind, each.bounds, each.margin) for name, each in report.rules.items()},
+        "contrasts": [_planned(report, comparison) for comparison in report.comparisons],
+        "groups": report.groups,
     }
     script = files("annotation.reporting").joinpath("recompute.py").read_text(encoding="utf-8")
     # The names are users' text, so they go in as data within one string.
@@ -29,24 +26,27 @@ def recompute_script(report: Report) -> str:
 
 def look_rows(protocol: Protocol, report: Report) -> Iterator[tuple[int, str, str, str]]:
     """Each page that a look counted."""
-    pairs = defaultdict(list)
-    for questionnaire, comparison, number, withdrawn_at in Pair.objects.filter(
+    pages = defaultdict(list)
+    for questionnaire, comparison, number, withdrawn_at in Page.objects.filter(
         questionnaire__protocol=protocol
-    ).values_list("questionnaire__number", "questionnaire__comparison__name", "number", "withdrawn_by__at"):
-        pairs[questionnaire].append((comparison, number, withdrawn_at))
-    for look in report.standing.looks if report.standing else []:
+    ).values_list("questionnaire__number", "questionnaire__page_set__name", "number", "withdrawn_by__at"):
+        pages[questionnaire].append((comparison, number, withdrawn_at))
+    for look, _ in report.looks:
         for annotator, questionnaire in look.counted:
-            for comparison, number, withdrawn_at in pairs[questionnaire]:
+            for comparison, number, withdrawn_at in pages[questionnaire]:
                 if not withdrawn_at or withdrawn_at > look.at:
-                    yield look.number, comparison, pair_name(number), annotator
+                    yield look.number, comparison, page_name(number), annotator
 
 
-def _planned(report: Report, contrast: Contrast) -> dict[str, Any]:
-    standing = report.standing
-    recorded = [r for look in (standing.looks if standing else []) for r in look.results if r.name == contrast.name]
-    shown = next((result.look for result in report.results if result.name == contrast.name), None)
-    return contrast._asdict() | {
-        "looks": list(dict.fromkeys((r.look, r.planned_pairs, r.last_look) for r in recorded)),
-        "look_shown": shown,
-        "between_looks": bool(standing and not standing.extended and not shown),
+def _planned(report: Report, comparison: Comparison) -> dict[str, Any]:
+    looks = dict.fromkeys(r.look for _, results in report.looks for r in results if r.name == comparison.name)
+    shown = next((result for result in report.results if result.name == comparison.name), None)
+    return {
+        "name": comparison.name,
+        "comparison": comparison.page_set.name,
+        "reference": comparison.reference,
+        "candidate": comparison.candidate,
+        "looks": [(look.number, look.planned_pairs, look.is_last) for look in looks if look],
+        "look_shown": shown.look.number if shown and shown.look else None,
+        "between_looks": bool(shown and shown.between_looks),
     }

@@ -6,7 +6,8 @@ from dataclasses import replace
 from annotation.analysis.overall_agreement import agreement_table
 from annotation.analysis.report import Report
 from annotation.collecting.amendments import Amended
-from annotation.design.display_names import label_contrast, label_system
+from annotation.design.display_names import Label, label_system
+from annotation.models import PageSet
 from annotation.questions import KINDS
 from annotation.questions.base import Labeller, capital, side_names, verdict_cell
 from annotation.reporting import captions
@@ -20,7 +21,7 @@ ORDER = (
 )
 WITH_EXCLUDED = "With the excluded annotators, in place of their replacements"
 Linker = Callable[[Result], str]
-GROUP_NAMES = {"s1": "shown first", "s2": "shown second"}
+GROUP_NAMES = {"first": "shown first", "second": "shown second"}
 
 
 def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Table]:
@@ -30,7 +31,7 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
 
     def label(result: Result) -> Cell:
         question = [_question_group(report, result.question)] if several else []
-        own = label_contrast(report.names, result)
+        own = report.labels[result.name]
         return Cell(result_label(report, result), link=link(result), groups=(*question, *own.groups), short=own.short)
 
     tables = {
@@ -63,17 +64,24 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
     return {name: tables[name] for name in names if tables[name].rows}
 
 
-def contrast_label(report: Report, result: Result) -> str:
-    return label_contrast(report.names, result).text
+def comparison_label(report: Report, result: Result) -> str:
+    return report.labels[result.name].text
 
 
 def system_label(report: Report, name: str) -> str:
-    group = next((system.group for system in report.systems if system.name == name), "")
-    return label_system(report.names, name, group).text
+    return _system_label(report, next(system for system in report.systems if system.name == name)).text
+
+
+def _system_label(report: Report, system: SystemResult) -> Label:
+    if not system.group:
+        return label_system(report.names, system.name, None)
+    page_sets = (comparison.page_set for comparison in report.comparisons)
+    page_set = next((own for own in page_sets if own.group == system.group), PageSet(group=system.group))
+    return label_system(report.names, system.name.removeprefix(f"{system.group}: "), page_set)
 
 
 def result_label(report: Report, result: Result) -> str:
-    name = contrast_label(report, result)
+    name = comparison_label(report, result)
     return f"{name}, {report.names.of('question', result.question)}" if _several_questions(report) else name
 
 
@@ -85,7 +93,7 @@ def _of_kind(kind: Kind, report: Report, results: Iterable[Result], label: Label
     """A kind sees its results under their display names."""
     own = [(result, report.shown(result)) for result in results if result.kind == kind]
     labels = {(shown.name, shown.question): label(result) for result, shown in own}
-    return KINDS[kind].tables([shown for _, shown in own], lambda r: labels[r.name, r.question], report.margin)
+    return KINDS[kind].tables([shown for _, shown in own], lambda r: labels[r.name, r.question])
 
 
 def _question_group(report: Report, question: str) -> tuple[str, str]:
@@ -93,7 +101,7 @@ def _question_group(report: Report, question: str) -> tuple[str, str]:
 
 
 def _system_cells(report: Report, system: SystemResult) -> tuple[Cell, Cell]:
-    own, question = label_system(report.names, system.name, system.group), _question_group(report, system.question)
+    own, question = _system_label(report, system), _question_group(report, system.question)
     return Cell(own.text, groups=(question, *own.groups), short=own.short), Cell(question[1])
 
 
@@ -139,15 +147,16 @@ def _ranking(report: Report) -> Table:
 
 def _looks(report: Report) -> Table:
     table = Table("Looks", ["Comparison", "Look", "Date", "Pairs", "z", "Difference", "Verdict"])
-    for look in report.standing.looks if report.standing else []:
-        for r in (result for result in look.results if result.question == look.results[0].question):
-            change = with_interval(*(KINDS[r.kind].in_points(value, "+") for value in r.change))
+    for look, results in report.looks:
+        for r in (result for result in results if result.question == results[0].question):
+            assert r.look
+            change = with_interval(*(KINDS[r.kind].in_points(value, "+") for value in r.difference.estimate))
             when = str(look.number) if look.complete else f"{look.number}, at closing"
-            size = f"{r.n_pairs:,} of {r.planned_pairs:,}"
-            own = label_contrast(report.names, r)
+            size = f"{r.n_pairs:,} of {r.look.planned_pairs:,}"
+            own = report.labels[r.name]
             name = Cell(own.text, groups=own.groups, short=own.short)
             table.add(
-                name, when, f"{look.at:%Y-%m-%d}", size, number(r.critical_value), change, verdict_cell(r.conclusion)
+                name, when, f"{look.at:%Y-%m-%d}", size, number(r.look.critical_value), change, verdict_cell(r.verdict)
             )
     table.notes = [
         "Each look as it was recorded, on the first question. Its interval uses the critical value z in place of "
@@ -187,8 +196,8 @@ def _positions(report: Report, label: Labeller) -> Table:
     for r in report.results:
         pairs = report.pair_counts.get(r.name)
         design = (pairs.identical, pairs.unfinished) if pairs else (None, r.one_sided_pairs)
-        scores = number(r.score_s1), number(r.score_s2)
-        table.add(label(r), *(number(count, 0) for count in design), *scores, p_value(r.p_position))
+        scores = number(r.positions.first), number(r.positions.second)
+        table.add(label(r), *(number(count, 0) for count in design), *scores, p_value(r.positions.p))
     asked = {result.kind for result in report.results}
     scoring = [kind.scoring for name, kind in KINDS.items() if name in asked and kind.scoring]
     note = "Identical pairs are kept. The mean answer in each position should not differ; p is from a sign test."
@@ -203,7 +212,7 @@ def _agreement(report: Report, label: Labeller) -> Table:
     for result in (result for result in report.results if result.n_pairs):
         # A choice between two texts is one answer, however it is grouped.
         groups = (
-            {"treatment": "the choice"} if KINDS[result.kind].joint else GROUP_NAMES | side_names(report.shown(result))
+            {"candidate": "the choice"} if KINDS[result.kind].joint else GROUP_NAMES | side_names(report.shown(result))
         )
         for group, texts in groups.items():
             a = result.agreement[group]

@@ -19,7 +19,7 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MeanEstimate:
     """A mean over pairs, with Student's interval. One pair gives no interval, and its `df` is zero."""
 
     value: float
@@ -43,10 +43,6 @@ class Estimate:
             return None
         low, high = self._limits(float(scipy.special.stdtrit(self.df, (1 + level) / 2)))
         return max(low, float(self.bounds[0])), min(high, float(self.bounds[1]))
-
-    def verdict(self, margin: float, level: float = 0.95) -> paired.Verdict:
-        interval = self.interval(level)
-        return paired.verdict(*interval, margin) if interval else "inconclusive"
 
     def noninferiority_p(self, margin: float) -> float:
         """One-sided. It is below 0.025 exactly when the 95% interval lies above minus the margin."""
@@ -72,7 +68,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class _Share(Estimate):
+class _Share(MeanEstimate):
     """Wilson's interval, since Student's is too short near none and all."""
 
     def _limits(self, critical: float) -> tuple[float, float]:
@@ -83,7 +79,7 @@ class _Share(Estimate):
 
 
 @dataclass(frozen=True)
-class _ShareDifference(Estimate):
+class _ShareDifference(MeanEstimate):
     """Tango's interval, since Student's calls too much preserved when few pairs differ."""
 
     discordance: float = 0.0  # the mean size of a pair's difference
@@ -102,7 +98,7 @@ class _ShareDifference(Estimate):
 
 def mean_difference(
     ratings: Iterable[Scored], reference: Hashable, candidate: Hashable, bounds: Bounds = UNBOUNDED
-) -> Estimate | None:
+) -> MeanEstimate | None:
     """Candidate minus reference, over the pairs in which both were rated. None if there is no such pair."""
     sides = {reference: 0, candidate: 1}
     rated = [(pair, rater, sides[system], value) for pair, rater, system, value in ratings if system in sides]
@@ -116,7 +112,7 @@ def mean_difference(
     return estimate
 
 
-def system_mean(ratings: Iterable[Scored], system: Hashable, bounds: Bounds = UNBOUNDED) -> Estimate | None:
+def system_mean(ratings: Iterable[Scored], system: Hashable, bounds: Bounds = UNBOUNDED) -> MeanEstimate | None:
     """The mean over a system's texts, each named by its pair. None if it has no rating."""
     rated = [(pair, rater, 0, value) for pair, rater, name, value in ratings if name == system]
     if not rated:
@@ -125,11 +121,11 @@ def system_mean(ratings: Iterable[Scored], system: Hashable, bounds: Bounds = UN
     return _Share(**vars(estimate)) if bounds == YES_NO else estimate
 
 
-def _estimate(rated: list[Numbered], signs: tuple[int, ...]) -> tuple[Estimate, np.ndarray]:
+def _estimate(rated: list[Numbered], signs: tuple[int, ...]) -> tuple[MeanEstimate, np.ndarray]:
     """With each pair's own value."""
     cells = gather(rated, len(signs))
     values = np.array(signs) @ cells.pair_means
     raters = round(float(1 / (cells.rater_shares**2).sum(axis=1).max()), 6)
     variance, df, between_pairs = variance_of(cells, signs) if len(values) > 1 else (0.0, 0.0, 0.0)
     mean = round(float(values.mean()), 14) + 0.0  # equal systems differ by zero, not by -1e-17
-    return Estimate(mean, math.sqrt(variance), df, len(values), raters, math.sqrt(between_pairs)), values
+    return MeanEstimate(mean, math.sqrt(variance), df, len(values), raters, math.sqrt(between_pairs)), values

@@ -7,12 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.collecting.answering import MAX_COMMENT_LENGTH, intro_pages
-from annotation.collecting.page_forms import Page, item_page, texts_page
+from annotation.collecting.page_forms import PageForm, item_page, texts_page
 from annotation.collecting.seats import seats_to_fill
 from annotation.collecting.waves import pages_to_show
-from annotation.design.randomisation import AnyItem, Placing, order_items
-from annotation.models import Protocol
-from annotation.publishing.publication import Draft, draft_study
+from annotation.design.draft import draft_study
+from annotation.design.randomisation import Item, order_items
+from annotation.models import Page, Protocol
+from annotation.publishing.publication import new_protocol
 from annotation.views.common import show
 from annotation.views.questionnaire import comprehension_field, practice_context, to_feedback
 from annotation.wording import LANGUAGES, fill
@@ -21,11 +22,10 @@ from generation.models import Study
 
 
 def preview_page(request: HttpRequest, study: Study, step: int, following: str, way_out: str) -> HttpResponse:
-    draft = None if hasattr(study, "protocol") else draft_study(study)
-    protocol = draft.protocol() if draft else study.protocol
-    pages, beginning = (draft.hands[0][0], draft.shows_beginning(draft.blocks[0])) if draft else _published(protocol)
+    protocol, pages = _first_questionnaire(study)
+    beginning = protocol.spec.show_beginning and pages[0].questionnaire.page_set.continues
     spec, intro = protocol.spec, ["consent", *intro_pages(protocol.spec)]
-    items = order_items(pages, 1, spec, random.Random(0))
+    items = order_items([(place, page.order) for place, page in enumerate(pages)], 1, spec, random.Random(0))
     ending = ["comment", "done"] if spec.ask_comment else ["done"]
     kinds = intro + ["page"] * len(items) + ending
     if not 1 <= step <= len(kinds) or request.POST.get("consent") == "no":
@@ -44,23 +44,30 @@ def preview_page(request: HttpRequest, study: Study, step: int, following: str, 
     elif kind == "page":
         number = step - len(intro)
         item = items[number - 1]
-        page = _page(protocol, draft, item, beginning)
+        page = _form(protocol, pages, item, beginning)
         title = fill(protocol.words["progress"], number=number, total=len(items))
         context = {"page": page, "title": title, "number": number, "total": len(items)}
     context["model_translated"] = step == 1 and study.language in LANGUAGES and study.language != "en"
     return show(request, protocol, "page" if kind == "practice" else kind, 200, preview=way_out, **context)
 
 
-def _published(protocol: Protocol) -> tuple[list[tuple[int, Placing]], bool]:
-    """The first questionnaire's pages as they stand, and whether they show a beginning."""
-    seat = seats_to_fill(protocol).order_by("questionnaire__number").first()
+def _first_questionnaire(study: Study) -> tuple[Protocol, list[Page]]:
+    """Its pages as they stand, or as they would be published."""
+    if not hasattr(study, "protocol"):
+        draft = draft_study(study)
+        return new_protocol(draft), draft.dealt[0].pages
+    seat = seats_to_fill(study.protocol).order_by("questionnaire__number").first()
     if seat is None:
         raise UserError("All of this study's texts are withdrawn, so there is no questionnaire to show.")
-    return pages_to_show(seat.questionnaire), protocol.spec.show_beginning and seat.questionnaire.comparison.continues
+    orders = dict(pages_to_show(seat.questionnaire))
+    pages = list(seat.questionnaire.pages.filter(pk__in=orders))
+    for page in pages:
+        page.order = orders[page.pk]
+    return study.protocol, pages
 
 
-def _page(protocol: Protocol, draft: Draft | None, item: AnyItem, beginning: bool) -> Page:
-    if draft is None or item.kind != "pair":
+def _form(protocol: Protocol, pages: list[Page], item: Item, beginning: bool) -> PageForm:
+    if item.kind != "rated":
         return item_page(protocol, item, beginning)
-    page = draft.blocks[0].pages[item.key]
-    return texts_page(protocol, page.source, [page.texts[index] or "" for index in item.order], beginning)
+    page = pages[item.key]
+    return texts_page(protocol, page.source_text, [page.texts[slot].words for slot in item.order], beginning)

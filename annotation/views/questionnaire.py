@@ -7,11 +7,12 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
+from annotation.analysis.looks import queue_due_look
 from annotation.collecting import answering, seats
 from annotation.collecting.corrections import correct_page, may_correct
 from annotation.collecting.page_forms import Answers, check_page, item_page, read_answers, tells_apart
 from annotation.collecting.queries import find_under_way, instructions_for, shows_beginning
-from annotation.design.randomisation import make_item
+from annotation.design.randomisation import Item
 from annotation.models import Annotator, Assignment, Protocol
 from annotation.questions.base import Field
 from annotation.spec import Comprehension
@@ -136,7 +137,7 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
     begun = assignment.finished_at or _current_step(assignment)[0] == "page"
     if not begun or not 1 <= number <= min(assignment.answered + 1, total):
         return _go_on(assignment)
-    item = make_item(*assignment.items[number - 1])
+    item = Item(*assignment.items[number - 1])
     if request.method == "POST" and (answers := read_answers(protocol, item, request.POST)):
         return _save(assignment, number, answers, answering.read_note(protocol, request.POST))
     if assignment.finished_at and not may_correct(assignment):
@@ -146,7 +147,7 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
         shown.read(request.POST)  # marks what is missing
         shown.note = answering.read_note(protocol, request.POST)
     elif number <= assignment.answered:
-        answers, shown.note = assignment.responses.values_list("answers", "note").get(page=number)
+        answers, shown.note = assignment.responses.values_list("answers", "note").get(number=number)
         shown.show(answers)
     title = fill(protocol.words["progress"], number=number, total=total)
     back = _url(assignment, "page", number - 1) if number > 1 else ""
@@ -159,6 +160,7 @@ def _save(assignment: Assignment, number: int, answers: Answers, note: str) -> H
         return HttpResponseRedirect(f"{current_url(_find(assignment.token) or assignment)}?late")
     if number < len(assignment.items):
         return HttpResponseRedirect(_url(assignment, "page", number + 1))
+    queue_due_look(assignment.annotator.protocol_id)
     return HttpResponseRedirect(_url(assignment, "resume"))
 
 
@@ -175,6 +177,7 @@ def _earned_code_url(assignment: Assignment) -> str:
 def comment(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if request.method == "POST" and assignment.finished_at and assignment.annotator.protocol.spec.ask_comment:
         answering.save_comment(assignment.annotator, request.POST.get("comment", ""))
+        queue_due_look(assignment.annotator.protocol_id)
         return HttpResponseRedirect(_url(assignment, "done"))
     if _current_step(assignment)[0] != "comment":
         return _go_on(assignment)
@@ -218,7 +221,7 @@ def _more_work(request: HttpRequest, annotator: Annotator) -> dict[str, Any]:
 
 
 def _most_texts(assignment: Assignment) -> int:
-    return max(len(make_item(*item).order) for item in assignment.items)
+    return max(len(Item(*item).order) for item in assignment.items)
 
 
 def _find(token: str) -> Assignment | None:

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-from annotation.collecting import seats
 from annotation.models import Assignment, Withdrawal
+from annotation.paying.withdrawal import withdraw_annotator
 from annotation.views.common import annotator_page, leaving, missing_page, notice, show
 
 
@@ -32,7 +32,7 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     assignment = Assignment.objects.select_related("annotator__protocol").filter(token=token).first()
     if request.POST.get("action") == "withdraw":
         if assignment:
-            seats.withdraw(assignment.annotator)
+            withdraw_annotator(assignment.annotator)
         carried = request.POST.get("id")
         return HttpResponseRedirect(f"{request.path}?{urlencode({'id': carried})}" if carried else request.path)
     if assignment:

@@ -10,19 +10,18 @@ RARER_THAN_ITS_LEMMA = 2.0  # a hundred times
 
 
 @lru_cache(maxsize=4)  # reading a large dictionary takes seconds, and a draft is checked again and again
-def inflect(words: frozenset[str], language: str, *, from_text: bool, improved: bool) -> dict[str, set[str]]:
+def inflect(words: frozenset[str], language: str, *, from_text: bool) -> dict[str, set[str]]:
     """A list's entries are lemmas. Words taken `from_text` are forms, whose lemmas must be looked up."""
     lemma_of = _dictionary(language)
     lemmas = {word: {word} for word in words}
     for word in words if from_text else ():
         lemmas[word].add(lemma_of.get(word, word))
-        if improved:
-            lemmas[word] |= _further_lemmas(word, language, lemma_of)
+        lemmas[word] |= _further_lemmas(word, language, lemma_of)
     forms = {lemma: {lemma} for own in lemmas.values() for lemma in own}
     for form, lemma in lemma_of.items():
         if lemma in forms:
             forms[lemma].add(form)
-    if improved and language == "en":
+    if language == "en":
         forms = {lemma: _english_forms(lemma, listed) for lemma, listed in forms.items()}
     return {word: {form for lemma in own for form in forms[lemma]} for word, own in lemmas.items()}
 
@@ -64,3 +63,10 @@ def _english_forms(lemma: str, listed: set[str]) -> set[str]:
         return whole and form.islower() == lemma.islower() and zipf_frequency(form, "en") > rarest
 
     return {lemma, *table, *filter(is_used, listed)}
+
+
+def describe_dictionary(language: str) -> str:
+    """For the methods text."""
+    if language == "en":
+        return "LemmInflect's table, with those of simplemma's forms that wordfreq finds in use"
+    return "simplemma's dictionary"

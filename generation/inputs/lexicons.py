@@ -11,7 +11,7 @@ from generation.inputs.files.grids import each_sheet
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
 from generation.inputs.files.wordlists import read_families, read_forms, read_words
 from generation.inputs.frequency import commonest, frequent_words
-from generation.inputs.inflection import inflect
+from generation.inputs.inflection import describe_dictionary, inflect
 from generation.inputs.jargon import rank_terms, read_documents
 from generation.spec import LexiconSpec
 
@@ -24,6 +24,7 @@ class Wordlist:
     summary: str
     forms: dict[str, list[str]] = field(default_factory=dict)  # entry -> its forms, itself among them
     scores: dict[str, float] = field(default_factory=dict)
+    inflected_by: str = ""
 
     @property
     def all_forms(self) -> set[str]:
@@ -38,6 +39,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
     tables: list[Mapping[str, Collection[str]]] = [wordlist.forms]
     if spec.inflect:
         tables.append(_inflections(spellings, language, spec))
+        wordlist.inflected_by = describe_dictionary(language)
     if isinstance(spec.forms, str):
         with concerning("lexicon.forms"):
             tables.append(read_forms(one_file(find, spec.forms), Reading()))
@@ -109,4 +111,4 @@ def _spellings(entry: str) -> set[str]:
 def _inflections(spellings: Mapping[str, set[str]], language: str, spec: LexiconSpec) -> dict[str, set[str]]:
     words, from_text = frozenset[str]().union(*spellings.values()), bool(spec.expert or spec.frequent)
     with concerning("lexicon.inflect"):
-        return inflect(words, language, from_text=from_text, improved=spec.inflection == "improved")
+        return inflect(words, language, from_text=from_text)

@@ -1,4 +1,4 @@
-"""Jobs, trials and errands become one table of tasks. An errand keeps its id, which addresses hold."""
+"""Jobs, trials and errands become one table of tasks."""
 
 import django.db.models.deletion
 from django.db import migrations, models

@@ -4,10 +4,11 @@ from generation.models.studies import (
     UNGATED,
     UNGATED_CONTROL,
     Condition,
+    GridCell,
     LanguageModel,
     Lexicon,
     Source,
     Study,
 )
 from generation.models.tasks import Task, WorkerStatus
-from generation.models.texts import ImportedSystem, ImportedText, Output, Score
+from generation.models.texts import Score, System, SystemKey, Text, Trace

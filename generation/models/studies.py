@@ -2,14 +2,16 @@
 
 import math
 from functools import cached_property
-from typing import ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 
 from django.db import models
 from django.utils import timezone
 
-from generation.formats import FIRST_FORMAT
 from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, ScoringSpec
 from generation.steering import Steering, Variant
+
+if TYPE_CHECKING:
+    from generation.models.texts import System
 
 PROMPT_CONTROL, UNGATED_CONTROL = "prompt", "ungated"
 UNGATED = "-ungated"  # ends the name of a variant whose gate is held open
@@ -25,11 +27,10 @@ class Study(models.Model):
     title = models.CharField(max_length=200)
     language = models.CharField(max_length=12)
     seed = models.BigIntegerField()
-    spec = models.JSONField(help_text="The study file's sections, checked and with their defaults.")
-    format = models.PositiveSmallIntegerField(default=FIRST_FORMAT, help_text="Of the settings.")
+    spec = models.JSONField(help_text="The study file's sections, with every setting written out.")
     readings = models.JSONField(default=list, help_text="What was read from each input, in words.")
     checksums = models.JSONField(default=dict, help_text="SHA-256 of each input file.")
-    source_rows = models.PositiveIntegerField(null=True, help_text="In the sources' file, before any was dropped.")
+    source_rows = models.PositiveIntegerField(default=0, help_text="In the sources' file, before any was dropped.")
     rehearsal_of = models.OneToOneField("self", models.CASCADE, null=True, blank=True, related_name="rehearsal")
     created_at = models.DateTimeField(default=timezone.now)
     hidden = models.BooleanField(default=False, help_text="While it is being restored or deleted, bit by bit.")
@@ -64,28 +65,36 @@ class Study(models.Model):
         """False for a study of ready-made pairs."""
         return "sources" in self.spec
 
+    @property
+    def imported_systems(self) -> "models.QuerySet[System]":
+        """Those of [[systems]]."""
+        return self.systems.filter(condition=None, group="")
+
     @cached_property
     def generation(self) -> GenerationSpec:
-        return GenerationSpec.stored(self.spec["generation"], self.format)
+        return GenerationSpec.model_validate(self.spec["generation"])
 
     @cached_property
     def scoring(self) -> ScoringSpec:
-        return ScoringSpec.stored(self.spec.get("scoring", {}), self.format)
+        return ScoringSpec.model_validate(self.spec["scoring"])
 
     @cached_property
     def lexicon_spec(self) -> LexiconSpec:
-        return LexiconSpec.stored(self.spec["lexicon"], self.format)
+        return LexiconSpec.model_validate(self.spec["lexicon"])
 
     @property
     def model_specs(self) -> list[ModelSpec]:
-        return [ModelSpec.stored(model, self.format) for model in self.spec.get("models", [])]
+        return [ModelSpec.model_validate(model) for model in self.spec.get("models", [])]
 
 
 class Source(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="sources")
     number = models.PositiveIntegerField()
-    row = models.PositiveIntegerField(null=True, help_text="Its place among its file's rows, from 0.")
-    text = models.TextField()
+    row = models.PositiveIntegerField(help_text="Its place among its file's rows, from 0.")
+    text = models.TextField(blank=True, help_text="A ready-made pair may come without one.")
+    origin = models.CharField(
+        max_length=200, blank=True, help_text='"source 3", or a ready-made pair\'s id in its file.'
+    )
     word_coverage = models.FloatField(null=True)
     # Either of these keeps it from the annotators, in every system.
     left_out = models.CharField(max_length=200, blank=True, help_text="The researcher's reason.")
@@ -101,6 +110,7 @@ class Lexicon(models.Model):
     entries = models.JSONField()
     forms = models.JSONField(help_text="Each entry's forms, itself among them.")
     scores = models.JSONField(default=dict, help_text="Contrastive TF-IDF, where the entries come from it.")
+    inflected_by = models.CharField(max_length=200, blank=True, help_text="The dictionary, as the methods name it.")
 
     @property
     def all_forms(self) -> set[str]:
@@ -137,6 +147,20 @@ class LanguageModel(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_model_a_name")]
 
 
+class GridCell(NamedTuple):
+    """What tells a condition from the others of its study."""
+
+    model: str
+    task: str
+    decoding: str
+    variant: str
+    strength: str
+
+    @property
+    def baseline(self) -> Self:
+        return self._replace(variant="", strength="")
+
+
 class Condition(models.Model):
     """One cell of the grid. A baseline has no variant."""
 
@@ -159,6 +183,10 @@ class Condition(models.Model):
                 fields=["model", "task", "decoding", "variant", "strength"], name="one_condition_a_cell"
             )
         ]
+
+    @property
+    def cell(self) -> GridCell:
+        return GridCell(self.model.name, self.task, self.decoding, self.variant, self.strength)
 
     @property
     def is_baseline(self) -> bool:

@@ -1,62 +1,88 @@
 """Systems, their texts, and the texts' automatic scores."""
 
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Now
 
-from generation.models.studies import Condition, Source, Study
+from generation.models.studies import Condition, GridCell, Source, Study
+
+SystemKey = GridCell | tuple[str, str]
 
 
-class ImportedSystem(models.Model):
-    """A system whose texts were made elsewhere, by another program or by people."""
+class System(models.Model):
+    """Whatever wrote a set of texts: a condition, a file of texts, or one side of some ready-made pairs."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="imported_systems")
-    name = models.CharField(max_length=60)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="systems")
+    condition = models.OneToOneField(Condition, models.CASCADE, null=True, related_name="system")
+    # The rest is for texts made elsewhere. A condition's shortest name depends on the grid, which may grow.
+    name = models.CharField(max_length=60, blank=True)
+    group = models.CharField(max_length=200, blank=True, help_text="The comparison that its ready-made pairs are in.")
     readings = models.JSONField(default=list, help_text="Its part of the study's.")
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_system_a_name")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "group", "name"], condition=Q(condition=None), name="one_system_a_group_and_name"
+            )
+        ]
+
+    @property
+    def key(self) -> SystemKey:
+        """Unlike an id, a system has it before it is stored."""
+        return self.condition.cell if self.condition else (self.group, self.name)
+
+    @property
+    def continues(self) -> bool:
+        """Whether its texts continue their sources. Those made elsewhere do if that is the study's only task."""
+        if self.condition:
+            return self.condition.task == "continue"
+        return self.study.generates and self.study.generation.tasks == ["continue"]
 
 
-class ImportedText(models.Model):
-    """There is none for a source that the system lacks."""
+class Text(models.Model):
+    """One system's text for one source and run, as it was written. A system may lack some."""
 
-    system = models.ForeignKey(ImportedSystem, models.CASCADE, related_name="texts")
-    source = models.ForeignKey(Source, models.CASCADE, related_name="imported_texts")
-    text = models.TextField()
+    system = models.ForeignKey(System, models.CASCADE, related_name="texts", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="texts")
+    run = models.PositiveIntegerField(default=1)
+    text = models.TextField(blank=True)
+    # These two are recorded for a generated text only.
+    finish_reason = models.CharField(max_length=10, blank=True, choices=[("stop", "stop"), ("length", "length")])
+    word_coverage = models.FloatField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["system", "source"], name="one_text_a_source")]
+        constraints = [models.UniqueConstraint(fields=["system", "source", "run"], name="one_text_a_source_and_run")]
+
+    @property
+    def cut_off(self) -> bool | None:
+        """None if nobody recorded why it ended."""
+        return self.finish_reason == "length" if self.finish_reason else None
 
 
-class Output(models.Model):
-    condition = models.ForeignKey(Condition, models.CASCADE, related_name="outputs")
-    source = models.ForeignKey(Source, models.CASCADE, related_name="outputs")
-    run = models.PositiveIntegerField()
-    text = models.TextField(blank=True)
-    finish_reason = models.CharField(max_length=10, choices=[("stop", "stop"), ("length", "length")])
+class Trace(models.Model):
+    """How a generated text was written, step by step."""
+
+    text = models.OneToOneField(Text, models.CASCADE, related_name="trace")
+    # The numbers come first, since SQLite reads a row from its start.
+    length = models.PositiveIntegerField(help_text="In tokens.")
+    token_coverage = models.FloatField(null=True)
+    open_steps = models.PositiveIntegerField()
+    log_prob = models.FloatField(help_text="Of all steps together, under the unsteered model.")
+    created_at = models.DateTimeField(db_default=Now(), db_index=True)
     prompt_token_ids = models.JSONField()
     token_ids = models.JSONField(help_text="Without the end token.")
     pieces = models.JSONField(help_text="Each token's text, since the site has no tokenizer.")
     entropies = models.JSONField(help_text="One for each step, the one that chose the end token included.")
     gates = models.JSONField()
-    length = models.PositiveIntegerField(help_text="In tokens.")
-    token_coverage = models.FloatField(null=True)
-    word_coverage = models.FloatField(null=True)
-    open_steps = models.PositiveIntegerField()
-    log_prob = models.FloatField(help_text="Of all steps together, under the unsteered model.")
     settings = models.JSONField(help_text="Everything needed to write this text again.")
-    created_at = models.DateTimeField(db_default=Now(), db_index=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["condition", "source", "run"], name="one_output_a_cell")]
 
 
 class Score(models.Model):
-    """The automatic scores of a text against its source, whichever systems wrote it."""
+    """The automatic scores of a text against its source. A text that annotators see trimmed has a second row."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="scores")
-    key = models.CharField(max_length=32, help_text="A digest of the source, the text and the kind of task.")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="scores")
+    trimmed = models.TextField(blank=True, help_text="The words that were scored, unless they are the whole text.")
     meaning = models.FloatField(null=True)
     encoder = models.CharField(max_length=500, blank=True, help_text="The model that gave the meaning.")
     revision = models.CharField(max_length=100, blank=True)
@@ -68,4 +94,7 @@ class Score(models.Model):
     flags = models.JSONField(default=list)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_score_a_text")]
+        constraints = [
+            models.UniqueConstraint(fields=["text"], condition=Q(trimmed=""), name="one_score_a_whole_text"),
+            models.UniqueConstraint(fields=["text"], condition=~Q(trimmed=""), name="one_score_a_trimmed_text"),
+        ]

@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import Avg, Count
 from django.db.models.functions import MD5
 
-from generation.models import Condition, Output, Study
+from generation.models import Condition, Study, Text, Trace
 
 RESAMPLES = 2000
 
@@ -66,10 +66,11 @@ class _Text(NamedTuple):
 
 
 def coverage_tables(study: Study) -> list[CoverageTable]:
-    """A table for each model and task that has any outputs."""
+    """A table for each model and task that has any texts."""
     texts = defaultdict(list)
-    outputs = Output.objects.filter(condition__model__study=study).annotate(digest=MD5("text"))
-    for condition, *values in outputs.values_list("condition", *_Text._fields).iterator():
+    generated = Text.objects.filter(system__study=study, trace__isnull=False).annotate(digest=MD5("text"))
+    columns = [f"trace__{name}" if hasattr(Trace, name) else name for name in _Text._fields]
+    for condition, *values in generated.values_list("system__condition", *columns).iterator():
         texts[condition].append(_Text(*values))
 
     groups = defaultdict(list)
@@ -98,7 +99,8 @@ def coverage_tables(study: Study) -> list[CoverageTable]:
 
 def word_coverage_by_source(condition: Condition) -> dict[int, float]:
     """What one row's word coverage is the mean of, without the rest of the tables."""
-    return dict(condition.outputs.exclude(word_coverage=None).values_list("source").annotate(Avg("word_coverage")))
+    texts = Text.objects.filter(system__condition=condition).exclude(word_coverage=None)
+    return dict(texts.values_list("source").annotate(Avg("word_coverage")))
 
 
 def _summarise(condition: Condition, texts: list[_Text], baseline: list[_Text]) -> CoverageRow:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from generation.models import Condition, Output, Study
+from generation.models import Condition, GridCell, Study, Text
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json
 from generation.presentation.latex import to_latex
@@ -11,7 +11,7 @@ from generation.results.coverage import CoverageTable
 from generation.results.plots import generation_plots
 from generation.results.tables import printed_coverage, printed_example
 
-CONDITION_COLUMNS = ("model", "task", "decoding", "variant", "strength")
+CONDITION_COLUMNS = GridCell._fields
 OUTPUT_FIELDS = (
     *("run", "text", "prompt_token_ids", "token_ids", "finish_reason", "token_coverage", "word_coverage"),
     *("entropies", "gates", "log_prob", "settings"),
@@ -60,18 +60,13 @@ def coverage_rows(tables: Sequence[CoverageTable]) -> Iterator[tuple]:
 
 
 def _names(condition: Condition) -> tuple[str | None, ...]:
-    return (
-        condition.model.name,
-        condition.task,
-        condition.decoding,
-        condition.variant or None,
-        condition.strength or None,
-    )
+    return tuple(part or None for part in condition.cell)
 
 
 def _output_records(study: Study) -> Iterator[dict[str, object]]:
-    conditions = Condition.objects.filter(model__study=study).select_related("model")
-    names = {condition.id: dict(zip(CONDITION_COLUMNS, _names(condition), strict=True)) for condition in conditions}
-    outputs = Output.objects.filter(condition__in=names).order_by("condition", "source", "run")
-    for condition, source, *values in outputs.values_list("condition", "source__text", *OUTPUT_FIELDS).iterator(500):
-        yield {**names[condition], "source": source, **dict(zip(OUTPUT_FIELDS, values, strict=True))}
+    columns = [name if hasattr(Text, name) else f"trace__{name}" for name in OUTPUT_FIELDS]
+    for condition in Condition.objects.filter(model__study=study).select_related("model"):
+        names = dict(zip(CONDITION_COLUMNS, _names(condition), strict=True))
+        texts = Text.objects.filter(system__condition=condition).order_by("source", "run")
+        for source, *values in texts.values_list("source__text", *columns).iterator(500):
+            yield {**names, "source": source, **dict(zip(OUTPUT_FIELDS, values, strict=True))}

@@ -80,10 +80,7 @@ def _lexicon(study: Study) -> Iterator[str]:
         yield f"The language's {spec.exclude_frequent:,} commonest words were left out."
     if spec.exclude:
         yield f"We left out {plural(len(spec.exclude), 'listed word')}."
-    dictionary = "simplemma's dictionary"
-    if spec.inflection == "improved" and study.language == "en":
-        dictionary = "LemmInflect's table, with those of simplemma's forms that wordfreq finds in use"
-    tables = [name for name, used in ((dictionary, spec.inflect), ("a table of forms", spec.forms)) if used]
+    tables = list(filter(None, [lexicon.inflected_by, "a table of forms" if spec.forms else ""]))
     inflected = f", by {' and '.join(tables)}" if tables else ""
     yield f"The entries had {len(lexicon.all_forms):,} forms{inflected}."
     yield f"{POLICIES[spec.tokens]}."

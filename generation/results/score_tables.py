@@ -62,7 +62,7 @@ def scores_table(panel: Panel) -> Table:
             point.author.label,
             *(f"{len(scores):,}", number(point.mean("words"), 1), number(point.mean("word_frequency"))),
             percent(point.mean("copied")),
-            *(percent(None if point.author.continues else share) for share in (lost, invented)),
+            *(percent(None if point.author.system.continues else share) for share in (lost, invented)),
             *(f"{counts[flag]:,}" for flag in flags),
         )
     table.notes = [
@@ -86,10 +86,10 @@ def score_files(scored: Sequence[Scored], panels: Sequence[Panel]) -> Iterator[E
 
 
 def _score_row(scored: Scored) -> tuple:
-    text, score = scored
+    author, text, score = scored
     return (
-        *(text.source, text.author.name, text.text, score.meaning, score.word_frequency, " ".join(scored.flags)),
-        *(text.number, text.run, text.author.group, text.word_coverage, score.words, score.copied),
+        *(text.source.text, author.name, text.text, score.meaning, score.word_frequency, " ".join(scored.flags)),
+        *(text.source.number, text.run, author.group, text.word_coverage, score.words, score.copied),
         *(" ".join(score.numbers_lost), " ".join(score.numbers_invented), score.encoder, score.revision),
     )
 

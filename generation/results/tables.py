@@ -8,10 +8,11 @@ from django.db.models import F
 from django.db.models.functions import Length
 
 from generation.inputs.words import WordMatcher, coverage_warning
-from generation.models import Condition, LanguageModel, Output, Source, Study
+from generation.models import Condition, LanguageModel, Source, Study, Text
 from generation.presentation.names import NO_NAMES, Names
 from generation.presentation.tables import Cell, Table, number, percent, plural, with_interval
 from generation.results.coverage import CoverageTable, Shift
+from generation.tasks.calibration import baseline_traces
 
 LISTED = 25
 COVERAGE_NOTE = (
@@ -127,7 +128,7 @@ def lexicon_table(study: Study) -> Table:
 
 def _commonest_hits(model: LanguageModel) -> str:
     lexicon = set(model.lexicon_tokens or [])
-    baselines = Output.objects.filter(condition__model=model, condition__variant="").order_by("run", "source")
+    baselines = baseline_traces(model).order_by("text__run", "text__source")
     hits = Counter(
         piece.strip()
         for tokens, pieces in baselines.values_list("token_ids", "pieces")[:500]
@@ -141,10 +142,12 @@ def _some(words: Sequence[str]) -> str:
     return ", ".join(words[:LISTED]) + (f" and {len(words) - LISTED:,} more" if len(words) > LISTED else "")
 
 
-def outputs_of(source: Source, run: int = 1) -> list[Output]:
-    order = ("condition__model", "-condition__task", "condition__decoding", "condition")
-    outputs = source.outputs.filter(run=run).select_related("condition__model").order_by(*order)
-    return list(outputs.defer("condition__model__lexicon_tokens", "condition__model__common_words_hit"))
+def generated_for(source: Source, run: int = 1) -> list[tuple[Condition, Text]]:
+    conditions = Condition.objects.filter(model__study=source.study_id).select_related("model", "system")
+    conditions = conditions.defer("model__lexicon_tokens", "model__common_words_hit")
+    texts = {text.system_id: text for text in source.texts.filter(run=run).select_related("trace")}
+    ordered = conditions.order_by("model", "-task", "decoding", "id")
+    return [(condition, texts[condition.system.pk]) for condition in ordered if condition.system.pk in texts]
 
 
 def example_table(source: Source, names: Names = NO_NAMES) -> Table:
@@ -159,8 +162,8 @@ def example_table(source: Source, names: Names = NO_NAMES) -> Table:
         f"Source {source.number} in every condition", ["Condition", "Text", "Word coverage"], labels=2, prose=1
     )
     table.add("source text", marked(source.text), number(source.word_coverage, 3))
-    for output in outputs_of(source):
-        condition, label = output.condition, condition_label(output.condition, names)
+    for condition, output in generated_for(source):
+        label = condition_label(condition, names)
         groups = (*names.groups(condition.model.name, condition.task), ("Decoding", condition.decoding))
         name = Cell(", ".join([*(name for _, name in groups), label]), groups=groups, short=label)
         table.add(name, marked(output.text), number(output.word_coverage, 3))
@@ -190,9 +193,9 @@ def printed_example(study: Study, names: Names) -> Table:
 
 def steps_table(source: Source) -> Table:
     table = Table(f"Source {source.number}, step by step", ["Condition", "Token", "Entropy", "Gate"], labels=2)
-    for output in outputs_of(source):
-        for i, (piece, entropy, gate) in enumerate(steps(output.pieces, output.entropies, output.gates)):
-            table.add("" if i else output.condition.full_label, piece, number(entropy), number(gate))
+    for condition, text in generated_for(source):
+        for i, (piece, entropy, gate) in enumerate(steps(text.trace.pieces, text.trace.entropies, text.trace.gates)):
+            table.add("" if i else condition.full_label, piece, number(entropy), number(gate))
     return table
 
 

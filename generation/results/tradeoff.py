@@ -9,7 +9,7 @@ from generation.models import Study
 from generation.presentation.names import Names
 from generation.presentation.tables import number, percent
 from generation.results.coverage import Shift, bootstrap_mean, shift_between
-from generation.scoring.scores import DRIFTED_BELOW, Author, Scored
+from generation.scoring.scores import DRIFTED_BELOW, NamedSystem, Scored
 from generation.steering import Direction
 
 DRIFTING_LOSS = 0.05  # of meaning, on average
@@ -20,7 +20,7 @@ SLIGHT_SHARE = 0.05  # of the words that steering could change
 class Point:
     """One system. Each figure is a mean over sources, and each shift is from the baseline."""
 
-    author: Author
+    author: NamedSystem
     texts: list[Scored]
     vocabulary: Shift | None  # word coverage, or word frequency in a study without a lexicon
     meaning: Shift | None
@@ -29,7 +29,7 @@ class Point:
 
     @property
     def drifted(self) -> float | None:
-        return None if self.author.continues else share_drifted(text.score.meaning for text in self.texts)
+        return None if self.author.system.continues else share_drifted(text.score.meaning for text in self.texts)
 
     @property
     def flags(self) -> Counter[str]:
@@ -55,7 +55,7 @@ class Panel:
 
     @property
     def meaning_name(self) -> str:
-        return "Relatedness" if self.points[0].author.continues else "Meaning"
+        return "Relatedness" if self.points[0].author.system.continues else "Meaning"
 
     @property
     def placed(self) -> list[Point]:
@@ -76,7 +76,7 @@ class Panel:
 
     def reservation(self, point: Point) -> str:
         """What speaks against a setting although no other beats it."""
-        if drifts(point.meaning_shift) and not point.author.continues:
+        if drifts(point.meaning_shift) and not point.author.system.continues:
             return "drifts"
         coverage = self.baseline.vocabulary.mean if self.baseline and self.baseline.vocabulary else None
         return "may do little" if is_slight(point.vocabulary_shift, coverage, self.direction) else ""
@@ -126,14 +126,14 @@ def drifts(meaning_shift: Shift | None) -> bool:
 
 
 def trade_off(study: Study, scored: Iterable[Scored]) -> list[Panel]:
-    by_author: dict[Author, list[Scored]] = defaultdict(list)
-    for text in scored:
-        by_author[text.written.author].append(text)
+    by_author: dict[NamedSystem, list[Scored]] = defaultdict(list)
+    for entry in scored:
+        by_author[entry.author].append(entry)
 
-    def vocabulary(text: Scored) -> float | None:
-        return text.written.word_coverage if study.has_lexicon else text.score.word_frequency
+    def vocabulary(entry: Scored) -> float | None:
+        return entry.text.word_coverage if study.has_lexicon else entry.score.word_frequency
 
-    def point(author: Author, baseline: Author | None) -> Point:
+    def point(author: NamedSystem, baseline: NamedSystem | None) -> Point:
         ours, theirs = by_author[author], by_author[baseline] if baseline and baseline != author else []
         words, meanings = _by_source(ours, vocabulary), _by_source(ours, _meaning)
         return Point(
@@ -148,7 +148,7 @@ def trade_off(study: Study, scored: Iterable[Scored]) -> list[Panel]:
     panels, direction = [], study.generation.direction if study.generates else "towards"
     for group in list(dict.fromkeys(author.group for author in by_author if author.group)) or [""]:
         authors = [author for author in by_author if author.group == group]
-        authors += [a for a in by_author if group and not a.group and a.continues == authors[0].continues]
+        authors += [a for a in by_author if group and not a.group and a.system.continues == authors[0].system.continues]
         baseline = next((author for author in authors if author.role == "baseline"), None)
         if authors:
             points = [point(author, baseline) for author in authors]
@@ -156,9 +156,9 @@ def trade_off(study: Study, scored: Iterable[Scored]) -> list[Panel]:
     return panels
 
 
-def _title(study: Study, author: Author) -> str:
+def _title(study: Study, author: NamedSystem) -> str:
     names = Names(study.display_names)
-    if condition := author.condition:
+    if condition := author.system.condition:
         return f"{names.home(condition.model.name, condition.task)}, {condition.decoding}"
     return names.of("comparison", author.group)
 
@@ -169,9 +169,9 @@ def _meaning(text: Scored) -> float | None:
 
 def _by_source(texts: list[Scored], measure: Callable[[Scored], float | None]) -> dict[int, float]:
     values = defaultdict(list)
-    for text in texts:
-        if (value := measure(text)) is not None:
-            values[text.written.number].append(value)
+    for entry in texts:
+        if (value := measure(entry)) is not None:
+            values[entry.text.source.number].append(value)
     return {source: fmean(runs) for source, runs in sorted(values.items())}
 
 

@@ -1,13 +1,12 @@
 """A study's texts, whoever wrote them, and their stored scores."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from django.conf import settings
+from django.db.models import F, QuerySet
 
-from generation.models import Condition, Score, Study
+from generation.models import Score, Study, System, Text
 from generation.scoring.debris import Prompting, ends_a_sentence
 from generation.scoring.flags import CUT_OFF, EMPTY, FLAGS, find_flags
 from generation.scoring.measures import copied_share, numbers_lacking, word_frequency, words_of
@@ -16,42 +15,24 @@ Role = Literal["baseline", "steered", "control", "imported"]
 DRIFTED_BELOW = 0.6  # in meaning
 
 
-class Author(NamedTuple):
-    """A system, as far as its scores need to know it."""
+class NamedSystem(NamedTuple):
+    """A system with the names and the role that it has among its study's others."""
 
+    system: System
     name: str
     label: str  # enough to tell it from the others of its group
     group: str  # those of a group are compared with one another; one without a group, with all
     role: Role
-    continues: bool = False
-    condition: Condition | None = None
-
-
-class Written(NamedTuple):
-    author: Author
-    number: int  # of its source, or of its pair in the researcher's file
-    source: str
-    text: str
-    run: int = 1
-    cut_off: bool | None = None  # not known of a text made elsewhere
-    word_coverage: float | None = None
-
-    @property
-    def key(self) -> str:
-        return score_key(self.source, self.text, continues=self.author.continues)
 
 
 class Scored(NamedTuple):
-    written: Written
+    author: NamedSystem
+    text: Text
     score: Score
 
     @property
     def flags(self) -> list[str]:
-        return with_cut_off(self.score.flags, self.written.source, self.written.text, self.written.cut_off)
-
-
-def score_key(source: str, text: str, *, continues: bool) -> str:
-    return hashlib.blake2b(json.dumps([source, text, continues]).encode(), digest_size=16).hexdigest()
+        return with_cut_off(self.score.flags, self.text.source.text, self.text.text, self.text.cut_off)
 
 
 def with_cut_off(flags: list[str], source: str, text: str, cut_off: bool | None) -> list[str]:
@@ -73,7 +54,6 @@ def prompting_of(study: Study) -> Prompting:
 def measure(source: str, text: str, prompting: Prompting, *, continues: bool) -> Score:
     """Unsaved, and without the meaning. A pair that came without its source has nothing to be measured against."""
     score = Score(
-        key=score_key(source, text, continues=continues),
         word_frequency=word_frequency(text, prompting.language),
         words=len(words_of(text)),
         copied=copied_share(source, text) if source else None,
@@ -85,33 +65,38 @@ def measure(source: str, text: str, prompting: Prompting, *, continues: bool) ->
     return score
 
 
-def stored_scores(study: Study) -> dict[str, Score]:
-    """By key. Two encoders' cosines cannot be compared, so those of an earlier one are passed over."""
-    scores, model = {score.key: score for score in study.scores.iterator()}, scoring_model(study)
-    for score in scores.values():
-        if score.encoder != model:
+def scores_of(study: Study) -> QuerySet[Score]:
+    return Score.objects.filter(text__system__study=study)
+
+
+def stored_scores(study: Study) -> dict[tuple[int, str], Score]:
+    """By the text's id and the words that were scored."""
+    scores, model = dict[tuple[int, str], Score](), scoring_model(study)
+    for score in scores_of(study).annotate(whole=F("text__text")).iterator():
+        if score.encoder != model:  # two encoders' cosines cannot be compared
             score.meaning, score.encoder, score.revision = None, "", ""
+        scores[score.text_id, score.trimmed or score.whole] = score
     return scores
 
 
-def with_scores(study: Study, texts: Iterable[Written]) -> list[Scored]:
+def with_scores(study: Study, texts: Iterable[tuple[NamedSystem, Text]]) -> list[Scored]:
     """Those of `texts` that have been scored."""
     scores = stored_scores(study)
-    return [Scored(written, score) for written in texts if (score := scores.get(written.key))]
+    return [Scored(author, text, score) for author, text in texts if (score := scores.get((text.pk, text.text)))]
 
 
-def with_all_scores(study: Study, texts: Iterable[Written]) -> list[Scored]:
+def with_all_scores(study: Study, texts: Iterable[tuple[NamedSystem, Text]]) -> list[Scored]:
     """A text that has not been scored gets, here and now, the scores that need no model."""
     scores, prompting = stored_scores(study), prompting_of(study)
-    return [
-        Scored(
-            text, scores.get(text.key) or measure(text.source, text.text, prompting, continues=text.author.continues)
-        )
-        for text in texts
-    ]
+
+    def score_of(text: Text) -> Score:
+        stored = scores.get((text.pk, text.text))
+        return stored or measure(text.source.text, text.text, prompting, continues=text.system.continues)
+
+    return [Scored(author, text, score_of(text)) for author, text in texts]
 
 
 def describe_encoder(study: Study) -> str:
     """Empty while no text has its meaning."""
-    score = study.scores.filter(encoder=scoring_model(study), meaning__isnull=False).first()
+    score = scores_of(study).filter(encoder=scoring_model(study), meaning__isnull=False).first()
     return f"{score.encoder} (revision {score.revision})" if score else ""

@@ -1,6 +1,7 @@
 """One rule that cleans every system's texts alike. It sees a text and its source, never who wrote it."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple, get_args
 
 from generation.scoring import debris
@@ -59,3 +60,9 @@ def difference(raw: str, trimmed: str) -> list[tuple[str, bool]]:
         start = raw.rfind(trimmed)
     rest = raw[start + len(trimmed) :].removesuffix(stop)
     return [part for part in [(raw[:start], False), (trimmed, True), (rest, False), (stop, True)] if part[0]]
+
+
+def keeps_ending(raw: str, trimmed: str) -> bool:
+    """Whether the raw text's last word is still there."""
+    removed = takewhile(lambda part: not (part[1] and words_of(part[0])), reversed(difference(raw, trimmed)))
+    return not any(words_of(part) for part, _ in removed)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count
 
 from generation.errors import UserError
-from generation.models import LanguageModel, Output, Study, Task
+from generation.models import LanguageModel, Study, Task, Text, Trace
 from generation.tasks.broker import wake_workers
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
@@ -22,10 +22,10 @@ STORE_EVERY_SECONDS = 1.0
 @task_kind("write", Task.Priority.WRITING)
 def write_batch(run: Run, conditions: list[int], sources: list[int]) -> None:
     """Writes whichever texts of these conditions and sources are still missing."""
-    unsaved: list[Output] = []
+    unsaved: list[Text] = []
     writer, stored_at = run.writer(), time.monotonic()
-    for outputs in writer.write_missing(conditions, sources):
-        unsaved += outputs
+    for texts in writer.write_missing(conditions, sources):
+        unsaved += texts
         if run.stopping or time.monotonic() - stored_at > STORE_EVERY_SECONDS:
             _store(run, unsaved)
             unsaved, stored_at = [], time.monotonic()
@@ -33,9 +33,13 @@ def write_batch(run: Run, conditions: list[int], sources: list[int]) -> None:
     _store(run, unsaved)
 
 
-def _store(run: Run, outputs: list[Output]) -> None:
-    with run.storing(for_good=bool(outputs)):
-        Output.objects.bulk_create(outputs, ignore_conflicts=True)
+def _store(run: Run, texts: list[Text]) -> None:
+    """A text that another batch has stored meanwhile stays as it is. The empty update only fetches its id."""
+    with run.storing(for_good=bool(texts)):
+        Text.objects.bulk_create(
+            texts, update_conflicts=True, unique_fields=["system", "source", "run"], update_fields=["run"]
+        )
+        Trace.objects.bulk_create((text.trace for text in texts), ignore_conflicts=True)
 
 
 def queue_missing(study: Study) -> int:
@@ -54,14 +58,15 @@ def queue_missing(study: Study) -> int:
 
 
 def _plan(model: LanguageModel, sources: list[int]) -> Iterator[Task]:
-    # Tasks are read before outputs, so that one finishing in between is seen in the first or the second.
+    # Tasks are read before texts, so that one finishing in between is seen in the first or the second.
     promised = {
         (condition, source)
         for task in model.tasks.open().filter(kind=write_batch.name)
         for condition in task.arguments["conditions"]
         for source in task.arguments["sources"]
     }
-    stored = Output.objects.filter(condition__model=model).values_list("condition", "source").annotate(Count("id"))
+    texts = Text.objects.filter(system__condition__model=model)
+    stored = texts.values_list("system__condition", "source").annotate(Count("id"))
     written = {(condition, source): count for condition, source, count in stored.iterator()}
 
     # The conditions that paraphrase, or that continue, stay together: they share prompts and often first tokens.

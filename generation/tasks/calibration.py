@@ -3,12 +3,17 @@
 from itertools import chain
 
 import numpy as np
+from django.db.models import QuerySet
 
-from generation.models import LanguageModel, Output, Task
+from generation.models import LanguageModel, Task, Trace
+
+
+def baseline_traces(model: LanguageModel) -> QuerySet[Trace]:
+    return Trace.objects.filter(text__system__condition__model=model, text__system__condition__variant="")
 
 
 def baseline_entropies(model: LanguageModel) -> np.ndarray:
-    steps = Output.objects.filter(condition__model=model, condition__variant="").values_list("entropies", flat=True)
+    steps = baseline_traces(model).values_list("entropies", flat=True)
     return np.fromiter(chain.from_iterable(steps.iterator(chunk_size=500)), dtype=np.float64)
 
 

@@ -6,7 +6,7 @@ from django.db.models import Count, Min, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from generation.models import Condition, Output, Study, Task, WorkerStatus
+from generation.models import Condition, Study, Task, Text, Trace, WorkerStatus
 from generation.tasks.batches import write_batch
 
 SPEED_WINDOW = timedelta(minutes=2)
@@ -33,19 +33,26 @@ class WritingProgress:
         return f"{self.done:,} of {self.total:,} texts{speed or starting}"
 
 
+def count_written(study: Study) -> tuple[int, int]:
+    """The generated texts that a study has, and those that its grid asks for."""
+    runs = Condition.objects.filter(model__study=study).aggregate(runs=Sum("runs", default=0))["runs"]
+    return Text.objects.filter(
+        system__study=study, system__condition__isnull=False
+    ).count(), runs * study.sources.count()
+
+
 def writing_progress(study: Study) -> WritingProgress:
-    # Batches are read first: once none is open, the count of outputs that follows is final.
+    # Batches are read first: once none is open, the count of texts that follows is final.
     batches = write_batch.tasks(study)
     queued_at = batches.filter(state__in=Task.OPEN).aggregate(first=Min("created_at"))["first"]
     failures = sorted(set(batches.filter(state=Task.State.FAILED).values_list("error", flat=True)))
-    outputs = Output.objects.filter(condition__model__study=study)
-    runs = Condition.objects.filter(model__study=study).aggregate(runs=Sum("runs", default=0))["runs"]
-    done, total = outputs.count(), runs * study.sources.count()
+    traces = Trace.objects.filter(text__system__study=study)
+    done, total = count_written(study)
     started = queued_at and batches.filter(created_at__gte=queued_at).aggregate(first=Min("started_at"))["first"]
     if started:
         since = max(started, timezone.now() - SPEED_WINDOW)
         seconds = (timezone.now() - since).total_seconds()
-        recent = outputs.filter(created_at__gte=since).aggregate(texts=Count("id"), tokens=Sum("length"))
+        recent = traces.filter(created_at__gte=since).aggregate(texts=Count("id"), tokens=Sum("length"))
         if recent["texts"] and seconds > 0:
             left = timedelta(seconds=round((total - done) * seconds / recent["texts"]))
             return WritingProgress(done, total, True, failures, recent["tokens"] / seconds, left)

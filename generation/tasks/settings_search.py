@@ -9,7 +9,7 @@ from statistics import fmean
 from pydantic import TypeAdapter
 
 from generation.errors import UserError
-from generation.models import Output, Source, Study
+from generation.models import Source, Study, Text
 from generation.scoring.search import Goal, Outcome, Reading, Setting, ladder, search
 from generation.seeds import derive_seed
 from generation.spec import Decoding, WritingTask
@@ -61,15 +61,15 @@ def tuning_sources(study: Study) -> list[Source]:
 
 def find_settings(run: Run, asked: Search, sources: list[Source]) -> Finding:
     sampler, direction = _Sampler(run, asked, sources), run.study.generation.direction
-    baseline = [output for outputs in sampler.write([None], confirming=False).values() for output in outputs]
-    settings = ladder(direction, [entropy for output in baseline for entropy in output.entropies])
+    baseline = [text for texts in sampler.write([None], confirming=False).values() for text in texts]
+    settings = ladder(direction, [entropy for text in baseline for entropy in text.trace.entropies])
     proposal, outcomes = search(asked.goal, settings, direction, sampler)
     return Finding(
         search=asked,
         proposal=proposal,
         outcomes=outcomes,
         sources=len(sources),
-        baseline_coverage=_mean(output.word_coverage for output in baseline) or 0,
+        baseline_coverage=_mean(text.word_coverage for text in baseline) or 0,
         lexicon_tokens=len(sampler.writer.lexicon),
         vocabulary=len(sampler.writer.engine.info.tokenizer),
         encoder_failure=sampler.encoder_failure,
@@ -90,24 +90,24 @@ class _Sampler:
                 raise
             self.encoder_failure = str(error)
         self.writer = run.writer(run.study.language_models.get(name=asked.model))
-        self.written: dict[tuple[Setting | None, bool], dict[Source, list[Output]]] = {}
+        self.written: dict[tuple[Setting | None, bool], dict[Source, list[Text]]] = {}
 
     def __call__(self, settings: Sequence[Setting | None], confirming: bool) -> list[list[Reading]]:
         self.write(settings, confirming=confirming)
         return [self._read(self.written[setting, confirming]) for setting in settings]
 
-    def write(self, settings: Sequence[Setting | None], *, confirming: bool) -> dict[Source, list[Output]]:
+    def write(self, settings: Sequence[Setting | None], *, confirming: bool) -> dict[Source, list[Text]]:
         """Writes those that are new, together, and returns the texts of the first."""
         new = [setting for setting in settings if (setting, confirming) not in self.written]
         cells = [(setting, *draw) for draw in self._draws(confirming) for setting in new]
         orders = [(source.text, self._steering(setting), seed) for setting, source, seed in cells]
         stage = "Checking the likeliest settings" if confirming else "Trying settings"
-        outputs: dict[int, Output] = {}
+        texts: dict[int, Text] = {}
         for finished in self.writer.write_samples(self.asked.task, orders):
-            outputs |= finished
-            self.run.progress(len(outputs), len(cells), f"{stage}: {len(outputs)} of {len(cells)} texts")
+            texts |= finished
+            self.run.progress(len(texts), len(cells), f"{stage}: {len(texts)} of {len(cells)} texts")
         for index, (setting, source, _) in enumerate(cells):
-            self.written.setdefault((setting, confirming), defaultdict(list))[source].append(outputs[index])
+            self.written.setdefault((setting, confirming), defaultdict(list))[source].append(texts[index])
         return self.written[settings[0], confirming]
 
     def _draws(self, confirming: bool) -> list[tuple[Source, int | None]]:
@@ -122,16 +122,16 @@ class _Sampler:
             return None
         return Steering(self.asked.variant, setting.intensity, setting.tau, setting.s, self.run.study.generation.top_k)
 
-    def _read(self, texts: dict[Source, list[Output]]) -> list[Reading]:
-        pairs = [(source.text, output.text) for source, outputs in texts.items() for output in outputs]
+    def _read(self, written: dict[Source, list[Text]]) -> list[Reading]:
+        pairs = [(source.text, text.text) for source, texts in written.items() for text in texts]
         meanings = dict(zip(pairs, self.encoder.meanings(pairs), strict=True)) if self.encoder else {}
         return [
             Reading(
-                coverage=_mean(output.word_coverage for output in outputs),
-                meaning=_mean(meanings.get((source.text, output.text)) for output in outputs),
-                cut_off=fmean(output.finish_reason == "length" for output in outputs),
+                coverage=_mean(text.word_coverage for text in texts),
+                meaning=_mean(meanings.get((source.text, text.text)) for text in texts),
+                cut_off=fmean(text.finish_reason == "length" for text in texts),
             )
-            for source, outputs in texts.items()
+            for source, texts in written.items()
         ]
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models.functions import Now
+from django.forms import model_to_dict
 
 from generation.errors import UserError
 from generation.models import Study, Task
@@ -15,7 +16,6 @@ from generation.tasks.worker import Run
 
 KEPT_FOR = timedelta(days=1)
 MAX_WAITING = 20
-SHOWN = ("text", "pieces", "token_ids", "entropies", "gates", "finish_reason", "word_coverage")
 
 
 def queue_trial(
@@ -43,5 +43,9 @@ def queue_trial(
 def write_trial(run: Run, choices: dict[str, Any], steering: dict[str, Any], seed: int | None) -> list[dict[str, Any]]:
     """The baseline and the steered text. They share random numbers, so any difference is the steering's."""
     orders = [(choices["source"], own, seed) for own in (None, Steering(**steering))]
-    outputs = {i: output for step in run.writer().write_samples(choices["task"], orders) for i, output in step.items()}
-    return [{name: getattr(outputs[i], name) for name in SHOWN} for i in (0, 1)]
+    texts = {i: text for step in run.writer().write_samples(choices["task"], orders) for i, text in step.items()}
+    return [
+        model_to_dict(text, ["text", "finish_reason", "word_coverage"])
+        | model_to_dict(text.trace, ["pieces", "token_ids", "entropies", "gates"])
+        for text in (texts[0], texts[1])
+    ]

@@ -1,4 +1,4 @@
-"""From a study's rows to requests for the decode loop, and from results to outputs."""
+"""From a study's rows to requests for the decode loop, and from results to texts."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from generation.decoding.rows import Request, Result
 from generation.decoding.tokens import decode_text, token_pieces
 from generation.errors import UserError
 from generation.inputs.words import WordMatcher
-from generation.models import PROMPT_CONTROL, Condition, LanguageModel, Output, Source
+from generation.models import PROMPT_CONTROL, Condition, LanguageModel, Source, Text, Trace
 from generation.seeds import derive_seed
 from generation.steering import Steering
 from generation.tasks.tokenizer import FITTED_FIELDS, fit_tokenizer, prompt_tokens, token_coverage
@@ -83,12 +83,12 @@ class Writer:
             "versions": {"ugldstudy": __version__} | {name: version(name) for name in ("torch", "transformers")},
         }
 
-    def write_missing(self, condition_ids: list[int], source_ids: list[int]) -> Iterator[list[Output]]:
-        """Yields, unsaved, the outputs that ended in each step."""
-        conditions = Condition.objects.filter(id__in=condition_ids)
+    def write_missing(self, condition_ids: list[int], source_ids: list[int]) -> Iterator[list[Text]]:
+        """Yields, unsaved, the texts that ended in each step."""
+        conditions = Condition.objects.filter(id__in=condition_ids).select_related("system")
         sources = Source.objects.filter(id__in=source_ids)
-        stored = Output.objects.filter(condition__in=conditions, source__in=sources)
-        written = set(stored.values_list("condition", "source", "run"))
+        stored = Text.objects.filter(system__condition__in=conditions, source__in=sources)
+        written = set(stored.values_list("system__condition", "source", "run"))
         cells = [
             (condition, source, run)
             for source in sources
@@ -109,21 +109,22 @@ class Writer:
             for condition, source, run in cells
         ]
         for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
-            outputs = [self._output(result) for result in finished]
-            for output, result in zip(outputs, finished, strict=True):
-                output.condition, output.source, output.run = cells[result.index]
-            yield outputs
+            texts = [self._text(result) for result in finished]
+            for text, result in zip(texts, finished, strict=True):
+                condition, text.source, text.run = cells[result.index]
+                text.system = condition.system
+            yield texts
 
     def write_samples(
         self, task: str, orders: Sequence[tuple[str, Steering | None, int | None]]
-    ) -> Iterator[dict[int, Output]]:
+    ) -> Iterator[dict[int, Text]]:
         """A text outside the grid for each source, steering and seed. Yields each step's ended texts, by index."""
         requests = [
             self._request(prompt_tokens(self.study, self.engine.info, task, source, control=False), steering, seed)
             for source, steering, seed in orders
         ]
         for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
-            yield {result.index: self._output(result) for result in finished}
+            yield {result.index: self._text(result) for result in finished}
 
     def _seed(self, condition: Condition, source: Source, run: int) -> int | None:
         if condition.decoding == "greedy":
@@ -135,7 +136,7 @@ class Writer:
         spec = self.study.generation
         return Request(prompt, spec.max_new_tokens, steering, seed, spec.top_p, spec.temperature)
 
-    def _output(self, result: Result) -> Output:
+    def _text(self, result: Result) -> Text:
         request, tokenizer = result.request, self.engine.info.tokenizer
         check_answers_directly(tokenizer, result.token_ids)
         text = decode_text(tokenizer, result.token_ids).strip()
@@ -143,9 +144,8 @@ class Writer:
         del settings["prompt"]
         if request.steering and request.steering.tau < 0:
             settings["steering"]["tau"] = None  # JSON has no infinity
-        return Output(
-            text=text,
-            finish_reason=result.finish_reason or "",
+        written = Text(text=text, finish_reason=result.finish_reason or "", word_coverage=self.words.coverage(text))
+        written.trace = Trace(
             prompt_token_ids=list(request.prompt),
             token_ids=result.token_ids,
             pieces=token_pieces(tokenizer, result.token_ids),
@@ -153,11 +153,11 @@ class Writer:
             gates=[round(gate, 6) for gate in result.gates],
             length=len(result.token_ids),
             token_coverage=token_coverage(result.token_ids, self.lexicon),
-            word_coverage=self.words.coverage(text),
             open_steps=sum(gate > 0.5 for gate in result.gates),
             log_prob=sum(result.log_probs),
             settings=settings | self.provenance,
         )
+        return written
 
 
 def _prompt_key(condition: Condition, source: Source) -> tuple[str, str, bool]:

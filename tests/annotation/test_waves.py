@@ -17,7 +17,8 @@ from annotation.removal import delete_study
 from generation.errors import UserError
 from tests.annotators import always
 from tests.factories import fill_seats, make_study, person, published, systems_data, systems_study
-from ugldstudy.backups.backup import back_up, restore
+from ugldstudy.backups.backup import back_up
+from ugldstudy.backups.restore import restore
 
 ECONOMICAL = {"measure": "share", "raters": 1, "looks": 3, "questionnaire_size": 5, "pairs": 60}
 

@@ -7,10 +7,9 @@ from django.db.models import F
 
 import annotation.spec
 import generation.spec
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
 from annotation.models import Amendment, Comparison, Look, Pair, Protocol, Questionnaire, Wave
 from annotation.spec import EvaluationSpec
-from generation import formats
 from generation.spec import Section
 from tests.factories import make_study, pair_rows, published
 from tests.released.recorded import recorded

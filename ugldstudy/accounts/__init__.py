@@ -1,0 +1,1 @@
+"""Researchers' accounts, and their roles in studies."""

@@ -1,0 +1,1 @@
+"""Making backups, and adding one to a site."""

@@ -1,47 +1,42 @@
 """Backups that any of our databases can read, and that can be added to a site which has other studies."""
 
-import io
-import json
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from django.apps import apps
 from django.db import connection
 
-from generation.errors import ZIP_ERRORS, UserError
-from generation.migrations._conditions import fields_in_name
+from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.formats import ExportFile, jsonl_file, text_file, to_json
 from generation.presentation.saving import write_zip
 from generation.version import __version__
-from ugldstudy.backups.loader import add_studies
 
-FORMAT = 2
+FORMAT = 3
 # Parents first, each with its way to the study. Tasks are left out: generate queues whatever is missing.
 TABLES = {
     "auth.User": "memberships__study",
     "generation.Study": "pk",
     "generation.Source": "study",
-    "generation.ImportedSystem": "study",
-    "generation.ImportedText": "system__study",
     "generation.Lexicon": "study",
     "generation.LanguageModel": "study",
     "generation.Condition": "model__study",
-    "generation.Output": "source__study",
-    "generation.Score": "study",
-    "annotation.ImportedPair": "study",
+    "generation.System": "study",
+    "generation.Text": "system__study",
+    "generation.Trace": "text__system__study",
+    "generation.Score": "text__system__study",
     "annotation.OfferedPlan": "study",
     "annotation.Protocol": "study",
     "annotation.Amendment": "protocol__study",
     "annotation.Wave": "protocol__study",
     "annotation.Look": "protocol__study",
-    "annotation.Comparison": "protocol__study",
+    "annotation.PageSet": "protocol__study",
+    "annotation.Comparison": "page_set__protocol__study",
     "annotation.Questionnaire": "protocol__study",
-    "annotation.Pair": "questionnaire__protocol__study",
+    "annotation.Page": "questionnaire__protocol__study",
+    "annotation.PageText": "page__questionnaire__protocol__study",
     "annotation.Seat": "questionnaire__protocol__study",
     "annotation.Annotator": "protocol__study",
     "annotation.Assignment": "annotator__protocol__study",
@@ -50,16 +45,6 @@ TABLES = {
     "annotation.Event": "study",
     "ugldstudy.Member": "study",
 }
-FIRST_IN_FORMAT = {
-    "generation.ImportedSystem": 2,
-    "generation.ImportedText": 2,
-    "annotation.Amendment": 2,
-    "annotation.OfferedPlan": 2,
-    "annotation.Wave": 2,
-    "annotation.Look": 2,
-    "generation.Score": 2,
-    "annotation.Withdrawal": 2,
-}  # the tables that earlier backups lack
 
 
 def back_up(target: Path, only: Study | None = None) -> list[str]:
@@ -77,19 +62,6 @@ def back_up(target: Path, only: Study | None = None) -> list[str]:
     finally:
         partial.unlink(missing_ok=True)
     return list(names.values())
-
-
-def restore(source: Path) -> list[str]:
-    """Adds a backup's studies, all or none. An account that exists already is kept as it is."""
-    try:
-        with zipfile.ZipFile(source) as archive:
-            head = json.loads(archive.read("backup.json"))
-            if head["format"] > FORMAT:
-                raise UserError(f"{source.name} was made by ugldstudy {head['version']}. Upgrade this one first.")
-            add_studies(head["studies"], {label: _rows(archive, label, head["format"]) for label in TABLES})
-    except ZIP_ERRORS:
-        raise UserError(f"{source.name} is not a whole ugldstudy backup. Nothing was restored.") from None
-    return head["studies"]
 
 
 @contextmanager
@@ -118,14 +90,3 @@ def _files(studies: dict[int, str], every_account: bool) -> Iterator[ExportFile]
             for row in rows.values().iterator(500)
         )
         yield jsonl_file(f"{label}.jsonl", plain)
-
-
-def _rows(archive: zipfile.ZipFile, label: str, format: int) -> Iterator[dict[str, Any]]:
-    """A field that an earlier format lacks gets its model's default, unless it is filled in here."""
-    if format < FIRST_IN_FORMAT.get(label, 1):
-        return
-    with archive.open(f"{label}.jsonl") as member:
-        for row in map(json.loads, io.TextIOWrapper(member, "ascii")):
-            if format == 1 and label == "generation.Condition":
-                row |= fields_in_name(row["variant"])
-            yield row

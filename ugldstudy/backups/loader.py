@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.db import IntegrityError, connection, transaction
 
-from annotation.models import Assignment, Pair
+from annotation.models import Assignment, Page
 from annotation.removal import stand_in
 from generation.bulk import delete_in_turns, in_turns
 from generation.errors import UserError
@@ -76,8 +76,8 @@ class _Loader:
         for row in rows:
             old_id = row.pop("id")
             row |= {name: ids[row[name]] for name, ids in parents.items() if row.get(name) is not None}
-            for item in row.get("items", []):  # an assignment's pages name their pairs
-                item[1] = self.new_ids[Pair][item[1]] if item[0] == "pair" else item[1]
+            for item in row.get("items", []):  # an assignment names its pages by their ids
+                item[1] = self.new_ids[Page][item[1]] if item[0] == "rated" else item[1]
             if model is User and (known := User.objects.filter(username=row["username"]).first()):
                 self.new_ids[User][old_id] = known.pk
                 continue

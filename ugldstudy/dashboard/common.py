@@ -14,6 +14,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.analysis.looks import queue_due_look
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import Named, checks_of
@@ -46,12 +47,15 @@ def study_view(see: Role = Role.VIEWER, change: Role = Role.EDITOR) -> Callable[
             if role < (see if reading else max(see, change)):
                 raise PermissionDenied
             try:
-                return view(request, study, **arguments)
+                response = view(request, study, **arguments)
             except UserError as error:
                 if reading:
                     return show(request, study, "empty", reason=str(error))
                 messages.error(request, str(error))
                 return redirect(request.get_full_path())
+            if not reading and hasattr(study, "protocol"):  # closing, or freeing a seat, can end a wave
+                queue_due_look(study.protocol.pk, at_once=True)
+            return response
 
         return guarded
 

@@ -13,12 +13,12 @@ from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.exports.files import study_file
 from ugldstudy.studies.cleanup import delete_without_waiting
 from ugldstudy.studies.creation import count_answered_pages
-from ugldstudy.studies.steps import next_step, steps_of, with_counts
+from ugldstudy.studies.steps import next_step, steps_of
 
 
 @login_required
 def study_list(request: HttpRequest) -> HttpResponse:
-    page = paged(request, with_counts(visible_studies(user_of(request))).order_by("-created_at", "-id"))
+    page = paged(request, visible_studies(user_of(request)).select_related("protocol").order_by("-created_at", "-id"))
     rows = [(study, next_step(steps_of(study))) for study in page]
     drafts = user_of(request).setups.filter(study=None).exclude(typed={}).exclude(typed=OFFERED_FIRST).order_by("-id")
     context = {"page": page, "rows": rows, "drafts": drafts.values("id", "typed__name", "created_at")}
@@ -27,7 +27,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 
 @study_view()
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    steps = steps_of(with_counts(Study.objects.filter(pk=study.pk)).get())
+    steps = steps_of(study)
     rehearsal = Study.objects.filter(rehearsal_of=study).first()
     checks = checks_context(unopened_models(study))
     return show(request, study, "overview", steps=steps, next=next_step(steps), rehearsal=rehearsal, **checks)

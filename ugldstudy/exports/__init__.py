@@ -1,0 +1,1 @@
+"""The export, of a study or of an uploaded ratings file."""

@@ -19,7 +19,7 @@ from annotation.design.texts import all_texts
 from annotation.models import Protocol, pseudonym
 from annotation.paying.roster import build_roster
 from annotation.publishing.preregistration import TEXT_FILE, note_offer, preregistration_files
-from annotation.publishing.publication import draft_study
+from annotation.publishing.publication import preregistration_of
 from annotation.reporting.exports import questionnaire_files, report_files, study_sheets
 from annotation.reporting.facts import gather_facts
 from annotation.reporting.methods_text import describe_evaluation
@@ -36,7 +36,7 @@ from generation.results.tradeoff import trade_off
 from generation.scoring.scores import with_all_scores
 from generation.version import __version__
 from ugldstudy.exports.bibliography import citing_files
-from ugldstudy.studies.study_file import snapshot
+from ugldstudy.studies.snapshot import snapshot
 
 LIBRARIES = ("django", "statsmodels", "scipy", "numpy", "simplemma", "lemminflect", "wordfreq", "sentencex")
 
@@ -98,7 +98,7 @@ def _study_files(study: Study) -> Iterator[ExportFile]:
 
 def _offered_plan(study: Study) -> Iterator[ExportFile]:
     try:
-        text = draft_study(study).preregistration
+        text = preregistration_of(study)
     except UserError:
         return  # there is no plan until the study could be published
     note_offer(study, text, exported=True)

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from annotation import extension
 from annotation.collecting import amendments
+from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
 from generation.errors import UserError
 from generation.inputs.files.inputs import open_file
@@ -24,26 +25,26 @@ def add_arguments(parser: CommandParser) -> None:
     parser.add_argument("--comparison", default="", help="for withdraw-texts, if several have a pair of that name")
 
 
-def describe_wave(protocol: Protocol) -> str:
-    if not (status := extension.wave_status(protocol)):
+def describe_wave(progress: Progress) -> str:
+    if not (status := progress.wave_status):
         return ""
     if not status.growth:
         return status.summary
-    return f"{status.summary} Open {status.growth} with: ugldstudy collect {protocol.study.name} next-wave"
+    return f"{status.summary} Open {status.growth} with: ugldstudy collect {progress.protocol.study.name} next-wave"
 
 
 def carry_out(protocol: Protocol, action: str, pair: str, reason: str, options: dict[str, Any]) -> str:
     """Returns what happened, in words."""
     if action == "next-wave":
         if options["check"]:
-            return f"The next wave takes {extension.next_wave(protocol)}. Nothing was opened."
+            return f"The next wave takes {Progress(protocol).next_wave()}. Nothing was opened."
         return extension.open_next_wave(protocol, ACTOR).announcement
     if action == "extend":
         return _extend(protocol, options["pairs"], reason, options["check"])
     if action == "amend":
         _correct(protocol, reason, options)
     else:
-        amendments.withdraw_texts(protocol, amendments.find_pair(protocol, pair, options["comparison"]), reason, ACTOR)
+        amendments.withdraw_texts(protocol, amendments.find_page(protocol, pair, options["comparison"]), reason, ACTOR)
     return str(amendments.list_amendments(protocol)[-1])
 
 

@@ -1,4 +1,4 @@
-"""Every minute: syncing with Prolific, and tidying up. A file's time says when it last got through."""
+"""Every minute: syncing with Prolific, taking looks, and tidying up. A file's time says when it last got through."""
 
 import logging
 import threading
@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from annotation.analysis.looks import queue_due_looks
 from annotation.paying.prolific.actions import sync_open_studies
 from ugldstudy.exports.stored import forget_old_exports
 from ugldstudy.exports.uploaded_ratings import forget_old_analyses
@@ -25,6 +26,7 @@ def run_periodic(stopping: threading.Event) -> None:
         try:
             if settings.PROLIFIC_TOKEN:
                 sync_open_studies()
+            queue_due_looks()
             have_leftovers_cleared()
             forget_old_exports()
             forget_old_analyses()

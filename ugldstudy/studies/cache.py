@@ -23,10 +23,12 @@ from generation.models import Study
 from ugldstudy.backups.backup import TABLES
 from ugldstudy.models import Computed
 
-# These are long, and written only with their row, for which its id then stands.
+# These columns are long and never change, so hashing the row's id is enough.
 NEVER_CHANGED = {
-    "generation.Output": {"text", "prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings"},
-    "annotation.Pair": {"source", "baseline", "treatment"},
+    "generation.Text": {"text"},
+    "generation.Trace": {"prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings"},
+    "annotation.Page": {"source_text"},
+    "annotation.PageText": {"words"},
 }
 NOT_THE_STUDY = {"auth.User", "ugldstudy.Member", "annotation.OfferedPlan"}
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from pathlib import Path
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from annotation.design.draft import expected_cost
+from annotation.design.comparisons import plan_page_sets
+from annotation.design.draft import draft_from
+from annotation.design.evaluation import names_systems, stored_evaluation
 from annotation.design.pairs_file import read_pairs
-from annotation.design.sample import check_sources, count_pairs, sample_imported
-from annotation.design.systems import Offer, compares_systems, list_systems, plan_meetings
-from annotation.design.treatments import stored_evaluation
-from annotation.models import ImportedPair, Response, log_event
-from annotation.planning.cost import Cost
-from annotation.publishing.publication import draft_samples
+from annotation.design.ready_made import as_rows, check_sources
+from annotation.design.sample import Pool, count_pairs
+from annotation.design.systems import name_systems
+from annotation.models import Response, log_event
+from annotation.planning.cost import Cost, cost_of_draft, expected_cost
 from annotation.questions.question_text import describe_question
-from annotation.spec import EvaluationSpec
+from annotation.spec import EvaluationSpec, PairSpec
 from annotation.wording import catalogue
 from generation.errors import UserError, suggest
-from generation.formats import FORMAT
+from generation.grid import count_texts, grid_conditions, store_conditions
 from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.inputs.lexicons import Wordlist, build_lexicon
@@ -28,9 +28,8 @@ from generation.inputs.prompts import check_prompts
 from generation.inputs.sources import read_source_rows, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.inputs.words import WordMatcher, coverage_warning
-from generation.models import ImportedText, LanguageModel, Lexicon, Source, Study
+from generation.models import LanguageModel, Lexicon, Source, Study, System, Text
 from generation.spec import ModelSpec, SourcesSpec
-from generation.tasks.grid import count_texts, store_conditions
 from ugldstudy.models import Member
 from ugldstudy.studies.study_file import SettingError, StudyFile, blaming, check_study_file, parse_toml
 
@@ -45,7 +44,7 @@ class Prepared:
     sources: list[str] = field(default_factory=list)
     wordlist: Wordlist = field(default_factory=lambda: Wordlist([], ""))
     models: list[LanguageModel] = field(default_factory=list)
-    pairs: list[ImportedPair] = field(default_factory=list)
+    pairs: list[PairSpec] = field(default_factory=list)
     texts: int = 0
     cost: Cost | None = None
     rows: list[int] = field(default_factory=list)  # each source's place in its file
@@ -53,9 +52,8 @@ class Prepared:
 
     @property
     def system_names(self) -> list[str]:
-        generation = self.study.generation if self.study.generates else None
-        offer = Offer(generation, [model.name for model in self.models], [system.name for system in self.systems])
-        return [system.name for system in list_systems(offer, stored_evaluation(self.study))]
+        systems = _planned_systems(self.study, [system.name for system in self.systems])
+        return name_systems(self.study, systems, stored_evaluation(self.study))
 
     @property
     def questions(self) -> list[str]:
@@ -92,7 +90,6 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
         language=file.language,
         seed=file.seed,
         spec=file.sections(),
-        format=FORMAT,
     )
     prepared, evaluation = Prepared(study), file.evaluation or EvaluationSpec()
 
@@ -114,15 +111,22 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
 
 def settle_design(prepared: Prepared, file: StudyFile) -> None:
     """Checks and prices the file's design for inputs that have been read."""
-    prepared.study.spec, evaluation = file.sections(), file.evaluation or EvaluationSpec()
+    study, evaluation = prepared.study, file.evaluation or EvaluationSpec()
+    study.spec = file.sections()
     if not file.pairs:
-        prepared.texts, prepared.cost = size_up(file, len(prepared.sources))
+        prepared.texts, prepared.cost = size_up(study, len(prepared.sources), [own.name for own in prepared.systems])
         return
+    _, systems, texts = as_rows(study, prepared.pairs)
+    prepared.cost = price_pairs(study, evaluation, systems, texts)
+
+
+def price_pairs(study: Study, evaluation: EvaluationSpec, systems: list[System], texts: list[Text]) -> Cost:
+    """Checks the design of a study of ready-made pairs, and returns the cost of rating."""
     with blaming("evaluation.show_source"):
-        check_sources(prepared.pairs, evaluation)
+        check_sources(texts, evaluation)
     with blaming("evaluation.pairs"):
-        samples = sample_imported(prepared.pairs, evaluation, file.seed)
-        prepared.cost = draft_samples(prepared.study, evaluation, samples).cost
+        page_sets = plan_page_sets(study, systems, evaluation)
+        return cost_of_draft(draft_from(study, Pool(study, evaluation, texts), page_sets))
 
 
 def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find: FileFinder) -> None:
@@ -158,21 +162,26 @@ def _record_checksum(checksums: dict[str, str], file: InputFile, path: str) -> N
             return
 
 
-def size_up(file: StudyFile, sources: int) -> tuple[int, Cost]:
+def size_up(study: Study, sources: int, imported: list[str]) -> tuple[int, Cost]:
     """Checks the design of a study with sources, and returns its number of texts to write and the cost of rating."""
-    generation, models, evaluation = file.generation, file.models or [], file.evaluation or EvaluationSpec()
-    texts = 0
-    if generation:
+    systems, evaluation, texts = _planned_systems(study, imported), stored_evaluation(study), 0
+    if study.generates:
         with blaming("language"):
-            check_prompts(generation, file.language)
+            check_prompts(study.generation, study.language)
         with blaming("generation.runs"):
-            texts = count_texts(generation, sources, len(models))
-    offer = Offer(generation, [model.name for model in models], [system.name for system in file.systems or []])
-    with blaming("evaluation.systems" if compares_systems(offer, evaluation) else "evaluation"):
-        meetings = plan_meetings(offer, evaluation)
+            texts = count_texts((system.condition for system in systems if system.condition), sources)
+    with blaming("evaluation.systems" if names_systems(evaluation, systems) else "evaluation"):
+        page_sets = plan_page_sets(study, systems, evaluation)
     with blaming("evaluation.pairs"):
         pairs = count_pairs(evaluation, sources, "sources")
-    return texts, expected_cost(pairs, evaluation, meetings)
+    return texts, expected_cost(pairs, evaluation, page_sets)
+
+
+def _planned_systems(study: Study, imported: list[str]) -> list[System]:
+    """Unsaved: those that the study's settings describe."""
+    models = [new_model(study, spec) for spec in study.model_specs]
+    conditions = grid_conditions(study.generation, models) if study.generates else []
+    return [System(condition=condition) for condition in conditions] + [System(name=name) for name in imported]
 
 
 def check_models(prepared: Prepared) -> None:
@@ -206,19 +215,33 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
         raise
     words = WordMatcher(wordlist.all_forms) if "lexicon" in study.spec else None
     Source.objects.bulk_create(
-        Source(study=study, number=number, row=row, text=text, word_coverage=words.coverage(text) if words else None)
-        for number, (text, row) in enumerate(zip_longest(prepared.sources, prepared.rows), 1)
+        Source(
+            study=study,
+            number=number,
+            row=row,
+            text=text,
+            origin=f"source {number}",
+            word_coverage=words.coverage(text) if words else None,
+        )
+        for number, (text, row) in enumerate(zip(prepared.sources, prepared.rows, strict=True), 1)
     )
     for system in prepared.systems:
         store_system(study, system)
     if words:
-        Lexicon.objects.create(study=study, entries=wordlist.entries, forms=wordlist.forms, scores=wordlist.scores)
+        Lexicon.objects.create(
+            study=study,
+            entries=wordlist.entries,
+            forms=wordlist.forms,
+            scores=wordlist.scores,
+            inflected_by=wordlist.inflected_by,
+        )
     if study.generates:
         LanguageModel.objects.bulk_create(prepared.models)
         store_conditions(study)
-    for pair in prepared.pairs:
-        pair.study = study
-    ImportedPair.objects.bulk_create(prepared.pairs)
+    ready_made = as_rows(study, prepared.pairs)
+    Source.objects.bulk_create(ready_made.sources)
+    System.objects.bulk_create(ready_made.systems)
+    Text.objects.bulk_create(ready_made.texts)
     if owner:
         Member.objects.create(study=study, user=owner, role=Member.Role.OWNER)
     log_event(study, actor, "Created the study")
@@ -226,9 +249,9 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
 
 
 def store_system(study: Study, texts: SystemTexts) -> None:
-    system = study.imported_systems.create(name=texts.name, readings=texts.readings)
-    ImportedText.objects.bulk_create(
-        ImportedText(system=system, source_id=source, text=text)
+    system = study.systems.create(name=texts.name, readings=texts.readings)
+    Text.objects.bulk_create(
+        Text(system=system, source_id=source, text=text)
         for source, text in zip(study.sources.values_list("id", flat=True), texts.texts, strict=True)
         if text
     )

@@ -4,25 +4,27 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from annotation.design.systems import offer_of, plan_meetings
-from annotation.design.treatments import stored_evaluation
+from annotation.design.comparisons import plan_page_sets
+from annotation.design.evaluation import stored_evaluation
+from annotation.design.systems import systems_of
 from annotation.models import Protocol, log_event
+from annotation.removal import delete_study
 from generation.errors import UserError, concerning
 from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.models import Study
 from generation.spec import SystemSpec
 from ugldstudy.studies.creation import store_system
-from ugldstudy.studies.study_file import MAX_SYSTEMS, stored_texts
+from ugldstudy.studies.snapshot import stored_texts
+from ugldstudy.studies.study_file import MAX_SYSTEMS
 
 
 def add_system(study: Study, spec: SystemSpec, find: FileFinder, actor: str) -> list[str]:
     """Returns what was read. It joins the systems that the evaluation names, unless that lists its contrasts too."""
     if not study.has_sources:
         raise UserError("This study was made from ready-made pairs, so it has no sources to match a system's texts to.")
-    # A study from before rows were recorded knows only its sources, in their order.
-    sources = {source.number - 1 if source.row is None else source.row: source.text for source in study.sources.all()}
-    texts = read_system(spec, sources, study.source_rows or len(sources), find)
+    sources = dict(study.sources.values_list("row", "text"))
+    texts = read_system(spec, sources, study.source_rows, find)
     with transaction.atomic():
         study = _lock_unpublished(study)
         if study.imported_systems.filter(name__iexact=spec.name).exists():
@@ -86,10 +88,13 @@ def _remove(study: Study, name: str) -> None:
     system = study.imported_systems.get(name=name)
     study.readings = [reading for reading in study.readings if reading not in system.readings]
     study.checksums.pop(next((key for key in study.checksums if key.startswith(f"{name}: ")), None), None)
+    if rehearsal := Study.objects.filter(rehearsal_of=study).first():  # its pages may show this system's texts
+        delete_study(rehearsal)
     system.delete()
 
 
 def _save(study: Study, actor: str, event: str) -> None:
-    plan_meetings(offer_of(study), stored_evaluation(study))  # raises, and so undoes it, if the design no longer works
+    # This raises, and so undoes the change, if the design no longer works.
+    plan_page_sets(study, systems_of(study), stored_evaluation(study))
     study.save()
     log_event(study, actor, event)

@@ -3,7 +3,8 @@
 from itertools import count
 from typing import Any
 
-from annotation.design.treatments import default_decoding, default_variant, evaluation_of
+from annotation.design.evaluation import evaluation_of
+from annotation.design.treatments import default_decoding, default_variant
 from annotation.models import Protocol, log_event
 from generation.errors import UserError, suggest
 from generation.models import Study, Task
@@ -14,7 +15,8 @@ from generation.spec import StrengthSpec
 from generation.tasks.kinds import task_kind
 from generation.tasks.settings_search import FINDING, SEARCH, Finding, Search, find_settings, tuning_sources
 from generation.tasks.worker import Run
-from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.snapshot import settings_of
+from ugldstudy.studies.study_file import check_study_file
 from ugldstudy.studies.update import update_study
 
 DEFAULT_GAIN = 0.05

@@ -1,4 +1,4 @@
-"""The study file: reading it, checking it, and writing one that recreates a stored study."""
+"""The study file: reading it and checking it."""
 
 import json
 import re
@@ -10,11 +10,9 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
-from annotation.design.treatments import evaluation_of, stored_evaluation
 from annotation.spec import EvaluationSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
-from generation.models import Study
 from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, Name, ScoringSpec, Section, SourcesSpec, SystemSpec
 
 LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
@@ -94,9 +92,11 @@ class StudyFile(Section):
         return self
 
     def sections(self) -> dict[str, Any]:
-        """As stored with the study. Texts given in the file itself have tables of their own."""
+        """As stored, with every setting written out. Texts given in the file have tables of their own."""
         bulk: Any = {"sources": {"texts"}, "pairs": {"rows"}, "systems": True}
-        return self.model_dump(exclude=dict.fromkeys(HEAD, True) | bulk, exclude_none=True)
+        given = self.model_dump(exclude=dict.fromkeys(HEAD, True) | bulk)
+        always = {"evaluation": EvaluationSpec().model_dump(), "scoring": ScoringSpec().model_dump()}
+        return always | {name: section for name, section in given.items() if section is not None}
 
 
 def parse_toml(file: InputFile) -> dict[str, Any]:
@@ -117,13 +117,6 @@ def check_study_file(data: dict[str, Any]) -> StudyFile:
     if "\\u0000" in json.dumps(file.model_dump()).replace("\\\\", ""):
         raise SettingError("", "A text holds a NUL character. Remove it.")
     return file
-
-
-def check_evaluation(data: dict[str, Any]) -> EvaluationSpec:
-    try:
-        return EvaluationSpec.model_validate(data)
-    except ValidationError as errors:
-        raise _explain(errors) from None
 
 
 def _explain(errors: ValidationError) -> SettingError:
@@ -159,68 +152,3 @@ def _explain_one(error: ErrorDetails) -> SettingError:
     if not reason.endswith((".", "?")):
         reason += "."
     return SettingError(path, reason[0].upper() + reason[1:])
-
-
-def snapshot(study: Study) -> dict[str, Any]:
-    """A study file with its inputs inside it, so that it needs no other file."""
-    data: dict[str, Any] = {name: getattr(study, name) for name in HEAD}
-    if original := study.rehearsal_of:
-        data["name"] = f"{original.name}-simulated"
-        if not study.imported_pairs.exists():  # it shows the original's systems
-            return snapshot(original) | data | {"evaluation": stored_evaluation(study).model_dump(exclude_none=True)}
-    data["evaluation"] = evaluation_of(study).model_dump(exclude_none=True)
-    if "scoring" in study.spec:
-        data["scoring"] = study.spec["scoring"]
-    if not study.has_sources:
-        rows = study.imported_pairs.values_list("comparison", "source", "baseline", "treatment", "origin")
-        names = ("comparison", "source", "baseline", "treatment", "id")
-        return data | {"pairs": {"rows": [dict(zip(names, row, strict=True)) for row in rows]}}
-    if study.generates:
-        data |= {"models": _pinned_models(study), "generation": study.generation.model_dump(exclude_none=True)}
-    data["sources"] = {"texts": list(study.sources.values_list("text", flat=True))}
-    if "lexicon" in study.spec:
-        data["lexicon"] = _whole_lexicon(study)
-    if systems := [{"name": name, "texts": texts} for name, texts in stored_texts(study).items()]:
-        data["systems"] = systems
-    return data
-
-
-def stored_texts(study: Study) -> dict[str, list[str]]:
-    """Each imported system's text for every source, empty where it is missing."""
-    sources, systems = list(study.sources.values_list("id", flat=True)), {}
-    for system in study.imported_systems.all():
-        texts = dict(system.texts.values_list("source", "text"))
-        systems[system.name] = [texts.get(source, "") for source in sources]
-    return systems
-
-
-def _pinned_models(study: Study) -> list[dict[str, Any]]:
-    revisions = dict(study.language_models.values_list("name", "revision"))
-    models = [model.model_dump(exclude_none=True) for model in study.model_specs]
-    for model in models:
-        if (revision := revisions[model["name"]]) and not revision.startswith("folder-"):
-            model["revision"] = revision
-    return models
-
-
-def _whole_lexicon(study: Study) -> dict[str, Any]:
-    lexicon = study.lexicon
-    kept = study.lexicon_spec.model_dump(include={"tokens", "exclude", "exclude_frequent"}) | {"words": lexicon.entries}
-    if forms := {entry: lexicon.forms[entry] for entry in lexicon.entries if lexicon.forms[entry] != [entry]}:
-        kept["forms"] = forms
-    return kept
-
-
-def settings_of(study: Study) -> dict[str, Any]:
-    """A stored study's settings without their defaults, and with blanks for the inputs, which cannot change."""
-    blanks: dict[str, Any] = {name: {"file": ""} for name in ("sources", "lexicon") if name in study.spec}
-    blanks = blanks or {"pairs": {"file": ""}}
-    blanks["systems"] = [{"name": system.name, "file": ""} for system in study.imported_systems.all()] or None
-    sections = {"evaluation": stored_evaluation(study).model_dump()}
-    if study.generates:
-        sections["generation"] = study.generation.model_dump()
-    if "scoring" in study.spec:
-        sections["scoring"] = study.spec["scoring"]
-    models = {"models": [model.model_dump() for model in study.model_specs] or None}
-    file = check_study_file({name: getattr(study, name) for name in HEAD} | sections | models | blanks)
-    return file.model_dump(exclude_defaults=True)

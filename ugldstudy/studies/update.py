@@ -1,38 +1,31 @@
 """Changing a stored study without changing the meaning of anything that it holds."""
 
 import copy
-from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotation.design.sample import check_sources, sample_pairs
-from annotation.design.treatments import evaluation_of, stored_evaluation
-from annotation.models import ImportedPair, Protocol, log_event
+from annotation.design.evaluation import evaluation_of, stored_evaluation
+from annotation.design.ready_made import stored_pairs
+from annotation.design.sample import texts_of
+from annotation.design.systems import systems_of
+from annotation.models import Protocol, log_event
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
+from generation.grid import store_conditions
 from generation.models import Condition, LanguageModel, Study, Task
-from generation.spec import GenerationSpec, ModelSpec, SystemSpec
+from generation.spec import GenerationSpec, ModelSpec
 from generation.tasks.batches import queue_missing, write_batch
-from generation.tasks.grid import store_conditions
-from ugldstudy.studies.creation import Prepared, new_model, size_up
-from ugldstudy.studies.study_file import SettingError, StudyFile, blaming
+from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up
+from ugldstudy.studies.study_file import SettingError, StudyFile
 
 # Settings that may grow once texts exist, because that only adds texts.
 LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
 
 
-def keep_inflection(study: Study, file: StudyFile) -> None:
-    """A file that does not say how to inflect means the way that its stored study was inflected."""
-    if file.lexicon and "lexicon" in study.spec and "inflection" not in file.lexicon.model_fields_set:
-        file.lexicon.inflection = study.lexicon_spec.inflection
-
-
 def check_same_inputs(study: Study, prepared: Prepared) -> None:
-    def texts(pairs: Iterable[ImportedPair]) -> list[tuple[str, ...]]:
-        return [(pair.comparison, pair.source, pair.baseline, pair.treatment, pair.origin) for pair in pairs]
-
-    same = study.generates == prepared.study.generates and texts(study.imported_pairs.all()) == texts(prepared.pairs)
-    same = same and [source.text for source in study.sources.all()] == prepared.sources
+    same = study.generates == prepared.study.generates
+    same = same and stored_pairs(study) == [pair.model_dump() for pair in prepared.pairs]
+    same = same and (not study.has_sources or [source.text for source in study.sources.all()] == prepared.sources)
     if same and ("lexicon" in study.spec or "lexicon" in prepared.study.spec):
         same = "lexicon" in study.spec.keys() & prepared.study.spec.keys() and (
             (study.lexicon.all_forms, study.lexicon_spec.tokens)
@@ -61,19 +54,14 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     study.spec = study.spec | {
         name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections
     }
-    for name in {"scoring", "evaluation"} - sections.keys():
-        study.spec.pop(name, None)
     study.save()
     if study.has_sources:
-        imported = [SystemSpec(name=system.name, file="") for system in study.imported_systems.all()]
-        size_up(file.model_copy(update={"systems": imported}), study.sources.count())
+        size_up(study, study.sources.count(), [system.name for system in study.imported_systems])
         if study.generates:
             _update_grid(before, study, file.models or [])
     else:
-        with blaming("evaluation.show_source"):
-            check_sources(study.imported_pairs.all(), evaluation)
-        with blaming("evaluation.pairs"):
-            sample_pairs(study, evaluation)
+        systems = systems_of(study)
+        price_pairs(study, evaluation, systems, texts_of(study, systems, first_run_only=True))
     log_event(study, actor, "Changed the settings")
     return study
 
@@ -87,7 +75,7 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
     was_queued = write_batch.tasks(study).filter(state=Task.State.QUEUED).exists()
     write_batch.tasks(study).exclude(state=Task.State.DONE).delete()  # they were planned for the old grid
     old_specs = {spec.name: spec for spec in before.model_specs}
-    written = study.language_models.filter(conditions__outputs__isnull=False).distinct()
+    written = study.language_models.filter(conditions__system__texts__isnull=False).distinct()
     if written:
         _check_it_only_grows(before.generation, study.generation)
     else:

@@ -1,13 +1,12 @@
 """Working with Prolific by copy and paste, without a token."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from annotation.collecting.seats import free_unfinished_seat
 from annotation.models import Annotator, Participant, Protocol
 from annotation.paying.ledger import Line
 from annotation.paying.prolific.participants import APPROVED, GONE
-from annotation.paying.roster import Entry
 from annotation.planning.cost import cost_of
 from generation.presentation.tables import Table, printable
 
@@ -44,16 +43,6 @@ def approval_list(lines: Iterable[Line]) -> list[str]:
 def bonus_list(lines: Iterable[Line]) -> list[str]:
     """Lines of "id,amount" in pounds or dollars, for Prolific's bulk bonus box."""
     return [f"{line.person.platform_id},{line.by_bonus / 100:.2f}" for line in lines if line.by_bonus]
-
-
-def to_approve(roster: Sequence[Entry]) -> list[str]:
-    """The approval list for these annotators. Those who withdrew are in the ledger, and in no roster."""
-    return approval_list(entry.line for entry in roster if entry.line)
-
-
-def bonuses(protocol: Protocol, roster: Sequence[Entry]) -> list[str]:
-    """The bonus list for these annotators."""
-    return bonus_list(entry.line for entry in roster if entry.line)
 
 
 def record_status(annotator: Participant, status: str) -> None:

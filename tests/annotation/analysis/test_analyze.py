@@ -4,7 +4,6 @@ import random
 import pytest
 
 from annotation.analysis.report import file_report, study_report
-from annotation.ratings_files import read_ratings
 from annotation.rehearsal import Crowd, rehearse
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file

@@ -8,7 +8,6 @@ from annotation.analysis.report import study_report
 from annotation.collecting import exclusion
 from annotation.models import Annotator, Assignment, Protocol, Response
 from annotation.paying.personal_data import erase_platform_ids
-from annotation.paying.prolific.lists import to_approve
 from annotation.paying.roster import build_roster
 from annotation.publishing.publication import set_state
 from generation.errors import UserError

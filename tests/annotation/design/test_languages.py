@@ -6,9 +6,10 @@ import tomllib
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.design.draft import draft_study
 from annotation.design.wording_file import store_wording, wording_file
 from annotation.publishing.preflight import preflight_warnings
-from annotation.publishing.publication import draft_study, publish
+from annotation.publishing.publication import publish
 from annotation.wording import LANGUAGES, PLACEHOLDER, catalogue
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile

@@ -10,18 +10,18 @@ from collections import Counter
 import pytest
 
 from annotation.analysis.report import file_report, study_report
-from annotation.design.systems import Offer, list_systems, plan_meetings
-from annotation.design.treatments import evaluation_of
+from annotation.design.draft import draft_study
+from annotation.design.evaluation import evaluation_of
 from annotation.models import Assignment, Pair, Response
-from annotation.publishing.publication import draft_study, publish
-from annotation.ratings_files import read_ratings
+from annotation.publishing.publication import publish
 from annotation.reporting.exports import study_sheets
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from generation.spec import GenerationSpec
 from tests.factories import fill_seats, make_study, person, systems_data, systems_study
-from ugldstudy.studies.study_file import check_study_file, snapshot
+from ugldstudy.studies.snapshot import snapshot
+from ugldstudy.studies.study_file import check_study_file
 
 # By hand, from the sources that `systems_data` spoils: plain every 5th of the 20, steered every 2nd, human none.
 PLANTED = {

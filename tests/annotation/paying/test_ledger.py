@@ -11,7 +11,7 @@ from annotation.models import Annotator, Assignment, Participant, Protocol
 from annotation.paying import payments
 from annotation.paying.ledger import build_ledger
 from annotation.paying.personal_data import erase_platform_ids
-from annotation.paying.prolific.lists import approval_list, bonus_list, record_status, to_approve
+from annotation.paying.prolific.lists import approval_list, bonus_list, record_status
 from annotation.paying.roster import build_roster
 from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state

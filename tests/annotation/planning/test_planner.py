@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from annotation.design.draft import draft_study
 from annotation.planning.advice import power_warnings, recommendation
 from annotation.planning.brief import Brief, brief_of
 from annotation.planning.planner import Outlook, advise
-from annotation.publishing.publication import draft_study
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from tests.annotators import always, by_text

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from annotation.collecting.amendments import find_pair, withdraw_texts
+from annotation.collecting.amendments import find_page, withdraw_texts
 from annotation.design.display_names import set_names
-from annotation.models import ImportedPair, Protocol
-from annotation.publishing.publication import draft_study
+from annotation.design.draft import draft_study
+from annotation.models import Protocol
 from generation.models import Study
 from tests.factories import make_study, pairs_study
 from ugldstudy.exports.files import export_study
@@ -47,7 +47,7 @@ def test_what_was_offered_is_what_is_frozen_and_cited(run, tmp_path, undrawn):
     run("publish", "s")
     run("collect", "s", "extend", "--pairs", 2, "--reason", "more")
     protocol = Protocol.objects.get()
-    withdraw_texts(protocol, find_pair(protocol, "p001"), "rude", "test")
+    withdraw_texts(protocol, find_page(protocol, "p001"), "rude", "test")
 
     files = files_of("s")
     assert files["preregistration.txt"] == offered

@@ -6,12 +6,13 @@ from django.db import IntegrityError, connection, transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation.design.draft import draft_study
 from annotation.design.pairs_file import read_pairs
 from annotation.design.randomisation import deal_questionnaires
 from annotation.models import Assignment, Pair, Protocol
 from annotation.publishing import publication
 from annotation.publishing.preflight import preflight_warnings
-from annotation.publishing.publication import draft_study, publish
+from annotation.publishing.publication import publish
 from annotation.spec import PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.ratings_files import follow_recipe, read_ratings
+from annotation.ratings_files import follow_recipe
 from annotation.ratings_files.answers import lying_apart
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile

@@ -17,7 +17,6 @@ from annotation.collecting import exclusion
 from annotation.models import Annotator, Protocol, Response
 from annotation.paying.personal_data import private_file
 from annotation.publishing.publication import set_state
-from annotation.ratings_files import read_ratings
 from annotation.rehearsal import Crowd, rehearse
 from annotation.reporting.tables import report_tables
 from generation.errors import UserError

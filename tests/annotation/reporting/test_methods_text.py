@@ -9,7 +9,7 @@ from annotation.extension import extend, open_next_wave
 from annotation.models import Pair
 from annotation.publishing import publication
 from annotation.publishing.publication import publish
-from generation.models import Output, Study
+from generation.models import Study
 from generation.presentation.saving import save
 from generation.tasks import batches
 from generation.tasks.worker import Worker

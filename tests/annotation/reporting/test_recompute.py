@@ -12,7 +12,6 @@ from annotation.analysis.report import file_report, study_report
 from annotation.collecting import amendments, exclusion
 from annotation.extension import open_next_wave
 from annotation.models import Annotator, Pair
-from annotation.ratings_files import read_ratings
 from generation.inputs.files.inputs import InputFile
 from generation.presentation.saving import save
 from tests.factories import person, published

@@ -2,9 +2,10 @@
 
 import pytest
 
+from annotation.design.draft import draft_study
 from annotation.models import Response
 from annotation.paying.personal_data import private_file
-from annotation.publishing.publication import draft_study, publish
+from annotation.publishing.publication import publish
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.annotators import always

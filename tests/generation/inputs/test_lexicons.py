@@ -4,7 +4,6 @@ import pytest
 
 from generation.errors import UserError
 from generation.inputs.files.inputs import files_beside
-from generation.inputs.frequency import count_foreign
 from generation.inputs.jargon import rank_terms
 from generation.inputs.lexicons import build_lexicon
 from generation.inputs.words import WordMatcher, coverage_warning

@@ -9,10 +9,11 @@ from statistics import fmean
 import pytest
 from transformers import AutoTokenizer
 
+from annotation.design.draft import draft_study
 from annotation.models import Pair
-from annotation.publishing.publication import draft_study, publish
+from annotation.publishing.publication import publish
 from generation.errors import UserError
-from generation.models import Condition, Output, Study, Task
+from generation.models import Condition, Study, Task
 from generation.presentation.saving import save
 from generation.results.coverage import coverage_tables
 from generation.tasks import batches, writer

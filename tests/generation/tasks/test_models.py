@@ -9,7 +9,6 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
 
 from generation.decoding import model as loading
 from generation.inputs.files.inputs import files_beside
-from generation.models import Output
 from generation.results.methods_text import describe_generation
 from generation.tasks.batches import queue_missing
 from generation.tasks.worker import Worker

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from generation.errors import UserError
-from generation.models import Output, Study, Task
+from generation.models import Study, Task
 from generation.tasks import batches, leases
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Worker, run_here

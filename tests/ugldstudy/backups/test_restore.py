@@ -20,7 +20,8 @@ from tests.factories import fill_seats, person, published
 from tests.servers import altered
 from tests.support import ROOT
 from ugldstudy.backups import loader
-from ugldstudy.backups.backup import TABLES, back_up, restore
+from ugldstudy.backups.backup import TABLES, back_up
+from ugldstudy.backups.restore import restore
 from ugldstudy.studies.cleanup import have_leftovers_cleared
 
 pytestmark = pytest.mark.django_db(transaction=True)

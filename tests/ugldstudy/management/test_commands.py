@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from rich.console import Console
 
 from annotation.analysis.report import file_report
-from annotation.ratings_files import read_ratings
 from annotation.reporting.tables import report_tables
 from generation.errors import UserError
 from generation.inputs.files.inputs import open_file

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from annotation.contrasts import BASELINE
+from annotation.models import BASELINE
 from annotation.ratings_files.recipe import (
     DEFAULT_MARGIN,
     Recipe,

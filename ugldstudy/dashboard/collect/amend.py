@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 
 from annotation import extension
 from annotation.collecting import amendments
+from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
 from annotation.publishing.publication import protocol_of
 from annotation.reporting.tables import amendments_table
@@ -44,7 +45,7 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
     """The form names the wave whose cost was shown, so that a stale tab cannot open a later one."""
     protocol = protocol_of(study)
     if request.method != "POST":
-        return show(request, study, "waves", wave=extension.wave_status(protocol))
+        return show(request, study, "waves", wave=Progress(protocol).wave_status)
     if request.POST.get("wave", "") not in map(str, protocol.waves.values_list("number", flat=True)):
         messages.success(request, extension.open_next_wave(protocol, actor(request)).announcement)
     return redirect("collect", study.name)
@@ -80,7 +81,7 @@ def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, f
     made["contact"].fields["text"].widget = forms.TextInput()
     made["extension"] = make(ExtensionForm, "extension")
     made["withdrawal"] = make(WithdrawalForm, "withdrawal", **{k: request.GET.get(k) for k in ("pair", "comparison")})
-    names = protocol.comparisons.values_list("name", flat=True)
+    names = protocol.page_sets.values_list("name", flat=True)
     made["withdrawal"].fields["comparison"] = forms.ChoiceField(choices=[(name, name) for name in names])
     made["withdrawal"].order_fields(["comparison", "pair"])
     return made
@@ -91,8 +92,8 @@ def _carry_out(request: HttpRequest, protocol: Protocol, action: str, given: dic
         wave = int(request.POST["wave"][:9]) if request.POST["wave"].isdecimal() else 0
         return extension.extend(protocol, given["pairs"], given["reason"], actor(request), wave).announcement
     if action == "withdrawal":
-        pair = amendments.find_pair(protocol, given["pair"], given["comparison"])
-        amendments.withdraw_texts(protocol, pair, given["reason"], actor(request))
+        page = amendments.find_page(protocol, given["pair"], given["comparison"])
+        amendments.withdraw_texts(protocol, page, given["reason"], actor(request))
     else:
         if protocol.amendments.filter(subject=action, number__gt=given["version"]).exists():
             raise UserError(f"The {action} text was corrected after you opened this page. Reload it to see that.")

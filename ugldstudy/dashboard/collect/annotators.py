@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from annotation.collecting import exclusion
-from annotation.collecting.seats import free_seats, free_unanswered_seats, seat_summary, unanswered_summary
-from annotation.extension import wave_status
+from annotation.collecting.progress import Progress
+from annotation.collecting.seats import free_unanswered_seats, unanswered_summary
 from annotation.models import Assignment, Protocol, Response, Seat
 from annotation.paying.roster import build_roster, roster_table
 from annotation.publishing.preflight import link_is_local
@@ -24,7 +24,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if (state := request.POST.get("state")) in Protocol.State.values:
             set_state(protocol, Protocol.State(state), actor(request))
-            if state == Protocol.State.CLOSED and free_seats(protocol).exists():
+            if state == Protocol.State.CLOSED and Progress(protocol).vacant_seats:
                 messages.error(
                     request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
                 )
@@ -34,18 +34,19 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     holders = Prefetch("assignments", Assignment.objects.filter(holds_seat=True).select_related("annotator"), "holders")
     seats = Prefetch("seats", Seat.objects.order_by("number").prefetch_related(holders))
     opened = protocol.questionnaires.filter(Exists(Seat.objects.filter(questionnaire=OuterRef("pk"))))
-    grid = paged(request, opened.select_related("comparison").prefetch_related(seats), "seats", 20)
+    grid = paged(request, opened.select_related("page_set").prefetch_related(seats), "seats", 20)
     people = paged(request, protocol.annotators.all(), "people", 25)
     entries = build_roster(protocol, list(people))
     table = roster_table(entries, lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
+    progress = Progress(protocol)
     log, local = paged(request, study.events.all(), "log", 10), link_is_local()
     return show(
         request,
         study,
         "collect",
-        summary=seat_summary(protocol),
+        summary=progress.seat_summary,
         unanswered=unanswered_summary(protocol),
-        wave=wave_status(protocol),
+        wave=progress.wave_status,
         grid=grid,
         people=people,
         table=table,
@@ -69,7 +70,7 @@ def annotator(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         return redirect(request.path)
     entry = build_roster(protocol, [person])[0]
     responses = (
-        Response.objects.filter(assignment__annotator=person).select_related("pair").order_by("assignment", "page")
+        Response.objects.filter(assignment__annotator=person).select_related("page").order_by("assignment", "number")
     )
     resume = settings.PUBLIC_URL + reverse("annotator:resume", args=[entry.assignments[-1].token])
     return show(request, study, "annotator", person=person, entry=entry, page=paged(request, responses), resume=resume)

@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation.analysis.pilot import read_pilot
-from annotation.design.systems import usable_sources
+from annotation.design.draft import Draft, draft_study
+from annotation.design.sample import usable_sources
 from annotation.planning.advice import advice_tables, recommendation, settings_of
 from annotation.planning.brief import LIMITS, Brief, brief_of
 from annotation.planning.planner import advise
-from annotation.publishing.publication import Draft, draft_study
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.accounts.roles import visible_studies
@@ -100,7 +100,7 @@ def _values(start: Brief, sent: dict[str, str]) -> dict[str, Any]:
 def _answer(draft: Draft | None, pilot: Study | None, **given: Any) -> dict[str, Any]:
     brief = brief_of(draft, **given) if draft else Brief(**given)
     advice = advise(replace(brief, pilot=read_pilot(pilot.protocol, brief.kind)) if pilot else brief)
-    sources = len(usable_sources(draft.study)) if draft else 0
+    sources = len(usable_sources(draft.study)) if draft and draft.study.has_sources else 0
     return {
         "too_few_sources": sources if advice.recommended and sources < advice.recommended.design.pairs else 0,
         "recommendation": recommendation(advice),

@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
+from annotation.design.draft import Draft, draft_study
 from annotation.publishing.preflight import preflight_table, preflight_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
-from annotation.publishing.publication import Draft, draft_study, preregistration_of, publish
+from annotation.publishing.publication import new_protocol, preregistration_of, publish
 from annotation.publishing.text_checks import TextChecks
 from annotation.views.preview import preview_page
 from generation.models import Study
@@ -34,9 +35,10 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
 def _plan_context(study: Study, draft: Draft) -> dict[str, Any]:
     if hasattr(study, "protocol"):
         return {"checksum": study.protocol.preregistration and checksum_of(study.protocol.preregistration)}
-    offer = outdated_offer(study, draft.preregistration)
+    text = new_protocol(draft).preregistration
+    offer = outdated_offer(study, text)
     return {
-        "checksum": checksum_of(draft.preregistration),
+        "checksum": checksum_of(text),
         "outdated": offer and describe_outdated(offer),
         "must_confirm": offer and not offer.exported,
     }

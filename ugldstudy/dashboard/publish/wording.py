@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
+from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import still_in_english
-from annotation.design.treatments import stored_evaluation
 from annotation.design.wording_file import store_wording, wording_file
 from annotation.wording import LANGUAGES, catalogue
 from generation.errors import UserError

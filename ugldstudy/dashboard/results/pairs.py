@@ -1,22 +1,24 @@
 """The pairs behind a figure, each with all of its source's texts and their ratings."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import pvariance
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 
 from annotation.analysis.comparisons import RatedPages, RatedPair, group_texts, mean_score, rated_pairs
 from annotation.collecting.notes import notes_on
-from annotation.collecting.ratings import Rating, collect_ratings, pair_name, score
-from annotation.collecting.waves import comparisons_in
-from annotation.contrasts import Contrast
-from annotation.models import Comparison, Pair
+from annotation.collecting.ratings import Rating, collect_ratings, score
+from annotation.design.comparisons import systems_in
+from annotation.design.evaluation import names_systems
+from annotation.design.pages import pages_of
+from annotation.models import Page, PageSet
 from annotation.publishing.publication import protocol_of
 from annotation.questions import KINDS
 from generation.models import Study
 from ugldstudy.dashboard.common import paged, show, study_view
 
+SIDES = ("Baseline", "Treatment")
 CELLS = {
     "baseline only": (True, False),
     "treatment only": (False, True),
@@ -34,32 +36,31 @@ class RatedText:
 
 @study_view()
 def pairs(request: HttpRequest, study: Study) -> HttpResponse:
-    protocol, name, cell = protocol_of(study), request.GET.get("comparison", ""), request.GET.get("cell", "")
-    comparisons = comparisons_in(protocol)
-    comparison, contrast = next(((c, k) for c in comparisons for k in c.contrasts if k.name == name), (None, None))
+    protocol, cell = protocol_of(study), request.GET.get("cell", "")
+    comparison = next((c for c in protocol.comparisons if c.name == request.GET.get("comparison")), None)
     question = next((q for q in protocol.spec.questions if q.name == request.GET.get("question")), None)
-    if not (comparison and contrast and question):
+    if not (comparison and question):
         raise Http404
-    groups = group_texts(collect_ratings(protocol).counted)
-    rated = rated_pairs(groups[comparison.name, question.name], contrast, question.kind)
-    has_cells = question.kind == "yes_no"
+    own, groups = comparison.page_set, group_texts(collect_ratings(protocol).counted)
+    rated = rated_pairs(groups[own.name, question.name], comparison, question.kind)
+    has_cells, named = question.kind == "yes_no", names_systems(protocol.spec, systems_in(protocol.sets))
     outcomes = {key: _outcome(pair) if has_cells else "" for key, pair in rated.items() if all(pair)}
     chosen = [key for key, outcome in outcomes.items() if cell in ("", outcome)]
     chosen.sort(key=lambda key: _disagreement(rated[key], outcomes[key]), reverse=True)
+    page, labels = paged(request, chosen, size=25), {cell: cell for cell in CELLS}
+    if named:
+        labels |= {"baseline only": f"{comparison.reference} only", "treatment only": f"{comparison.candidate} only"}
 
-    page, labels = paged(request, chosen, size=25), _cell_labels(contrast, comparison)
     # Votes in another match-up say nothing about this one, but ratings of the same text do.
-    related = [comparison] if KINDS[question.kind].joint else _sharing_systems(comparison, comparisons)
-    stored = _stored_pairs(related, list(page))
-    own = {key: stored[key][comparison] for key in page}
-    notes = notes_on(own.values())
-    rows = [
-        (key, pair, _texts(stored[key], key, groups, question.name), labels.get(outcomes[key]), notes[pair.pk])
-        for key, pair in own.items()
-    ]
-    cells = labels if has_cells else {}
-    context = {"contrast": contrast, "question": question, "page": page, "rows": rows, "cell": cell, "cells": cells}
-    return show(request, study, "pairs", **context)
+    others = _sharing_systems(own, protocol.sets) if named and not KINDS[question.kind].joint else []
+    stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))
+    rows = []
+    for key in page:
+        shown = [found for page_set in (own, *others) for found in stored[page_set] if found.name == key]
+        texts = _texts(shown, groups, question.name, named)
+        rows.append((shown[0], texts, labels.get(outcomes[key]), notes_on(shown[0])))
+    context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell}
+    return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
 
 
 def _outcome(pair: RatedPair) -> str:
@@ -69,39 +70,22 @@ def _outcome(pair: RatedPair) -> str:
 
 def _disagreement(pair: RatedPair, outcome: str) -> tuple[bool, float]:
     """Between the systems first, then between the raters."""
-    differ = outcome.endswith("only") if outcome else mean_score(pair.baseline) != mean_score(pair.treatment)
+    differ = outcome.endswith("only") if outcome else mean_score(pair.reference) != mean_score(pair.candidate)
     return differ, sum(pvariance([score(rating.answer) for rating in text]) for text in pair)
 
 
-def _cell_labels(contrast: Contrast, comparison: Comparison) -> dict[str, str]:
-    labels = {cell: cell for cell in CELLS}
-    if comparison.systems:
-        labels |= {"baseline only": f"{contrast.reference} only", "treatment only": f"{contrast.candidate} only"}
-    return labels
+def _sharing_systems(own: PageSet, page_sets: list[PageSet]) -> list[PageSet]:
+    """The others in which a name stands for the same system as in this one."""
+    others = [other for other in page_sets if other != own]
+    return [o for o in others if all(own.systems.get(name, system) == system for name, system in o.systems.items())]
 
 
-def _sharing_systems(comparison: Comparison, comparisons: list[Comparison]) -> list[Comparison]:
-    """Itself, and those in which a name stands for the same system as in it."""
-    own = dict(comparison.systems)
-    others = [c for c in comparisons if c != comparison and c.systems]
-    return [comparison, *(c for c in others if all(own.get(name, cell) == cell for name, cell in c.systems))]
-
-
-def _stored_pairs(comparisons: list[Comparison], names: list[str]) -> dict[str, dict[Comparison, Pair]]:
-    numbers, stored = [int(name.removeprefix("p")) for name in names], defaultdict[str, dict](dict)
-    for comparison in comparisons:
-        for pair in Pair.objects.filter(questionnaire__comparison=comparison, number__in=numbers):
-            stored[pair_name(pair.number)][comparison] = pair
-    return stored
-
-
-def _texts(
-    stored: dict[Comparison, Pair], key: str, groups: dict[tuple[str, str], RatedPages], question: str
-) -> list[RatedText]:
-    texts: dict[str, RatedText] = {}
-    for comparison, pair in stored.items():
-        labels = comparison.system_names if comparison.systems else ("Baseline", "Treatment")
-        for system, label, text in zip(comparison.system_names, labels, pair.texts, strict=True):
-            if text is not None and texts.setdefault(system, RatedText(label, text)).text == text:
-                texts[system].ratings += groups[comparison.name, question][key][system]
+def _texts(pages: list[Page], groups: dict[tuple[str, str], RatedPages], question: str, named: bool) -> list[RatedText]:
+    texts: dict[int, RatedText] = {}
+    for page in pages:
+        page_set = page.questionnaire.page_set
+        names = list(page_set.systems)
+        for slot, shown in page.texts.items():
+            text = texts.setdefault(shown.text_id, RatedText(names[slot] if named else SIDES[slot], shown.words))
+            text.ratings += groups[page_set.name, question][page.name][names[slot]]
     return list(texts.values())

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.safestring import mark_safe
 
 from annotation.analysis.report import study_report
-from annotation.extension import wave_status
+from annotation.collecting.progress import Progress
 from annotation.publishing.publication import protocol_of
 from annotation.reporting.findings import answers_of, next_step
 from annotation.reporting.plots import coverage_shifts, result_plots
@@ -24,7 +24,7 @@ from ugldstudy.studies.cache import remembered
 
 @study_view()
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    wave = wave_status(protocol_of(study))  # first, since it may take a look
+    wave = Progress(protocol_of(study)).wave_status
     return show(request, study, "results", wave=wave, findings=mark_safe(remembered(study, "findings", _findings)))
 
 

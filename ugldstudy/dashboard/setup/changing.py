@@ -10,6 +10,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from annotation.design.ready_made import stored_pairs
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import ask_for_checks, unopened_models
@@ -17,7 +18,8 @@ from ugldstudy.dashboard.common import actor, show, study_view
 from ugldstudy.dashboard.setup.design import usual_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation, models_in
-from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.snapshot import settings_of
+from ugldstudy.studies.study_file import check_study_file
 from ugldstudy.studies.update import update_study
 
 
@@ -48,7 +50,7 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _situation(study: Study) -> Situation:
     settings = settings_of(study)
-    pairs = usual_pairs(study.sources.count(), study.imported_pairs.values_list("comparison", flat=True))
+    pairs = usual_pairs(study.sources.count(), (pair["comparison"] for pair in stored_pairs(study)))
     return Situation(settings, {}, models_in(settings), pairs, stored=True, published=hasattr(study, "protocol"))
 
 

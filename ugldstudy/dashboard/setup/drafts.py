@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotation.design.evaluation import stored_evaluation
 from annotation.design.sample import count_pairs
-from annotation.design.treatments import stored_evaluation
 from annotation.planning.advice import power_warnings
 from generation.errors import UserError
 from generation.inputs.sources import word_list_warning

@@ -18,7 +18,8 @@ from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.dashboard.setup.parts import models_in
 from ugldstudy.dashboard.setup.presets import PRESETS
 from ugldstudy.models import Setup
-from ugldstudy.studies.study_file import check_study_file, parse_toml, snapshot
+from ugldstudy.studies.snapshot import snapshot
+from ugldstudy.studies.study_file import check_study_file, parse_toml
 
 CODES = ("completion_code", "no_consent_code", "return_code")
 
@@ -65,5 +66,5 @@ def _copied_lexicon(settings: LexiconSpec, stored: LexiconSpec) -> LexiconSpec:
     """Forms that the settings can make again are left to them, so that changing a setting has its effect."""
     if settings.expert or settings.forms:
         return stored  # the corpora and the table are not kept, only what came of them
-    inflecting = {"forms": None, "inflect": settings.inflect, "inflection": settings.inflection}
+    inflecting = {"forms": None, "inflect": settings.inflect}
     return settings if settings.frequent else stored.model_copy(update=inflecting)

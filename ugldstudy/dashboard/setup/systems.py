@@ -7,8 +7,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.design.systems import describe_design, describe_system, list_systems, offer_of
-from annotation.design.treatments import stored_evaluation
+from annotation.design.comparisons import describe_design
+from annotation.design.evaluation import stored_evaluation
+from annotation.design.systems import describe_system, name_systems, systems_of
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.dashboard.common import actor, show, study_view, user_of
@@ -61,9 +62,7 @@ def _page(sent: Mapping[str, Any], uploaded: Mapping[str, str]) -> SetupPage:
 
 
 def _show(request: HttpRequest, study: Study, page: SetupPage) -> HttpResponse:
-    readings = {system.name: system.readings for system in study.imported_systems.all()}
-    rows = [
-        (system.name, describe_system(system), readings.get(system.name) if system.cell is None else None)
-        for system in list_systems(offer_of(study), stored_evaluation(study))
-    ]
+    own = systems_of(study)
+    names = name_systems(study, own, stored_evaluation(study))
+    rows = [(name, describe_system(s), None if s.condition else s.readings) for name, s in zip(names, own, strict=True)]
     return show(request, study, "systems", form=page, rows=rows, design=describe_design(study)[-1])

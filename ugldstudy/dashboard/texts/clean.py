@@ -6,13 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.design import cleaning
-from annotation.design.texts import queue_scoring
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
+from annotation.design.texts import queue_scoring, try_trimming
 from generation.errors import UserError
 from generation.models import Study
+from generation.scoring.scores import scores_of
 from generation.scoring.trimming import LABELS, TRIMS, difference
 from ugldstudy.dashboard.common import actor, paged, show, study_view
-from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.snapshot import settings_of
+from ugldstudy.studies.study_file import check_study_file
 from ugldstudy.studies.update import update_study
 
 
@@ -26,21 +28,23 @@ def trimming(request: HttpRequest, study: Study) -> HttpResponse:
         data, rule = settings_of(study), [cut for cut in TRIMS if cut in request.POST.getlist("cut")]
         data["evaluation"] = data.get("evaluation", {}) | {"trim": rule}
         update_study(study, check_study_file(data), actor(request))
-        if rule and study.scores.exists():
+        if rule and scores_of(study).exists():
             queue_scoring(study, after_texts=True)
         messages.success(request, "Annotators will see the texts trimmed." if rule else "Trimming is off.")
         return redirect(request.path)
     saved = [cut for cut in TRIMS if cut in evaluation_of(study).trim]
     tried = [cut for cut in TRIMS if cut in request.GET.getlist("cut")]
     rule = tried if "preview" in request.GET else saved or list(TRIMS)
-    texts = cleaning.try_trimming(study, rule)
-    page = paged(request, sorted((both for both in texts if both[1].cuts), key=lambda both: both[0].number))
+    texts = try_trimming(study, rule)
+    page = paged(
+        request, sorted(((text, own) for _, text, own in texts if own.cuts), key=lambda cut: cut[0].source.number)
+    )
     context = {
         "cuts": [(cut, LABELS[cut], cut in rule) for cut in TRIMS],
         "rule": rule,
         "saved": saved,
         "table": cleaning.trimming_table(texts, rule),
-        "rows": [(written, difference(written.text, trimmed.text)) for written, trimmed in page],
+        "rows": [(text.source, difference(text.text, trimmed.text)) for text, trimmed in page],
     }
     return show(request, study, "trimming", page=page, **context)
 

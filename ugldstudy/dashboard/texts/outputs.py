@@ -3,12 +3,12 @@
 import unicodedata
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from generation.inputs.words import WordMatcher
-from generation.models import Condition, Output, Study
-from generation.results.tables import lexicon_table, outputs_of, steps
+from generation.models import Condition, Study, Text
+from generation.results.tables import generated_for, lexicon_table, steps
 from ugldstudy.dashboard.common import paged, require_generation, show, study_view
 
 
@@ -26,18 +26,19 @@ class Search(forms.Form):
 def outputs(request: HttpRequest, study: Study) -> HttpResponse:
     require_generation(study)
     form = Search(study, request.GET)
-    found = Output.objects.filter(source__study=study).select_related("source", "condition__model")
+    found = Text.objects.filter(system__study=study, system__condition__isnull=False)
     if not form.is_valid():
         found = found.none()
     elif form.cleaned_data["condition"]:
-        found = found.filter(condition=form.cleaned_data["condition"])
-    found = found.order_by("source", "condition", "run")
+        found = found.filter(system__condition=form.cleaned_data["condition"])
+    found = found.order_by("source", "system__condition", "run")
     if query := _folded(form.cleaned_data.get("q", "")):  # here, because SQLite knows the capitals of ASCII only
         texts = found.values_list("id", "text").iterator()
         page = paged(request, [number for number, text in texts if query in _folded(text)])
     else:
         page = paged(request, found.values_list("id", flat=True))
-    shown = found.filter(pk__in=list(page)).defer("condition__model__lexicon_tokens")
+    shown = found.filter(pk__in=list(page)).select_related("source", "trace", "system__condition__model")
+    shown = shown.defer("system__condition__model__lexicon_tokens")
     words = WordMatcher(study.lexicon.all_forms)
     rows = [(output, words.spans(output.text)) for output in shown]
     return show(request, study, "outputs", form=form, page=page, rows=rows)
@@ -51,18 +52,20 @@ def _folded(text: str) -> str:
 @study_view()
 def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     """The paper's Table 6."""
+    if not study.has_lexicon:
+        raise Http404
     chosen, words = get_object_or_404(study.sources, number=number), WordMatcher(study.lexicon.all_forms)
     run = request.GET.get("run", "")
     texts = [
         {
-            "label": output.condition.full_label,
-            "steered": bool(output.condition.strength),
+            "label": condition.full_label,
+            "steered": bool(condition.strength),
             "spans": words.spans(output.text),
-            "steps": steps(output.pieces, output.entropies, output.gates),
+            "steps": steps(output.trace.pieces, output.trace.entropies, output.trace.gates),
             "word_coverage": output.word_coverage,
             "finish_reason": output.finish_reason,
         }
-        for output in outputs_of(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)
+        for condition, output in generated_for(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)
     ]
     return show(
         request,

@@ -7,12 +7,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.design.display_names import display_names
-from annotation.design.systems import compares_systems, offer_of
+from annotation.design.evaluation import evaluation_of, names_systems
 from annotation.design.texts import queue_scoring, score_study
-from annotation.design.treatments import as_comparison, comparisons_of, evaluation_of
-from annotation.spec import ComparisonSpec
+from annotation.design.treatments import treatments_of
 from generation.errors import UserError
-from generation.models import Condition, Study
+from generation.models import Condition, GridCell, Study
 from generation.presentation.figures import render
 from generation.presentation.names import Names
 from generation.presentation.tables import Cell, Table
@@ -25,7 +24,8 @@ from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view, svg
 from ugldstudy.dashboard.texts.scores import trade_off_section
 from ugldstudy.studies.cache import remembered
-from ugldstudy.studies.study_file import check_study_file, settings_of
+from ugldstudy.studies.snapshot import settings_of
+from ugldstudy.studies.study_file import check_study_file
 from ugldstudy.studies.update import update_study
 
 
@@ -56,8 +56,8 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _coverage(study: Study) -> dict[str, Any]:
     """Conditions are ticked only in the paper's design, in which each meets its own baseline."""
-    ticking = not compares_systems(offer_of(study), evaluation_of(study))
-    chosen = comparisons_of(study) if ticking else []
+    ticking = not names_systems(evaluation_of(study), study.imported_systems)
+    chosen = treatments_of(study) if ticking else []
     names = display_names(study)
     tables = [
         (
@@ -69,18 +69,18 @@ def _coverage(study: Study) -> dict[str, Any]:
     return {"tables": tables, "ticking": ticking, "lexicon": lexicon_table(study)}
 
 
-def _with_checkboxes(table: CoverageTable, chosen: list[ComparisonSpec], names: Names) -> Table:
+def _with_checkboxes(table: CoverageTable, chosen: list[GridCell], names: Names) -> Table:
     shown = coverage_table(table, names)
     for cells, row in zip(shown.rows[1:], table.rows, strict=True):  # the first row is the source text
         if not row.condition.is_baseline:
-            cells[1] = Checkbox(cells[1].text, value=row.condition.id, checked=as_comparison(row.condition) in chosen)
+            cells[1] = Checkbox(cells[1].text, value=row.condition.id, checked=row.condition.cell in chosen)
     return shown
 
 
 def _choose(request: HttpRequest, study: Study) -> None:
     require_generation(study)
     conditions = Condition.objects.filter(model__study=study).exclude(variant="").select_related("model")
-    ticked = [as_comparison(c).model_dump() for c in conditions if str(c.id) in request.POST.getlist("condition")]
+    ticked = [c.cell._asdict() for c in conditions if str(c.id) in request.POST.getlist("condition")]
     if not ticked:
         raise UserError("Tick at least one condition, to be rated against its baseline.")
     data = settings_of(study)

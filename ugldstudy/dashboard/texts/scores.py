@@ -18,7 +18,7 @@ from generation.results import tradeoff_plot
 from generation.results.score_tables import scores_table, tradeoff_table
 from generation.results.tradeoff import Panel, cautions, recommendation
 from generation.scoring.flags import LABELS
-from generation.scoring.scores import Author, describe_encoder, with_scores
+from generation.scoring.scores import NamedSystem, describe_encoder, with_scores
 from ugldstudy.dashboard.common import paged, show, study_view
 
 
@@ -40,7 +40,7 @@ def trade_off_section(study: Study) -> dict[str, Any]:
 
 
 def _panel(study: Study, panel: Panel) -> dict[str, Any]:
-    def link(author: Author) -> str:
+    def link(author: NamedSystem) -> str:
         return f"{reverse('scored', args=[study.name])}?{urlencode({'system': author.name, 'group': author.group})}"
 
     tables = [tradeoff_table(panel), scores_table(panel)]
@@ -68,14 +68,16 @@ def _panel(study: Study, panel: Panel) -> dict[str, Any]:
 def scored_texts(request: HttpRequest, study: Study) -> HttpResponse:
     """One system's texts, worst first."""
     wanted = request.GET.get("system"), request.GET.get("group", "")
-    texts = with_scores(study, (text for text in all_texts(study) if (text.author.name, text.author.group) == wanted))
+    texts = with_scores(
+        study, ((author, text) for author, text in all_texts(study) if (author.name, author.group) == wanted)
+    )
     if not texts:
         raise UserError("There are no scored texts of that system. Choose one under Review.")
-    author, flag = texts[0].written.author, request.GET.get("flag", "")
+    author, flag = texts[0].author, request.GET.get("flag", "")
     counts = {name: sum(name in text.flags for text in texts) for name in LABELS}
     texts = [text for text in texts if flag not in LABELS or flag in text.flags]
     texts.sort(key=lambda text: (1 if text.score.meaning is None else text.score.meaning, -len(text.flags)))
     page = paged(request, texts)
-    rows = [(*text, [LABELS[name] for name in text.flags]) for text in page]
+    rows = [(text.text, text.score, [LABELS[name] for name in text.flags]) for text in page]
     filters = [(name, LABELS[name], count) for name, count in counts.items() if count]
     return show(request, study, "scored", author=author, page=page, rows=rows, flag=flag, filters=filters)

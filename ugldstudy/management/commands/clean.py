@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.design import cleaning
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
+from annotation.design.texts import try_trimming
 from generation.models import Study
 from generation.scoring.trimming import TRIMS, difference
 from ugldstudy.management import base
@@ -38,11 +39,13 @@ class Command(base.StudyCommand):
 
     def _preview(self, study: Study) -> None:
         chosen = evaluation_of(study).trim
-        texts = cleaning.try_trimming(study, chosen or TRIMS)
-        for written, trimmed in texts:
+        texts = try_trimming(study, chosen or TRIMS)
+        for _, written, trimmed in texts:
             if trimmed.cuts:
                 parts = difference(written.text, trimmed.text)
-                self.print(f"{written.number}: " + "".join(part if kept else f"[-{part}-]" for part, kept in parts))
+                self.print(
+                    f"{written.source.number}: " + "".join(part if kept else f"[-{part}-]" for part, kept in parts)
+                )
         self.print("")
         self.print_tables([cleaning.trimming_table(texts, chosen or TRIMS)])
         if not chosen:

@@ -2,8 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.analysis.looks import record_due_look
 from annotation.collecting import exclusion
-from annotation.collecting.seats import free_unanswered_seats, seat_summary, unanswered_summary
+from annotation.collecting.progress import Progress
+from annotation.collecting.seats import free_unanswered_seats, unanswered_summary
 from annotation.models import Annotator, Participant, Protocol
 from annotation.paying import payments
 from annotation.paying.ledger import Line, build_ledger, ledger_table
@@ -49,11 +51,9 @@ class Command(base.StudyCommand):
             self.print(build_ledger(protocol).summary)
         elif action == "status":
             self.print_tables([roster_table(build_roster(protocol))])
-            self.print(
-                *filter(
-                    None, [unanswered_summary(protocol), amendments.describe_wave(protocol), seat_summary(protocol)]
-                )
-            )
+            progress = Progress(protocol)
+            wave = amendments.describe_wave(progress)
+            self.print(*filter(None, [unanswered_summary(protocol), wave, progress.seat_summary]))
         else:
             if action in STATES:
                 set_state(protocol, STATES[action], base.ACTOR)
@@ -63,7 +63,9 @@ class Command(base.StudyCommand):
                 free_unanswered_seats(protocol, base.ACTOR)
             else:
                 erase_platform_ids(protocol, base.ACTOR, settled_only=options["settled_only"])
-            self.print(f"{protocol.study.events.all()[0].text}.", seat_summary(protocol))
+            self.print(f"{protocol.study.events.all()[0].text}.", Progress(protocol).seat_summary)
+        if action not in ("status", "ledger") and not options["check"]:  # closing, or freeing a seat, can end a wave
+            record_due_look(protocol)
 
     def _find(self, protocol: Protocol, name: str | None) -> Line:
         """A pseudonym comes before a platform id, which a visitor can choose to look like one."""

@@ -5,14 +5,14 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from annotation.design.systems import describe_design
+from annotation.design.comparisons import describe_design
 from generation.errors import UserError
 from generation.models import Study
 from generation.results.tables import lexicon_table
 from ugldstudy.management import base
 from ugldstudy.studies.creation import check_models, find_study, load_study_file, prepare_study, store_study
 from ugldstudy.studies.imported_systems import replace_systems
-from ugldstudy.studies.update import check_same_inputs, keep_inflection, update_study
+from ugldstudy.studies.update import check_same_inputs, update_study
 
 
 class Command(base.Command):
@@ -33,8 +33,6 @@ class Command(base.Command):
         if owner and not user:
             raise UserError(f'There is no account "{owner}". Make it with: ugldstudy account {owner}')
         stored = find_study(spec.name) if update else None
-        if stored:
-            keep_inflection(stored, spec)
         prepared = prepare_study(spec, find)
         if stored:
             check_same_inputs(stored, prepared)

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from annotation.removal import delete_study
 from generation.errors import UserError
-from generation.models import Output
+from generation.tasks.progress import count_written
 from ugldstudy.management import base
 from ugldstudy.studies.creation import count_answered_pages, find_study
 
@@ -18,7 +18,7 @@ class Command(base.StudyCommand):
 
     def handle(self, name: str, yes: bool, **_: Any) -> None:
         study = find_study(name)
-        texts, pages = Output.objects.filter(source__study=study).count(), count_answered_pages(study)
+        texts, pages = count_written(study)[0], count_answered_pages(study)
         published = hasattr(study, "protocol") and not study.simulated
         if (texts or published) and not yes:
             subject = f"{name} is published, and" if published else name

@@ -3,7 +3,7 @@ from typing import Any
 from generation.models import Study
 from generation.presentation.tables import Table
 from ugldstudy.management import base
-from ugldstudy.studies.steps import next_step, steps_of, with_counts
+from ugldstudy.studies.steps import next_step, steps_of
 
 
 class Command(base.Command):
@@ -11,7 +11,7 @@ class Command(base.Command):
 
     def handle(self, **_: Any) -> None:
         table = Table("Studies", ["Name", "Stage", "Progress", "Title"], labels=4, prose=3)
-        for study in with_counts(Study.objects.order_by("created_at")):
+        for study in Study.objects.select_related("protocol").order_by("created_at"):
             step = next_step(steps_of(study))
             title = f"SIMULATED: {study.title}" if study.simulated else study.title
             table.add(study.name, step.title, step.status, title)

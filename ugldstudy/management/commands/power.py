@@ -4,10 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.analysis.pilot import read_pilot
+from annotation.design.draft import draft_study
 from annotation.planning.advice import advice_as_dict, advice_tables, recommendation, settings_of
 from annotation.planning.brief import PLANNED_KINDS, Brief, brief_of
 from annotation.planning.planner import advise
-from annotation.publishing.publication import draft_study, protocol_of
+from annotation.publishing.publication import protocol_of
 from generation.presentation.formats import to_json
 from ugldstudy.management import base
 from ugldstudy.server.database import prepare_database

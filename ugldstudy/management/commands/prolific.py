@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.collecting.seats import seat_summary
+from annotation.collecting.progress import Progress
 from annotation.models import Protocol
 from annotation.paying import payments, personal_data
 from annotation.paying.ledger import build_ledger
@@ -51,7 +51,7 @@ class Command(base.StudyCommand):
             case "unlink":
                 actions.unlink(protocol, base.ACTOR)
             case "sync":
-                self.print(f"Matched {len(actions.sync(protocol))} submissions. {seat_summary(protocol)}")
+                self.print(f"Matched {len(actions.sync(protocol))} submissions. {Progress(protocol).seat_summary}")
                 if strangers := payments.strangers(build_ledger(protocol)):
                     self.say(f"Prolific did not send {len(strangers)} of the annotators. See the action leave-out.")
             case "approve":

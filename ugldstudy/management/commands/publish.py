@@ -3,10 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.design.draft import draft_study
 from annotation.models import Protocol
 from annotation.publishing.preflight import preflight_table, preflight_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
-from annotation.publishing.publication import draft_study, preregistration_of, publish
+from annotation.publishing.publication import new_protocol, preregistration_of, publish
 from annotation.publishing.text_checks import TextChecks
 from generation.errors import UserError
 from generation.models import Study
@@ -44,7 +45,7 @@ class Command(base.StudyCommand):
             for warning in preflight_warnings(draft, checks):
                 self.say(f"Warning: {warning}")
             if not hasattr(study, "protocol"):
-                self._state_plan(study, draft.preregistration)
+                self._state_plan(study, new_protocol(draft).preregistration)
         if not check:
             link = publish(study, base.ACTOR, plan_changed=plan_changed).link
             self.say(f"Published. The link works while the site runs; for Prolific, see: ugldstudy prolific {name}")

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from ugldstudy.backups.backup import restore
+from ugldstudy.backups.restore import restore
 from ugldstudy.management import base
 
 

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from annotation.analysis.report import Report, study_report
 from annotation.design.display_names import display_names
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
 from annotation.models import Protocol
 from generation.results.coverage import coverage_tables
 from generation.results.tables import coverage_table

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import still_in_english
-from annotation.design.treatments import stored_evaluation
 from annotation.design.wording_file import store_wording, wording_file
 from generation.errors import UserError
 from generation.inputs.files.inputs import files_beside, one_file

@@ -4,13 +4,13 @@ import pytest
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
 from annotation.publishing.publication import publish
 from generation.models import Study
 from tests.factories import SENTENCES, make_study, model_study_data
 from tests.filling import Filled, errors, send
 from ugldstudy.models import Setup
-from ugldstudy.studies.study_file import snapshot, stored_texts
+from ugldstudy.studies.snapshot import snapshot, stored_texts
 
 pytestmark = pytest.mark.django_db
 

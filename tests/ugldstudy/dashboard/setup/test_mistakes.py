@@ -7,9 +7,9 @@ import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 from django.test import Client
 
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
 from annotation.publishing.publication import publish
-from generation.models import Condition, Output, Study, Task
+from generation.models import Condition, Study, Task
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.factories import SENTENCES, make_study, model_study_data, pairs_study

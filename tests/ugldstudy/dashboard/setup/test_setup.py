@@ -6,12 +6,13 @@ import pytest
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 
-from annotation.design.treatments import evaluation_of
+from annotation.design.evaluation import evaluation_of
 from generation.models import Study
 from tests.factories import fill_seats, make_study, model_study_data, pairs_study, published
 from tests.filling import errors, send
 from tests.support import ROOT
-from ugldstudy.studies.study_file import check_study_file, snapshot
+from ugldstudy.studies.snapshot import snapshot
+from ugldstudy.studies.study_file import check_study_file
 
 pytestmark = pytest.mark.django_db
 

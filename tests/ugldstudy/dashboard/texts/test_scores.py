@@ -9,12 +9,13 @@ from django.urls import reverse
 
 from annotation.analysis.report import study_report
 from annotation.design import cleaning
+from annotation.design.draft import draft_study
 from annotation.design.texts import queue_scoring, scoring_of
 from annotation.models import Pair
 from annotation.publishing.preflight import preflight_warnings
-from annotation.publishing.publication import draft_study, publish
+from annotation.publishing.publication import publish
 from generation.errors import UserError
-from generation.models import Condition, Output, Score
+from generation.models import Condition, Score
 from generation.results.tradeoff import cautions, recommendation
 from generation.tasks import batches
 from generation.tasks.trials import queue_trial

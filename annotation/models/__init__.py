@@ -1,0 +1,14 @@
+# ruff: noqa: F401  # Django finds an app's models here
+from annotation.models.pages import (
+    BASELINE,
+    VERSUS,
+    Comparison,
+    Page,
+    PageSet,
+    PageText,
+    Pair,
+    Questionnaire,
+    page_name,
+)
+from annotation.models.people import Annotator, Assignment, Participant, Response, Seat, Withdrawal, pseudonym
+from annotation.models.plan import Amendment, Event, Look, OfferedPlan, Protocol, Wave, log_event, new_token

@@ -1,0 +1,178 @@
+"""A published study: its frozen plan, and what was added to it since."""
+
+import logging
+import secrets
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.spec import EvaluationSpec
+from annotation.wording import catalogue
+from generation.models import Study
+from generation.presentation.tables import printable
+
+if TYPE_CHECKING:
+    from annotation.models.pages import Comparison, PageSet
+
+log = logging.getLogger(__name__)
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+class OfferedPlan(models.Model):
+    """The preregistration that was last handed out, so that publishing can tell if the plan has changed since."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="offered_plans")
+    exported = models.BooleanField(help_text="It came with an export, and was not asked for.")
+    checksum = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "exported"], name="one_offered_plan_a_way")]
+
+
+class Protocol(models.Model):
+    """A published study. A trigger keeps its plan and wording from changing."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="protocol")
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    plan = models.JSONField(help_text="Every evaluation setting, with the codes and the estimated time filled in.")
+    wording = models.JSONField(help_text="Every text of the questionnaire, as it was at publication.")
+    preregistration = models.TextField(blank=True, help_text="The plan as a text, whose SHA-256 the report cites.")
+    language = models.CharField(max_length=12, help_text="Of the texts to be rated.")
+    simulated = models.BooleanField(default=False)
+    version = models.CharField(max_length=20)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    arrivals = models.PositiveIntegerField(default=0, help_text="So that no pseudonym is ever used twice.")
+    prolific_id = models.CharField(max_length=100, blank=True)
+    drafting_since = models.DateTimeField(null=True, help_text="While Prolific is being asked for a draft.")
+    synced_at = models.DateTimeField(null=True, help_text="When Prolific's submissions were last read whole.")
+    sync_error = models.TextField(blank=True, help_text="Why the latest attempt failed, if it did.")
+    turned_away_at = models.DateTimeField(null=True, help_text="When someone last found the study full.")
+    published_at = models.DateTimeField(default=timezone.now)
+
+    @cached_property
+    def spec(self) -> EvaluationSpec:
+        return EvaluationSpec.model_validate(self.plan)
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        """The wording as amended, with any entries that were added to the catalogue after publication."""
+        return self.words_at(timezone.now())
+
+    @cached_property
+    def sets(self) -> list["PageSet"]:
+        """Its page sets, read once."""
+        return list(self.page_sets.all())
+
+    @property
+    def comparisons(self) -> list["Comparison"]:
+        return [comparison for page_set in self.sets for comparison in page_set.comparisons]
+
+    def words_at(self, moment: datetime) -> dict[str, str]:
+        words = catalogue(self.wording["language"]) | self.wording
+        if self.pk:
+            corrections = self.amendments.filter(subject__in=Amendment.WORDING, at__lte=moment)
+            words |= corrections.values_list("subject", "text")
+        return words
+
+    def log(self, actor: str, text: str) -> None:
+        log_event(self.study, actor, text)
+
+    def trace(self, text: str) -> None:
+        """For the server's log alone."""
+        if not self.simulated:
+            log.info("%s: %s", self.study.name, text)
+
+    def idle_cutoff(self) -> datetime:
+        """A seat whose holder was last active before this may be given away."""
+        return timezone.now() - timedelta(minutes=self.spec.seat_timeout_minutes)
+
+    @property
+    def link(self) -> str:
+        return settings.PUBLIC_URL + reverse("annotator:enter", args=[self.token])
+
+
+class Amendment(models.Model):
+    """A change after publication. It is added to what was published, which stays. A trigger keeps it from changing."""
+
+    class Subject(models.TextChoices):
+        INSTRUCTIONS = "instructions"
+        CONSENT = "consent"
+        CONTACT = "contact"
+        WITHDRAWAL = "withdrawal"  # of a source's texts
+        EXTENSION = "extension"
+
+    WORDING = (Subject.INSTRUCTIONS, Subject.CONSENT, Subject.CONTACT)  # each is also an entry of the wording
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="amendments")
+    number = models.PositiveIntegerField()
+    subject = models.CharField(max_length=20, choices=Subject)
+    text = models.TextField(help_text="The new wording, or what was withdrawn or added.")
+    reason = models.TextField()
+    results_visible = models.BooleanField(help_text="Whether any figure could be seen by then.")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_amendment_a_number")]
+
+
+class Wave(models.Model):
+    """A wave after the first, once the researcher has opened it."""
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="waves")
+    number = models.PositiveIntegerField()
+    comparisons = models.JSONField(help_text="The names of those that go on in it.")
+    opened_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_wave_a_number")]
+
+
+class Look(models.Model):
+    """The results at the end of a wave, or at an early close. A trigger keeps them from changing."""
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="looks")
+    number = models.PositiveIntegerField()
+    wave = models.PositiveIntegerField()
+    complete = models.BooleanField(help_text="Whether all of the wave's seats were finished.")
+    results = models.JSONField(help_text="Of the comparisons that were still going on, in the export's columns.")
+    going_on = models.JSONField(help_text="The comparisons that it did not stop, each with its pairs so far.")
+    counted = models.JSONField(help_text="Whose ratings it rests on, each as a pseudonym and a questionnaire's number.")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_look_a_number")]
+
+
+class Event(models.Model):
+    """The log of who did what. It names annotators by pseudonym only."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="events")
+    actor = models.CharField(max_length=200)
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+
+def log_event(study: Study, actor: str, text: str) -> None:
+    """In the study's own log, and in the server's."""
+    Event.objects.create(study=study, actor=actor, text=text)
+    log.info("%s: %s (%s)", study.name, printable(text), actor)

@@ -1,0 +1,76 @@
+"""The grid of conditions that a study's settings describe."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from generation.errors import UserError
+from generation.models import (
+    PROMPT_CONTROL,
+    UNGATED,
+    UNGATED_CONTROL,
+    Condition,
+    GridCell,
+    LanguageModel,
+    Study,
+    System,
+)
+from generation.spec import GenerationSpec
+
+MAX_TEXTS = 1_000_000
+
+
+class _Treatment(NamedTuple):
+    variant: str
+    strength: str
+    ugld_variant: str = ""
+    control: str = ""
+
+
+def treatments(spec: GenerationSpec) -> Iterator[tuple[str, str]]:
+    """Each variant and strength but the baseline."""
+    return ((treatment.variant, treatment.strength) for treatment in _treatments(spec))
+
+
+def _treatments(spec: GenerationSpec) -> Iterator[_Treatment]:
+    steered = list(product(spec.variants, spec.strengths))
+    for variant, strength in steered:
+        yield _Treatment(variant, strength, variant)
+    if UNGATED_CONTROL in spec.controls:
+        for variant, strength in steered:
+            yield _Treatment(variant + UNGATED, strength, variant, UNGATED_CONTROL)
+    if PROMPT_CONTROL in spec.controls:
+        yield _Treatment(PROMPT_CONTROL, "", control=PROMPT_CONTROL)
+
+
+def grid_conditions(spec: GenerationSpec, models: Iterable[LanguageModel]) -> list[Condition]:
+    """Unsaved, and in the grid's order."""
+    conditions = []
+    baseline = _Treatment("", "")
+    for model, task, decoding, treatment in product(models, spec.tasks, spec.decoding, [baseline, *_treatments(spec)]):
+        runs = spec.runs if decoding == "nucleus" else 1
+        condition = Condition(model=model, task=task, decoding=decoding, runs=runs, **treatment._asdict())
+        if treatment.strength:
+            condition.intensity, condition.s = spec.strength_parameters(treatment.strength)
+            condition.tau = spec.own_tau(treatment.strength)
+        conditions.append(condition)
+    return conditions
+
+
+def count_texts(conditions: Iterable[Condition], sources: int) -> int:
+    texts = sources * sum(condition.runs for condition in conditions)
+    if texts > MAX_TEXTS:
+        raise UserError(
+            f"This grid has {texts:,} texts, and the limit is {MAX_TEXTS:,}. Sample the sources or lower runs."
+        )
+    return texts
+
+
+def store_conditions(study: Study) -> None:
+    """Add the conditions that the study lacks, each with its system, and bring the others' runs up to date."""
+    conditions = grid_conditions(study.generation, study.language_models.all())
+    Condition.objects.bulk_create(
+        conditions, update_conflicts=True, unique_fields=GridCell._fields, update_fields=["runs"]
+    )
+    new = Condition.objects.filter(model__study=study, system=None)
+    System.objects.bulk_create(System(study=study, condition=condition) for condition in new)
