@@ -7,6 +7,7 @@ from django.db import close_old_connections
 
 from annotation.publishing.publication import publish
 from generation.inputs.files.inputs import files_beside
+from generation.models import Text, Trace
 from tests.annotators import Person
 from tests.support import ROOT
 from ugldstudy.studies.creation import prepare_study, store_study
@@ -43,6 +44,20 @@ def model_study_data(model, name="tiny", tau=1.0, **generation):
 
 def make_study(data, owner=None):
     return store_study(prepare_study(check_study_file(data), files_beside(ROOT)), "test", owner)
+
+
+def plant_text(condition, source, text, *, run=1, finish_reason="stop", word_coverage=None, **figures):
+    """As if a model had written it. `figures` are those of its trace."""
+    written = Text.objects.create(
+        system=condition.system,
+        source=source,
+        run=run,
+        text=text,
+        finish_reason=finish_reason,
+        word_coverage=word_coverage,
+    )
+    steps = dict.fromkeys(["prompt_token_ids", "token_ids", "pieces", "entropies", "gates"], ())
+    Trace.objects.create(text=written, settings={}, **steps, **figures)
 
 
 def pairs_study(rows=4, name="pairs", language="en", owner=None, **evaluation):
