@@ -6,34 +6,22 @@ import re
 import pytest
 from django.urls import reverse
 
+from annotation.analysis.looks import record_due_look
 from annotation.analysis.report import study_report
 from annotation.collecting import amendments, exclusion
 from annotation.collecting.seats import free_seats
 from annotation.extension import extend, open_next_wave
-from annotation.models import Assignment, Look, Pair, Protocol, Response, Seat
+from annotation.models import Assignment, Look, Page, Protocol, Response, Seat
 from annotation.publishing.publication import publish, set_state
 from annotation.rehearsal import Crowd, rehearse
 from annotation.removal import delete_study
 from generation.errors import UserError
+from tests.annotation.reading import words_in
+from tests.annotation.waves import ECONOMICAL, fill, in_waves
 from tests.annotators import always
 from tests.factories import fill_seats, make_study, person, published, systems_data, systems_study
 from ugldstudy.backups.backup import back_up
 from ugldstudy.backups.restore import restore
-
-ECONOMICAL = {"measure": "share", "raters": 1, "looks": 3, "questionnaire_size": 5, "pairs": 60}
-
-
-def in_waves(**evaluation):
-    """Every text of "steered" is bad and no other is. The margin is too narrow for "human" to be called preserved."""
-    data = systems_data(60, margin=0.01, **ECONOMICAL | evaluation)
-    for system, mark in zip(data["systems"], ("first", "BAD", "third"), strict=True):
-        system["texts"] = [f"Text {i}, {mark}" for i in range(60)]
-    return publish(make_study(data), "test")
-
-
-def fill(protocol):
-    while free_seats(protocol).exists():
-        person(protocol, f"p{protocol.annotators.count()}").start().finish()
 
 
 def results(protocol):
@@ -46,16 +34,18 @@ def test_a_comparison_with_its_verdict_stops_and_the_other_goes_on(db, told, lay
     assert Seat.objects.count() == blocks * (3 + 3)
     assert "Wave 1 is not finished" in told("collect", "systems", "next-wave", ok=False)
     fill_seats(protocol, 2 * blocks)
-    assert {(r.verdict, r.mean_verdict) for r in results(protocol).values()} == {(None, None)}
+    entries = study_report(protocol).as_dict()["comparisons"]
+    assert {(r["verdict"], r["mean_verdict"], r["conclusion"]) for r in entries} == {(None, None, None)}
 
     fill(protocol)
     first = results(protocol)
-    assert [(r.look, r.n_pairs, r.conclusion) for r in first.values()] == [(1, 20, "worse"), (1, 20, "inconclusive")]
-    assert first["steered"].critical_value == pytest.approx(2.7729, abs=1e-3)  # from rpact
-    assert (first["human"].agreement["baseline"].kappa_texts, first["human"].agreement["baseline"].kappa_raters) == (
-        5,
-        3,
-    )
+    assert [(r.look.number, r.n_pairs, r.verdict) for r in first.values()] == [
+        (1, 20, "worse"),
+        (1, 20, "inconclusive"),
+    ]
+    assert first["steered"].look.critical_value == pytest.approx(2.7729, abs=1e-3)  # from rpact
+    agreement = first["human"].agreement["reference"]
+    assert (agreement.kappa_texts, agreement.kappa_raters) == (5, 3)
     assert "4 more places for human" in told("collect", "systems", "next-wave", "--check")
     assert not free_seats(protocol).exists()
 
@@ -64,8 +54,8 @@ def test_a_comparison_with_its_verdict_stops_and_the_other_goes_on(db, told, lay
     assert free_seats(protocol).count() == 4
     assert {len(page.texts) for page in person(protocol, "second").start().finish().seen if page.options} == {2}
     between = results(protocol)
-    assert (between["human"].n_pairs, between["human"].conclusion) == (25, None)
-    assert between["steered"].change == first["steered"].change
+    assert (between["human"].n_pairs, between["human"].verdict) == (25, None)
+    assert between["steered"].difference.estimate == first["steered"].difference.estimate
     fill(protocol)
     open_next_wave(protocol, "test")
     fill(protocol)
@@ -94,16 +84,17 @@ def test_closing_early_is_a_look_that_spends_only_its_share(db):
     protocol = in_waves(layout="together")
     fill_seats(protocol, 3)
     set_state(protocol, Protocol.State.CLOSED, "test")
+    record_due_look(protocol)
     report = study_report(protocol)
-    assert [(r.n_pairs, r.conclusion) for r in report.results] == [(15, "worse"), (15, "inconclusive")]
-    assert report.results[0].critical_value == pytest.approx(2.9552, abs=1e-3)  # rpact's, at a quarter
+    assert [(r.n_pairs, r.verdict) for r in report.results] == [(15, "worse"), (15, "inconclusive")]
+    assert report.results[0].look.critical_value == pytest.approx(2.9552, abs=1e-3)  # rpact's, at a quarter
     assert not report.interim
     assert "closed in wave 1 of 3" in report.cautions[0]
 
     set_state(protocol, Protocol.State.OPEN, "test")
-    assert results(protocol)["human"].conclusion is None
+    assert results(protocol)["human"].verdict is None
     fill(protocol)
-    assert [(r.look, r.n_pairs) for r in results(protocol).values()] == [(1, 15), (2, 20)]
+    assert [(r.look.number, r.n_pairs) for r in results(protocol).values()] == [(1, 15), (2, 20)]
 
 
 @pytest.mark.parametrize(("rate", "waves"), [(0.0, 1), (0.6, 3)])
@@ -111,7 +102,7 @@ def test_a_rehearsal_runs_the_waves_that_are_needed(db, rate, waves):
     study = systems_study(60, systems=["plain", "human"], margin=0.01, **ECONOMICAL | {"questionnaire_size": 20})
     copy = rehearse(study, Crowd(0.6 if rate else 1, rate, noise=0, dropouts=0, careless=0), "test")
     assert (copy.looks.count(), Response.objects.count()) == (waves, 20 * waves)
-    assert results(copy)["human"].conclusion == ("inconclusive" if rate else "worse")
+    assert results(copy)["human"].verdict == ("inconclusive" if rate else "worse")
 
 
 @pytest.mark.parametrize("source", ["pairs", "systems"])
@@ -129,12 +120,11 @@ def test_a_pilot_becomes_the_study(db, told, source):
         extend(protocol, 1, "more", "test")
     fill(protocol)
 
-    assert len(set(Pair.objects.values_list("source"))) == Response.objects.count() == 20
+    assert len(set(Page.objects.values_list("source"))) == Response.objects.count() == 20
     report = study_report(protocol)
     # The counts of all twenty, as `pair_rows` and `systems_data` plant them.
-    assert (report.results[0].baseline_only, report.results[0].treatment_only) == (
-        (5, 0) if source == "pairs" else (8, 2)
-    )
+    outcomes = report.results[0].outcomes
+    assert (outcomes.reference_only, outcomes.candidate_only) == ((5, 0) if source == "pairs" else (8, 2))
     assert "no longer hold as stated" in report.cautions[-1]
     assert "extended by 16 pairs" in str(report.amendments[0])
 
@@ -145,7 +135,7 @@ def test_an_extension_before_any_result_costs_no_caution_and_is_made_once(db):
     with pytest.raises(UserError, match="nothing more was added"):
         extend(protocol, 4, "a larger budget", "test", wave=2)
     fill(protocol)
-    assert (study_report(protocol).cautions, Pair.objects.count()) == ([], 8)
+    assert (study_report(protocol).cautions, Page.objects.count()) == ([], 8)
 
 
 @pytest.mark.database
@@ -154,7 +144,7 @@ def test_a_withdrawn_source_goes_from_every_contrast_and_every_page_ahead(db, to
     fill_seats(protocol, 1)
     halfway = person(protocol, "halfway").start().answer(3)
     items = protocol.annotators.last().assignments.get().items
-    on_screen, ahead = (Pair.objects.get(pk=items[place][1]) for place in (3, 19))
+    on_screen, ahead = (Page.objects.get(pk=items[place][1]) for place in (3, 19))
     assert "Give a reason" in told("collect", "systems", "withdraw-texts", f"p{ahead.number}", ok=False)
     for pair in (on_screen, ahead):
         assert "from 2 pages" in told("collect", "systems", "withdraw-texts", f"p{pair.number:03}", "--reason", "abuse")
@@ -194,7 +184,7 @@ def test_a_corrected_wording_is_added_and_each_version_is_known(db, told, tmp_pa
 @pytest.mark.database
 def test_waves_and_amendments_survive_a_backup(transactional_db, tmp_path):
     protocol = in_waves(layout="together")
-    amendments.withdraw_texts(protocol, Pair.objects.first(), "abuse", "test")
+    amendments.withdraw_texts(protocol, Page.objects.first(), "abuse", "test")
     fill(protocol)
     open_next_wave(protocol, "test")
     halfway = person(protocol, "halfway").start().answer(2)
@@ -246,13 +236,13 @@ def test_an_extension_trims_its_pairs_and_repeats_none(db):
     with pytest.raises(UserError, match="2 unused"):
         extend(protocol, 3, "more", "test")
     extend(protocol, 2, "more", "test")
-    assert sorted(Pair.objects.values_list("baseline", flat=True)) == [f"Alpha {i}." for i in range(6)]
+    assert sorted(words for _, words in words_in(0)) == [f"Alpha {i}." for i in range(6)]
 
 
 def test_someone_whose_last_page_is_withdrawn_as_they_save_the_one_before_can_finish(db, monkeypatch):
     protocol = published(3, raters=1)
     someone = person(protocol, "unlucky").start().answer(1)
-    last = Pair.objects.get(pk=Assignment.objects.get().items[2][1])
+    last = Page.objects.get(pk=Assignment.objects.get().items[2][1])
 
     def withdraw_meanwhile(*_):
         monkeypatch.undo()
@@ -268,20 +258,20 @@ def test_a_withdrawn_text_is_kept_from_someone_who_is_reading_the_instructions(d
     someone = person(protocol, "reading")
     someone.open()
     someone.submit(consent="yes")
-    first = Pair.objects.get(pk=Assignment.objects.get().items[0][1])
+    first = Page.objects.get(pk=Assignment.objects.get().items[0][1])
     amendments.withdraw_texts(protocol, first, "abuse", "test")
     someone.submit()
     assert someone.finish().page.code
-    assert not any(first.baseline in page.texts for page in someone.seen)
+    assert not any(first.texts[0].words in page.texts for page in someone.seen)
 
 
 def test_a_wave_does_not_wait_for_a_questionnaire_whose_texts_are_all_withdrawn(db):
     protocol = in_waves(layout="together")
     person(protocol, "left").start()
-    for pair in Assignment.objects.get().seat.questionnaire.pairs.all():
-        amendments.withdraw_texts(protocol, pair, "abuse", "test")
+    for page in Assignment.objects.get().seat.questionnaire.pages.all():
+        amendments.withdraw_texts(protocol, page, "abuse", "test")
     fill(protocol)
-    assert [(r.look, r.n_pairs) for r in results(protocol).values()] == [(1, 15), (1, 15)]
+    assert [(r.look.number, r.n_pairs) for r in results(protocol).values()] == [(1, 15), (1, 15)]
 
 
 def test_answers_that_a_look_has_counted_can_no_longer_be_corrected(db):
@@ -291,7 +281,8 @@ def test_answers_that_a_look_has_counted_can_no_longer_be_corrected(db):
     page = last.seen[-2]
     last.submit(page, **always("yes")(page))
     assert "late" not in last.page.url
-    assert results(protocol)["steered"].answers["treatment"] == {"no": 19, "yes": 1}
+    record_due_look(protocol)
+    assert results(protocol)["steered"].answers["candidate"] == {"no": 19, "yes": 1}
     last.submit(page, **always("no")(page))
     assert "late" in last.page.url
     assert not any("changed since" in caution for caution in study_report(protocol).cautions)
@@ -303,7 +294,8 @@ def test_closing_before_a_new_wave_has_ratings_leaves_the_last_look(db):
     before = results(protocol)
     open_next_wave(protocol, "test")
     set_state(protocol, Protocol.State.CLOSED, "test")
-    assert results(protocol) == before
+    record_due_look(protocol)
+    assert (results(protocol), Look.objects.count()) == (before, 1)
 
 
 def test_a_wave_that_was_closed_early_is_finished_before_the_next(db, told):
@@ -319,16 +311,16 @@ def test_a_wave_that_was_closed_early_is_finished_before_the_next(db, told):
 def test_a_seat_freed_in_a_stopped_comparison_takes_no_place_of_the_next_wave(db, told):
     protocol = in_waves()
     fill(protocol)
-    assert results(protocol)["steered"].conclusion == "worse"
+    assert results(protocol)["steered"].verdict == "worse"
     exclusion.exclude(protocol.annotators.first(), "careless", "test")
     assert re.search("places by 4. .* 1 free seat", told("collect", "systems", "next-wave"))
     fill_seats(protocol, 4)
-    assert (results(protocol)["human"].look, results(protocol)["human"].n_pairs) == (2, 40)
+    assert (results(protocol)["human"].look.number, results(protocol)["human"].n_pairs) == (2, 40)
 
 
 def test_the_preview_of_a_published_study_leaves_out_what_was_withdrawn(db, admin_client):
     protocol = published(3)
-    amendments.withdraw_texts(protocol, Pair.objects.get(number=2), "abuse", "test")
+    amendments.withdraw_texts(protocol, Page.objects.get(number=2), "abuse", "test")
     shown = "".join(admin_client.get(reverse("preview", args=["pairs", step])).text for step in range(1, 8))
     assert sorted(re.findall(r"Alpha p\d", shown)) == ["Alpha p0", "Alpha p2"]
 
@@ -343,7 +335,7 @@ def test_an_extension_does_not_draw_a_source_that_has_no_pair(db):
     data = systems_data(10, systems=["plain", "human"], pairs=8)
     data["systems"][2]["texts"][:3] = [""] * 3
     protocol = publish(make_study(data), "test")
-    left, lacking = 7 - Pair.objects.count(), 8 - Pair.objects.count()
+    left, lacking = 7 - Page.objects.count(), 8 - Page.objects.count()
     with pytest.raises(UserError, match=f"has {left} unused"):
         extend(protocol, left + 1, "more", "test")
     extend(protocol, left, "more", "test")

@@ -8,6 +8,7 @@ from annotation.rehearsal import Crowd, rehearse
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.formats import csv_file
+from tests.annotation.reading import ratings_in
 from tests.factories import systems_study
 from tests.support import shared
 
@@ -16,7 +17,7 @@ HEADER = "pair,annotator,system,answer\n"
 
 def entries(content, **options):
     file = content if isinstance(content, InputFile) else InputFile("r.csv", content.encode())
-    return file_report("r", read_ratings(file, **options), 0.1).as_dict()["comparisons"]
+    return file_report("r", ratings_in(file, **options), 0.1).as_dict()["comparisons"]
 
 
 def rows(*pairs):
@@ -63,11 +64,12 @@ def test_swapping_the_sides_changes_nothing_about_the_systems():
 
 
 def test_real_ratings_of_four_systems():
-    columns = {"pair": "bbcid", "annotator": "worker_id", "answer": "is_factual"}
-    file = read_ratings(open_file(shared("data/ratings/xsum_factuality.csv")), "berts2s", columns)
+    columns = {"pair": ["bbcid"], "annotator": ["worker_id"], "answer": ["is_factual"]}
+    file = ratings_in(open_file(shared("data/ratings/xsum_factuality.csv")), baseline="berts2s", columns=columns)
     assert file.missing == 33
     found = {
-        r.name: (r.n_pairs, r.baseline_only, r.treatment_only, r.p_exact) for r in file_report("x", file, 0.1).results
+        r.name: (r.n_pairs, r.outcomes.reference_only, r.outcomes.candidate_only, r.p)
+        for r in file_report("x", file, 0.1).results
     }
     assert found == {
         "PtGen": (426, 56, 15, pytest.approx(1.041e-06, rel=1e-3)),
@@ -144,7 +146,7 @@ def test_scales_and_preferences():
         (rows(("yes", "no")), {"baseline": "nucleus"}, "--baseline to one of: baseline, ugld"),
         ("comparison," + HEADER + "x,p,a,baseline,no\ny,p,a,ugld,no\n", {}, "baseline only"),
         (rows(("yes", "no")).replace("pair", "item"), {}, "no column named pair.*--column"),
-        (rows(("yes", "no")), {"columns": {"question": "criterion"}}, "no column named criterion"),
+        (rows(("yes", "no")), {"columns": {"question": ["criterion"]}}, "no column named criterion"),
         (HEADER, {}, "no rows"),
     ],
     ids=range(11),
@@ -197,7 +199,7 @@ def test_agreement_on_a_choice_is_by_side_unless_raters_saw_different_orders(ord
     """All prefer b: by side that is full agreement, and by system there is nothing to disagree on."""
     lines = [f"p{n // 2},r{n % 2},{order[0]},{order[1]},b" for n, order in enumerate(orders.split())]
     file = InputFile("r.csv", "\n".join(["pair,annotator,left,right,winner", *lines]).encode())
-    found = file_report("r", read_ratings(file, "a"), 0.1).agreement["preferred"]
+    found = file_report("r", ratings_in(file, baseline="a"), 0.1).agreement["preferred"]
     assert (found.texts, found.ratings, found.alpha_nominal) == (2, 4, alpha)
 
 

@@ -12,6 +12,7 @@ from annotation.collecting import answering, exclusion, seats
 from annotation.collecting.ratings import collect_ratings
 from annotation.models import Annotator, Assignment, Protocol, Seat
 from annotation.paying.ledger import build_ledger
+from annotation.paying.withdrawal import withdraw_annotator
 from annotation.publishing.publication import set_state
 from tests.annotators import always
 from tests.factories import person, published
@@ -29,7 +30,7 @@ def test_restoring_never_unseats_an_earlier_arrival():
     person(protocol, "d").start().finish(always("no"))
     exclusion.restore(first, "test")
     report = study_report(protocol)
-    assert (report.results[0].rate_baseline, report.with_excluded[0].rate_baseline) == (0, 1)
+    assert (report.results[0].outcomes.reference.value, report.with_excluded[0].outcomes.reference.value) == (0, 1)
     exclusion.restore(second, "test")
     assert {rating.annotator for rating in study_report(protocol).ratings} == {"a001", "a002", "a003"}
 
@@ -120,7 +121,7 @@ class History:
     def withdraw(self):
         someone, assignment = self.pick()
         if someone:
-            seats.withdraw(assignment.annotator)
+            withdraw_annotator(assignment.annotator)
             someone.withdrew = True
             with pytest.raises(seats.TurnedAway, match="withdrawn"):
                 seats.admit(self.protocol, seats.Visitor(someone.name, "", "another browser"))

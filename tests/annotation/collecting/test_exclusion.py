@@ -7,10 +7,12 @@ from django.db.models import F
 from annotation.analysis.report import study_report
 from annotation.collecting import exclusion
 from annotation.models import Annotator, Assignment, Protocol, Response
+from annotation.paying.ledger import build_ledger
 from annotation.paying.personal_data import erase_platform_ids
 from annotation.paying.roster import build_roster
 from annotation.publishing.publication import set_state
 from generation.errors import UserError
+from tests.annotation.reading import pay_lists
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, person, published
 
@@ -18,7 +20,7 @@ pytestmark = pytest.mark.django_db
 
 
 def standings(protocol):
-    return {entry.annotator.platform_id: (entry.standing, entry.pay) for entry in build_roster(protocol)}
+    return {entry.annotator.platform_id: (entry.standing, entry.line.state) for entry in build_roster(protocol)}
 
 
 def failing_checks(count):
@@ -44,17 +46,15 @@ def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
 
     person(protocol, "second").start().finish(always("yes"))
     report = study_report(protocol)
-    assert (
-        report.results[0].rate_baseline,
-        report.with_excluded[0].rate_baseline,
-        report.with_excluded[0].n_ratings,
-    ) == (1, 0, 8)
+    (counted,), (with_excluded,) = report.results, report.with_excluded
+    assert (counted.outcomes.reference.value, with_excluded.outcomes.reference.value) == (1, 0)
+    assert with_excluded.n_ratings == 8
     assert {why for _, why in report.uncounted} == {"annotator excluded: used a translator"}
-    assert standings(protocol) == {"first": ("excluded", "due"), "second": ("counted", "due")}
+    assert standings(protocol) == {"first": ("excluded", "owed"), "second": ("counted", "owed")}
 
     exclusion.restore(first, "bo")
     assert study_report(protocol).as_dict() == before
-    assert standings(protocol) == {"first": ("counted", "due"), "second": ("lost seat", "due")}
+    assert standings(protocol) == {"first": ("counted", "owed"), "second": ("lost seat", "owed")}
     assert [(event.actor, event.text[:13]) for event in protocol.study.events.all()[:2]] == [
         ("bo", "Restored a001"),
         ("ada", "Excluded a001"),
@@ -64,10 +64,10 @@ def test_excluding_reopens_the_seat_and_undoing_it_restores_the_report():
 @pytest.mark.parametrize(
     ("minutes", "checks", "failures", "expected"),
     [
-        (10, 2, 1, ("counted", "due")),
-        (10, 2, 2, ("excluded", "may be refused: failed attention checks")),
-        (10, 1, 1, ("excluded", "due")),
-        (4, 1, 1, ("excluded", "may be refused: failed attention checks")),
+        (10, 2, 1, ("counted", "owed")),
+        (10, 2, 2, ("excluded", "your decision")),
+        (10, 1, 1, ("excluded", "owed")),
+        (4, 1, 1, ("excluded", "your decision")),
     ],
 )
 def test_attention_checks_follow_prolifics_rules(minutes, checks, failures, expected):
@@ -75,7 +75,9 @@ def test_attention_checks_follow_prolifics_rules(minutes, checks, failures, expe
     visitor = person(protocol, "p").start().finish(failing_checks(failures))
     assert visitor.page.code == protocol.spec.platform.completion_code
     assert standings(protocol) == {"p": expected}
-    assert to_approve(build_roster(protocol)) == ["p"] * (expected[1] == "due")
+    (line,), owed = build_ledger(protocol).lines, expected[1] == "owed"
+    assert line.reason == ("finished" if owed else "finished; may be refused: failed attention checks")
+    assert pay_lists(protocol) == (["p"] * owed, [])
     assert len(study_report(protocol).ratings) == 8 * (expected[0] == "counted")
 
 
@@ -84,7 +86,7 @@ def test_gold_pairs_can_exclude_but_never_cost_pay(rule, standing):
     protocol = published(gold=[{"good": "Fine", "bad": "BAD"}] * 2, **rule)
     person(protocol, "careless").start().finish(always("yes"))
     person(protocol, "careful").start().finish()
-    assert standings(protocol) == {"careless": (standing, "due"), "careful": ("counted", "due")}
+    assert standings(protocol) == {"careless": (standing, "owed"), "careful": ("counted", "owed")}
 
 
 def test_flags_inform_and_exclude_nobody():
@@ -94,7 +96,7 @@ def test_flags_inform_and_exclude_nobody():
     Response.objects.exclude(assignment__annotator__platform_id="clicker").update(seconds=F("seconds") + 20)
     roster = build_roster(protocol)
     assert [entry.flags for entry in roster] == [[]] * 4 + [["fast", "one button", "disagrees"]]
-    assert set(standings(protocol).values()) == {("counted", "due")}
+    assert set(standings(protocol).values()) == {("counted", "owed")}
 
 
 def test_an_attention_check_that_is_corrected_in_time_is_passed():
@@ -105,7 +107,7 @@ def test_an_attention_check_that_is_corrected_in_time_is_passed():
     check = visitor.page
     visitor.answer(1, always("yes")).submit(check, **by_text(check))
     visitor.finish()
-    assert standings(protocol) == {"p": ("counted", "due")}
+    assert standings(protocol) == {"p": ("counted", "owed")}
 
 
 def test_erasing_leaves_no_platform_or_session_id():
@@ -127,7 +129,8 @@ def test_only_a_total_time_three_deviations_short_is_grounds_for_refusal():
     protocol = published(1, raters=14)
     fill_seats(protocol, 14)
     Assignment.objects.exclude(annotator__number=1).update(started_at=F("started_at") - timedelta(minutes=20))
-    assert Counter(pay[:14] for _, pay in standings(protocol).values()) == {"due": 13, "may be refused": 1}
+    found = [(line.state, "may be refused" in line.reason) for line in build_ledger(protocol).lines]
+    assert found == [("your decision", True)] + [("owed", False)] * 13
 
 
 def test_a_running_study_counts_finished_pairs_only_and_closing_counts_the_rest():
@@ -151,7 +154,8 @@ def test_identical_pairs_are_kept_and_counted():
     protocol = published([{"baseline": "Same", "treatment": "Same"}, {"baseline": "A", "treatment": "BAD"}], raters=1)
     fill_seats(protocol, 1)
     report = study_report(protocol)
-    assert (report.results[0].n_pairs, report.results[0].both, report.pair_counts["treatment"].identical) == (2, 1, 1)
+    (result,) = report.results
+    assert (result.n_pairs, result.outcomes.both, report.pair_counts["treatment"].identical) == (2, 1, 1)
 
 
 def test_a_mistaken_restoration_discards_nobodys_work_for_good():

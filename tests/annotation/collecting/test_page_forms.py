@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from annotation.analysis.report import study_report
 from annotation.collecting.page_forms import item_page, tidy
 from annotation.design.randomisation import Item
-from annotation.models import Annotator, Protocol, Response
+from annotation.models import Annotator, Response
 from annotation.rehearsal import Crowd, rehearse
 from annotation.reporting.tables import report_tables
 from tests.annotators import always
@@ -62,21 +62,27 @@ def test_an_attention_check_forgives_a_thumb_but_not_a_guess(slip, passed):
         return {name: abs(int(value) - slip) for name, value in obedient(page).items()}
 
     person(published(1, questions=[SLIDER], attention_checks=1), "p").start().answer(2, nearly)
-    assert Response.objects.get(pair=None).passed is passed
+    assert Response.objects.get(page=None).passed is passed
 
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("point", ["1", "5"])
 def test_one_button_throughout_fails_an_attention_check(point):
     person(published(1, questions=[{"name": "natural"}], attention_checks=1), "p").start().answer(2, always(point))
-    assert Response.objects.get(pair=None).passed is False
+    assert Response.objects.get(page=None).passed is False
 
 
 @pytest.mark.django_db
-def test_a_study_of_the_first_format_keeps_its_attention_page():
-    new = published(questions=EVERY_KIND, show_source=True, attention_checks=1)
-    page = item_page(Protocol(plan=new.plan, wording=new.wording, format=1), Item("attention", 0, False))
+def test_an_attention_page_can_ask_for_a_yes_and_a_no_in_place_of_the_studys_questions():
+    protocol = published(1, questions=EVERY_KIND, show_source=True, attention_checks=1, attention_question="yes_no")
+    page = item_page(protocol, Item("attention", 0, [1, 0]))
     assert (page.source, [re.findall("“(.*)”", field.legend) for field in page.fields()]) == ("", [["No"], ["Yes"]])
+
+    for name, judge in (("careful", obedient), ("careless", always("yes"))):
+        visitor = person(protocol, name).start().answer(1, obedient)
+        assert visitor.page.options == {"q1-1": ["yes", "no"], "q1-2": ["yes", "no"]}
+        visitor.answer(1, judge)
+    assert list(Annotator.objects.values_list("exclusion", flat=True)) == ["", "failed 1 of 1 attention checks"]
 
 
 @pytest.mark.django_db
@@ -95,12 +101,13 @@ def test_a_slider_has_no_preset_and_its_scores_follow_their_text():
     assert not Response.objects.exists()
     visitor.answer(4, judge)
     report = study_report(protocol)
-    assert [(result.mean_baseline, result.mean_treatment) for result in report.results] == [(0, 70)]
+    assert [(result.reference_mean, result.candidate_mean) for result in report.results] == [(0, 70)]
     assert "70.00" in str(report_tables(report)["sliders"].rows)
 
 
 @pytest.mark.django_db
-def test_careful_simulated_raters_pass_the_checks_of_every_kind():
-    study = published(2, raters=2, questions=EVERY_KIND, attention_checks=2).study
+@pytest.mark.parametrize("asked", [None, "yes_no"])
+def test_careful_simulated_raters_pass_the_checks_of_every_kind(asked):
+    study = published(2, raters=2, questions=EVERY_KIND, attention_checks=2, attention_question=asked).study
     rehearse(study, Crowd(careless=0, dropouts=0), "test")
-    assert list(Response.objects.filter(pair=None).values_list("passed", flat=True)) == [True] * 4
+    assert list(Response.objects.filter(page=None).values_list("passed", flat=True)) == [True] * 4

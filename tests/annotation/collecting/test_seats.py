@@ -169,7 +169,7 @@ def test_a_second_questionnaire_never_repeats_a_source():
     assert Assignment.objects.last().answered == 0
     keen.open(second.url)
     assert "Rate another set" not in keen.finish().page.html
-    assert [a.seat.questionnaire.comparison.name for a in Assignment.objects.all()] == ["soft", "other"]
+    assert [a.seat.questionnaire.page_set.name for a in Assignment.objects.all()] == ["soft", "other"]
 
 
 def test_withdrawing_deletes_everything_and_frees_the_seat():

@@ -8,8 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.design.draft import draft_study
 from annotation.design.wording_file import store_wording, wording_file
+from annotation.planning.cost import cost_of_draft
 from annotation.publishing.preflight import preflight_warnings
-from annotation.publishing.publication import publish
+from annotation.publishing.publication import new_protocol, publish
 from annotation.wording import LANGUAGES, PLACEHOLDER, catalogue
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
@@ -79,7 +80,7 @@ def test_a_german_study_needs_no_translation():
 )
 def test_a_text_is_headed_as_the_question_calls_it(language, question, label):
     study = pairs_study(1, language=language, questions=[{"name": "own", "text": question}])
-    assert draft_study(study).protocol().words["text_label"].format(n=1) == label
+    assert new_protocol(draft_study(study)).words["text_label"].format(n=1) == label
 
 
 @database
@@ -158,5 +159,5 @@ def test_the_same_texts_pay_about_the_same_in_a_script_without_spaces():
     minutes = {}
     for language, text in versions.items():
         rows = [{"baseline": f"{text} {text} {i}", "treatment": f"{i} {text} {text}"} for i in range(25)]
-        minutes[language] = draft_study(pairs_study(rows, name=language, language=language)).cost.minutes
+        minutes[language] = cost_of_draft(draft_study(pairs_study(rows, name=language, language=language))).minutes
     assert minutes == pytest.approx(dict.fromkeys(versions, minutes["en"]), rel=0.25)

@@ -10,16 +10,19 @@ from collections import Counter
 import pytest
 
 from annotation.analysis.report import file_report, study_report
+from annotation.design.comparisons import comparisons_in, page_sets_of
 from annotation.design.draft import draft_study
 from annotation.design.evaluation import evaluation_of
-from annotation.models import Assignment, Pair, Response
+from annotation.design.systems import name_systems, systems_of
+from annotation.models import Assignment, Page, Response
 from annotation.publishing.publication import publish
 from annotation.reporting.exports import study_sheets
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
-from generation.spec import GenerationSpec
-from tests.factories import fill_seats, make_study, person, systems_data, systems_study
+from generation.models import Study
+from tests.annotation.reading import ratings_in
+from tests.factories import SENTENCES, fill_seats, make_study, model_study_data, person, systems_data, systems_study
 from ugldstudy.studies.snapshot import snapshot
 from ugldstudy.studies.study_file import check_study_file
 
@@ -33,7 +36,7 @@ PLANTED = {
 
 def cells(report):
     return {
-        (r.reference, r.candidate): {cell: getattr(r, cell) for cell in PLANTED["plain", "human"]}
+        (r.reference, r.candidate): {cell: report.entry(r)[cell] for cell in PLANTED["plain", "human"]}
         for r in report.results
     }
 
@@ -55,7 +58,7 @@ def test_both_layouts_return_the_planted_counts(db, layout, seats, pages):
         ("steered", 20, 0.5),
         ("human", 20, 1),
     ]
-    assert [r.mean_difference for r in report.results] == pytest.approx([-0.3, 0.2, 0.5])
+    assert [r.over_raters.estimate.value for r in report.results] == pytest.approx([-0.3, 0.2, 0.5])
     # Exact two-sided sign tests of 2:8, 4:0 and 10:0, times 2, 1 (but no less than the step before) and 3.
     assert [r.p_holm for r in report.results] == pytest.approx([2 * 112 / 1024, 2 * 112 / 1024, 3 * 2 / 1024])
     assert (
@@ -67,7 +70,7 @@ def test_both_layouts_return_the_planted_counts(db, layout, seats, pages):
 
     rows = io.StringIO()
     csv.writer(rows).writerows([report.ratings[0]._fields, *report.ratings])
-    again = file_report("r", read_ratings(InputFile("r.csv", rows.getvalue().encode()), "plain"), 0.1, "all")
+    again = file_report("r", ratings_in(InputFile("r.csv", rows.getvalue().encode()), baseline="plain"), 0.1, "all")
     for key in ("comparisons", "systems"):
         assert again.as_dict()[key] == report.as_dict()[key]
 
@@ -82,9 +85,9 @@ def test_every_system_stands_in_every_position_equally(db, systems):
             "systems": [{"name": f"s{k}", "texts": [f"Text {i} {k}" for i in range(count)]} for k in range(systems)],
             "evaluation": {"layout": "together", "questionnaire_size": 8},
         }
-        [hands] = draft_study(make_study(data)).hands
-        assert sorted(index for hand in hands for index, _ in hand) == list(range(count))
-        places = Counter(place for hand in hands for _, order in hand for place in enumerate(order))
+        pages = draft_study(make_study(data)).pages
+        assert sorted(page.source.row for page in pages) == list(range(count))
+        places = Counter(place for page in pages for place in enumerate(page.order))
         assert len(places) == systems**2
         assert max(places.values()) - min(places.values()) <= 1
 
@@ -99,7 +102,7 @@ def test_counterbalancing_turns_a_page_for_each_rater_and_checks_have_its_shape(
         someone.submit(action="continue")
         someone.finish()
         assert {len(page.texts) for page in someone.seen if page.options} == {3}
-    assert list(Response.objects.filter(pair=None).values_list("passed", flat=True)) == [True] * 6
+    assert list(Response.objects.filter(page=None).values_list("passed", flat=True)) == [True] * 6
     report = study_report(protocol)
     assert len({(r.pair, r.system, r.position) for r in report.ratings}) == 20 * 3 * 3
     assert cells(report) == {both: PLANTED[both] for both in [("plain", "steered"), ("plain", "human")]}
@@ -130,7 +133,7 @@ def test_nobody_sees_a_source_twice(db):
     someone = person(publish(study, "test"), "keen").start().finish()
     while "<button" in someone.page.html and someone.submit().options:
         someone.finish()
-    sources = list(Response.objects.values_list("pair__source", flat=True))
+    sources = list(Response.objects.values_list("page__source_text", flat=True))
     assert Assignment.objects.count() > 3
     assert len(set(sources)) == len(sources)
 
@@ -143,7 +146,7 @@ def test_preferences_count_each_match_up_alone_and_rank_the_systems(db):
     protocol = publish(systems_study(contrasts="all", raters=1, questions=[{"name": "preferred"}]), "test")
     fill_seats(protocol, 3, judge=prefer)
     report = study_report(protocol)
-    assert [(r.treatment_only, r.baseline_only, r.ties) for r in report.results] == [
+    assert [(r.outcomes.candidate_only, r.outcomes.reference_only, r.outcomes.ties) for r in report.results] == [
         (2, 8, 10),
         (4, 0, 16),
         (10, 0, 10),
@@ -154,27 +157,37 @@ def test_preferences_count_each_match_up_alone_and_rank_the_systems(db):
     assert report.n_answers == 60
 
 
-def offer(models=("m",), imported=(), **generation):
-    return Offer(GenerationSpec(**generation), models, imported)
+def grid_study(models=("m",), imported=(), evaluation=None, **generation):
+    """No text is written, so no model is opened."""
+    Study.objects.all().delete()
+    data = model_study_data("unopened/model") | {"generation": generation, "evaluation": evaluation or {}}
+    data["models"] = [data["models"][0] | {"name": name} for name in models]
+    if imported:
+        data["systems"] = [{"name": name, "texts": SENTENCES} for name in imported]
+    return make_study(data)
 
 
-def test_names_say_no_more_than_it_takes():
-    def names(offered):
-        return [system.name for system in list_systems(offered, EvaluationSpec())]
+def test_names_say_no_more_than_it_takes(db):
+    def names(*arguments, **options):
+        study = grid_study(*arguments, **options)
+        return name_systems(study, systems_of(study), EvaluationSpec())
 
-    assert names(offer(imported=["human"], controls=["prompt"])) == ["baseline", "soft", "strong", "prompt", "human"]
-    assert names(offer(strengths=["soft"], variants=["topk", "renorm"], controls=["ungated"])) == [
+    assert names(imported=["human"], controls=["prompt"]) == ["baseline", "soft", "strong", "prompt", "human"]
+    assert names(strengths=["soft"], variants=["topk", "renorm"], controls=["ungated"]) == [
         *("baseline", "topk-soft", "soft", "topk-soft-ungated", "soft-ungated")
     ]
-    assert names(offer(["a", "b"], strengths=["soft"], decoding=["greedy", "nucleus"]))[:4] == [
+    assert names(["a", "b"], strengths=["soft"], decoding=["greedy", "nucleus"])[:4] == [
         *("a-greedy-baseline", "a-greedy-soft", "a-baseline", "a-soft")
     ]
 
 
-def test_a_name_that_fits_several_models_is_compared_within_each():
+def test_a_name_that_fits_several_models_is_compared_within_each(db):
     def planned(**evaluation):
-        meetings = plan_meetings(offer(["a", "b"], ["human"], controls=["prompt"]), EvaluationSpec(**evaluation))
-        return [(*m.contrast[:2], *(s.cell and s.cell.model for s in m[1:])) for m in meetings]
+        study = grid_study(["a", "b"], ["human"], evaluation, controls=["prompt"])
+        return [
+            (c.name, c.page_set.name, *(s.condition and s.condition.model.name for _, s in c.systems))
+            for c in comparisons_in(page_sets_of(study))
+        ]
 
     assert planned(systems=["prompt", "soft", "human"], layout="together") == [
         ("a-paraphrase: soft", "a-paraphrase", "a", "a"),
@@ -230,19 +243,28 @@ def test_rows_are_matched_before_any_is_dropped(db, told, tmp_path):
     assert "no more like their own sources" in told("create", file, "--update")
 
     told("publish", "own")
-    pairs = Pair.objects.filter(questionnaire__comparison__name="other")
-    assert len(pairs) >= 24
-    for pair in pairs:
-        word = pair.source.split()[1]
-        assert (pair.baseline, pair.treatment) == (f"See the {word} by {word[::-1]}.", f"Only {word}.")
+    pages = Page.objects.filter(questionnaire__page_set__name="other")
+    assert len(pages) >= 24
+    for page in pages:
+        word = page.source_text.split()[1]
+        assert [text.words for text in page.texts.values()] == [f"See the {word} by {word[::-1]}.", f"Only {word}."]
     file.write_text(two)
     assert "systems are frozen" in told("create", file, "--update", ok=False)
 
 
 def test_a_snapshot_gives_the_same_pages(db):
+    def drafted(own):
+        draft = draft_study(own)
+        return [
+            (c.name, c.page_set.name, c.reference, c.candidate, c.page_set.sources_drawn) for c in draft.comparisons
+        ], [
+            (page.number, page.source.origin, page.source_text, page.order, {n: t.words for n, t in page.texts.items()})
+            for page in draft.pages
+        ]
+
     data = systems_data(layout="together", contrasts=[["human", "steered"], ["human", "plain"]], pairs=9)
     data["systems"][1]["texts"][2] = ""
     study = make_study(data)
     copy = make_study(json.loads(json.dumps(snapshot(study))) | {"name": "copy"})
     assert check_study_file(snapshot(copy)).evaluation == evaluation_of(study)
-    assert draft_study(copy).blocks == draft_study(study).blocks
+    assert drafted(copy) == drafted(study)

@@ -1,21 +1,23 @@
 import re
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from django.contrib.auth.models import User
 from django.db.models import F
 
 from annotation.analysis.report import study_report
-from annotation.collecting import seats
 from annotation.models import Annotator, Assignment, Participant, Protocol
 from annotation.paying import payments
 from annotation.paying.ledger import build_ledger
 from annotation.paying.personal_data import erase_platform_ids
-from annotation.paying.prolific.lists import approval_list, bonus_list, record_status
+from annotation.paying.prolific.lists import record_status
 from annotation.paying.roster import build_roster
+from annotation.paying.withdrawal import withdraw_annotator
 from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state
 from generation.errors import UserError
+from tests.annotation.reading import pay_lists
 from tests.factories import person, published
 
 pytestmark = pytest.mark.django_db
@@ -37,11 +39,6 @@ def states(protocol):
     return [(line.state, line.due, line.paid) for line in build_ledger(protocol).lines]
 
 
-def lists(protocol):
-    lines = build_ledger(protocol).lines
-    return approval_list(lines), bonus_list(lines)
-
-
 @pytest.fixture
 def editor(client):
     client.force_login(User.objects.create_superuser("ada"))
@@ -52,14 +49,14 @@ def test_everyone_who_began_is_on_the_page_once(editor):
     protocol = study(attention_checks=2)
     finished(protocol, "sound")
     finished(protocol)
-    seats.withdraw(finished(protocol, "leaver"))
-    finished(protocol, "careless").assignments.get().responses.filter(pair=None).update(passed=False)
+    withdraw_annotator(finished(protocol, "leaver"))
+    finished(protocol, "careless").assignments.get().responses.filter(page=None).update(passed=False)
     record_status(finished(protocol, "approved"), "APPROVED")
     record_status(finished(protocol, "rejected"), "REJECTED")
     finished(protocol, "x,9.99")
     person(protocol, "working").start()
     person(protocol, "quitter").start()
-    seats.withdraw(Annotator.objects.last())
+    withdraw_annotator(Annotator.objects.last())
 
     html = editor.get(PAGE).text
     rows = re.findall(r"<tr>(.*?)</tr>", html[html.index('id="ledger"') : html.index("For those ticked")], re.DOTALL)
@@ -76,8 +73,8 @@ def test_everyone_who_began_is_on_the_page_once(editor):
         "a009 quitter nothing owed withdrew before finishing £0.00 £0.00",
     ]
     assert "£9.00 is owed to 3 annotators. £6.00 for 2 annotators waits for your decision. £3.00 has been paid." in html
-    assert lists(protocol) == (["sound", "leaver"], [])
-    assert [entry.pay for entry in build_roster(protocol)][3] == "paid"
+    assert pay_lists(protocol) == (["sound", "leaver"], [])
+    assert [entry.line.state for entry in build_roster(protocol)][3] == "paid"
 
 
 def test_a_full_study_costs_what_was_planned():
@@ -93,7 +90,7 @@ def test_an_id_that_is_not_plain_is_on_no_list_even_once_it_is_to_be_paid(pid):
     protocol = study()
     record_status(finished(protocol, pid), "TIMED-OUT")
     payments.decide(protocol, [1], Participant.Decision.PAY, "test")
-    assert (states(protocol), lists(protocol)) == ([("owed", 300, 0)], ([], []))
+    assert (states(protocol), pay_lists(protocol)) == ([("owed", 300, 0)], ([], []))
     assert "odd id" in build_roster(protocol)[0].flags
 
 
@@ -103,7 +100,7 @@ def test_among_prolifics_ids_another_shape_and_a_preview_wait_for_a_decision():
     finished(protocol, "test")
     finished(protocol, "b" * 24, "0k3j9x2m1q8z")
     assert [state for state, *_ in states(protocol)] == ["owed", "your decision", "your decision"]
-    assert to_approve(build_roster(protocol)) == ["5e" + "1" * 22]
+    assert pay_lists(protocol) == (["5e" + "1" * 22], [])
 
 
 def test_marking_a_list_pays_those_shown_once(editor):
@@ -111,7 +108,7 @@ def test_marking_a_list_pays_those_shown_once(editor):
     finished(protocol, "early")
     record_status(finished(protocol, "late"), "TIMED-OUT")
     Assignment.objects.update(started_at=F("finished_at") - timedelta(minutes=30))
-    assert lists(protocol) == (["early"], ["early,1.50", "late,4.50"])
+    assert pay_lists(protocol) == (["early"], ["early,1.50", "late,4.50"])
     approvals, bonuses = re.findall(r'type="hidden" name="lines" value="(.*?)"', editor.get(PAGE).text)
 
     finished(protocol, "newcomer")  # while the page is open
@@ -121,7 +118,7 @@ def test_marking_a_list_pays_those_shown_once(editor):
     record_status(Annotator.objects.get(number=1), "APPROVED")
     record_status(Annotator.objects.get(number=1), "TIMED-OUT")  # from an old export
     record_status(Annotator.objects.get(number=2), "AWAITING REVIEW")
-    assert lists(protocol) == (["newcomer"], ["newcomer,1.50"])
+    assert pay_lists(protocol) == (["newcomer"], ["newcomer,1.50"])
 
     editor.post(PAGE, {"action": "undo", "lines": bonuses})
     assert states(protocol)[:2] == [("owed", 150, 300), ("owed", 450, 0)]
@@ -133,7 +130,7 @@ def test_an_approval_that_cannot_have_gone_through_is_not_taken_for_pay(run):
     protocol = study()
     annotator = finished(protocol, "p")
     assert run("prolific", "pairs", "approve-list", "--mark-paid").split() == ["p"]
-    assert (states(protocol), lists(protocol)) == ([("paid", 0, 300)], ([], []))
+    assert (states(protocol), pay_lists(protocol)) == ([("paid", 0, 300)], ([], []))
     record_status(annotator, "TIMED-OUT")
     assert states(protocol) == [("your decision", 300, 0)]
     run("collect", "pairs", "owed", "p")
@@ -167,7 +164,7 @@ def test_someone_still_answering_when_ids_are_erased_gets_the_code_and_is_owed(e
     assert states(protocol) == [("paid", 0, 300), ("owed", 300, 0), ("owed", 300, 0)]
 
 
-def test_those_whom_the_first_release_deleted_have_a_line(run):
+def test_those_whom_the_first_release_deleted_have_a_line_once_upgraded(run):
     protocol = study()
     for pid in "pqr":
         finished(protocol, pid)
@@ -176,6 +173,7 @@ def test_those_whom_the_first_release_deleted_have_a_line(run):
     protocol.log(
         "annotator", "An annotator withdrew, and their data was deleted; they had finished, and are due their pay"
     )
+    import_module("annotation.migrations.0008_whole_plans")._record_withdrawals(Protocol.objects.get())
     assert states(protocol) == [("owed", 300, 0), ("owed", 300, 0), ("nothing owed", 0, 0)]
     run("collect", "pairs", "paid", "a001")
     assert states(protocol) == [("paid", 0, 300), ("owed", 300, 0), ("nothing owed", 0, 0)]

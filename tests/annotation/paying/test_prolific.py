@@ -14,9 +14,11 @@ from annotation.models import Annotator, Assignment, Protocol
 from annotation.paying import personal_data
 from annotation.paying.prolific import actions, api, lists
 from annotation.paying.roster import build_roster
+from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
+from tests.annotation.reading import pay_lists
 from tests.factories import fill_seats, person, published
 from tests.prolific import TOKEN, stand_in, submissions
 
@@ -61,7 +63,7 @@ def test_a_draft_has_the_right_places_codes_pay_and_filter(prolific, public):
         platform.no_consent_code: "REQUEST_RETURN",
         platform.return_code: "REQUEST_RETURN",
     }
-    assert lists.cost_of(protocol).total == pytest.approx(25 + 25 * 0.428 * 1.2)
+    assert cost_of(protocol).total == pytest.approx(25 + 25 * 0.428 * 1.2)
     with pytest.raises(UserError, match="already has"):
         actions.create_draft(protocol, "test")
 
@@ -78,7 +80,7 @@ def test_syncing_frees_the_seats_of_those_who_left_through_paging_and_trouble(pr
     prolific.troubles = [429, 502, "slow"]
     actions.sync_open_studies()
     assert {a.annotator.platform_id for a in Assignment.objects.filter(holds_seat=True)} == {"active", "odd", "late"}
-    assert lists.bonuses(protocol, build_roster(protocol)) == [f"late,{lists.cost_of(protocol).reward / 100:.2f}"]
+    assert pay_lists(protocol)[1] == [f"late,{cost_of(protocol).reward / 100:.2f}"]
 
 
 def test_only_confirmed_finished_and_waiting_submissions_are_approved(prolific):
@@ -126,9 +128,9 @@ def test_a_wrong_or_missing_token_is_explained(prolific, public, settings):
 def test_a_median_time_past_the_estimate_is_topped_up():
     protocol = published(pay={"minutes": 10, "hourly": 6})
     fill_seats(protocol, 2)
-    assert lists.bonuses(protocol, build_roster(protocol)) == []
+    assert pay_lists(protocol)[1] == []
     Assignment.objects.update(started_at=F("finished_at") - timedelta(minutes=15))
-    assert lists.bonuses(protocol, build_roster(protocol)) == ["rater0,0.50", "rater1,0.50"]
+    assert pay_lists(protocol)[1] == ["rater0,0.50", "rater1,0.50"]
 
 
 def test_demographics_are_read_by_name_and_ids_can_be_erased():
@@ -190,7 +192,7 @@ def test_a_closed_study_is_synced_until_its_submissions_are_settled(prolific):
     actions.sync_open_studies()
     prolific.calls.clear()
     actions.sync_open_studies()
-    assert (build_roster(protocol)[0].pay, prolific.calls) == ("paid", [])
+    assert (build_roster(protocol)[0].line.state, prolific.calls) == ("paid", [])
 
 
 def test_someone_whom_prolific_did_not_send_is_marked_and_left_out_once_agreed(prolific, run):
@@ -200,15 +202,17 @@ def test_someone_whom_prolific_did_not_send_is_marked_and_left_out_once_agreed(p
     prolific.submissions = submissions(real="AWAITING REVIEW", borrowed="APPROVED")
     actions.sync(protocol)
     roster = build_roster(protocol)
-    assert [(entry.standing, entry.pay, "not from Prolific" in entry.flags) for entry in roster] == [
-        ("counted", "due", False),
+    assert [(entry.standing, entry.line.state, "not from Prolific" in entry.flags) for entry in roster] == [
+        ("counted", "owed", False),
         *[("counted", "your decision", True)] * 2,
     ]
-    assert (lists.to_approve(roster), lists.bonuses(protocol, roster)) == (["real"], [])
+    assert pay_lists(protocol) == (["real"], [])
     assert "a002 preview" in run("prolific", "pairs", "leave-out")
     assert not Annotator.objects.exclude(exclusion="").exists()
     run("prolific", "pairs", "leave-out", "--yes")
-    assert [(entry.standing, entry.pay) for entry in build_roster(protocol)[1:]] == [("excluded", "nothing owed")] * 2
+    assert [(entry.standing, entry.line.state) for entry in build_roster(protocol)[1:]] == [
+        ("excluded", "nothing owed")
+    ] * 2
     set_state(protocol, Protocol.State.CLOSED, "test")
     assert study_report(protocol).with_excluded == []
 
@@ -223,8 +227,8 @@ def test_a_link_is_checked_and_can_be_corrected(prolific):
     prolific.studies["right"] = {"id": "right", "external_study_url": lists.study_url(protocol), "reward": 300}
     assert len(actions.link(protocol, "wrong", "test")) == 2
     actions.sync(protocol)
-    assert build_roster(protocol)[0].pay == "your decision"
-    assert (actions.link(protocol, "right", "test"), build_roster(protocol)[0].pay) == ([], "due")
+    assert build_roster(protocol)[0].line.state == "your decision"
+    assert (actions.link(protocol, "right", "test"), build_roster(protocol)[0].line.state) == ([], "owed")
     actions.unlink(protocol, "test")
     assert Protocol.objects.get().prolific_id == ""
 

@@ -9,6 +9,7 @@ import pytest
 from annotation.design.draft import draft_study
 from annotation.planning.advice import power_warnings, recommendation
 from annotation.planning.brief import Brief, brief_of
+from annotation.planning.cost import cost_of_draft
 from annotation.planning.planner import Outlook, advise
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
@@ -64,7 +65,7 @@ def test_the_power_and_publish_pages_give_one_cost(admin_client, run):
     rows = [row | {"baseline": "word " * 60} for row in pair_rows(30) + pair_rows(12, "other")]
     questions = [{"name": "grammatical"}, {"name": "natural"}]
     study = pairs_study(rows, questions=questions, attention_checks=2, pay={"currency": "USD", "hourly": 14})
-    price = f"${draft_study(study).cost.total:,.2f}"
+    price = f"${cost_of_draft(draft_study(study)).total:,.2f}"
     publish = admin_client.get("/studies/pairs/publish/").text
     power = admin_client.get(html.unescape(re.search(r'href="(/power/\?.*?)"', publish)[1])).text
     assert price in publish
@@ -91,7 +92,7 @@ def test_the_planner_deals_waves_and_shared_pages_as_publishing_does(db):
     sources = {"texts": [f"Source number {i}." for i in range(130)]}
     draft = draft_study(make_study({"name": "s", "sources": sources, "systems": systems, "evaluation": design}))
     unaided = Outlook.given(replace(brief_of(draft), priced=None))
-    assert (unaided.cost, unaided.pages(), unaided.brief.comparisons) == (draft.cost, 190, 2)
+    assert (unaided.cost, unaided.pages(), unaided.brief.comparisons) == (cost_of_draft(draft), 190, 2)
 
 
 def test_the_preflight_check_judges_a_design_by_its_own_verdict():

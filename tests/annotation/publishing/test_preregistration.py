@@ -5,9 +5,9 @@ import pytest
 
 from annotation.collecting.amendments import find_page, withdraw_texts
 from annotation.design.display_names import set_names
-from annotation.design.draft import draft_study
 from annotation.models import Protocol
-from generation.models import Study
+from annotation.publishing.publication import preregistration_of
+from generation.models import Study, Text
 from tests.factories import make_study, pairs_study
 from ugldstudy.exports.files import export_study
 
@@ -28,7 +28,7 @@ def sha256(content):
 
 
 def change_a_text():
-    ImportedPair.objects.filter(pk=ImportedPair.objects.first().pk).update(treatment="Another text")
+    Text.objects.filter(system__name="treatment", source__number=1).update(text="Another text")
 
 
 def test_what_was_offered_is_what_is_frozen_and_cited(run, tmp_path, undrawn):
@@ -63,7 +63,7 @@ def test_the_text_changes_with_the_plan_the_texts_and_the_checks_but_not_with_th
     def text(change=lambda: None, **evaluation):
         study = pairs_study(**evaluation)
         change()
-        drafted = draft_study(study).preregistration
+        drafted = preregistration_of(study)
         study.delete()
         return drafted
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from annotation.design.draft import draft_study
 from annotation.design.pairs_file import read_pairs
 from annotation.design.randomisation import deal_questionnaires
-from annotation.models import Assignment, Pair, Protocol
+from annotation.models import Assignment, Comparison, Page, PageText, Protocol
 from annotation.publishing import publication
 from annotation.publishing.preflight import preflight_warnings
 from annotation.publishing.publication import publish
@@ -26,7 +26,9 @@ def test_every_pair_is_dealt_once_with_balanced_sides_and_no_source_twice(source
     assert sorted(index for hand in hands for index, _ in hand) == list(range(len(sources)))
     assert max(map(len, hands)) <= min(size, min(map(len, hands)) + 1)
     for hand in [*hands, [card for own in hands for card in own]]:
-        assert abs(2 * sum(first for _, first in hand) - len(hand)) <= 1
+        orders = [order for _, order in hand]
+        assert orders.count([0, 1]) + orders.count([1, 0]) == len(hand)
+        assert abs(orders.count([0, 1]) - orders.count([1, 0])) <= 1
     for hand in hands:
         assert max(Counter(sources[index] or index for index, _ in hand).values()) == 1
 
@@ -34,22 +36,22 @@ def test_every_pair_is_dealt_once_with_balanced_sides_and_no_source_twice(source
 def test_the_papers_design(db):
     protocol = published([row for c in "abcdefgh" for row in pair_rows(50, c)])
     questionnaires = protocol.questionnaires.all()
-    assert [(q.pairs.count(), q.seats.count()) for q in questionnaires] == [(25, 5)] * 16
-    assert all(len({pair.baseline.split()[1][0] for pair in q.pairs.all()}) == 1 for q in questionnaires)
-    assert Pair.objects.filter(baseline_first=True).count() == 200
+    assert [(q.pages.count(), q.seats.count()) for q in questionnaires] == [(25, 5)] * 16
+    assert all(len({page.texts[0].words.split()[1][0] for page in q.pages.all()}) == 1 for q in questionnaires)
+    assert Counter(page.texts[page.order[0]].words[:5] for page in Page.objects.all()) == {"Alpha": 200, "Omega": 200}
     assert protocol.spec.pay.minutes > 0
 
 
 def test_the_draw_follows_the_seed_and_publishing_twice_changes_nothing(db):
     first, second = published(30, "one", pairs=20), published(30, "two", pairs=20)
     draws = [
-        list(Pair.objects.filter(questionnaire__protocol=p).values_list("baseline", "baseline_first"))
+        [(page.texts[0].words, page.order) for page in Page.objects.filter(questionnaire__protocol=p)]
         for p in (first, second)
     ]
     assert draws[0] == draws[1]
     assert first.token != second.token
     assert publish(first.study, "test") == first
-    assert Pair.objects.count() == 40
+    assert Page.objects.count() == 40
 
 
 def test_the_database_refuses_changes_to_a_published_study_and_a_second_holder(db):
@@ -58,8 +60,11 @@ def test_the_database_refuses_changes_to_a_published_study_and_a_second_holder(d
     person(protocol, "b").start()
     first, second = Assignment.objects.all()
     for change in (
-        lambda: Pair.objects.update(treatment="other"),
-        lambda: Pair.objects.update(baseline_first=False),
+        lambda: PageText.objects.update(words="other"),
+        lambda: PageText.objects.update(text=PageText.objects.first().text),
+        lambda: Page.objects.update(source_text="other"),
+        lambda: Comparison.objects.update(candidate="other"),
+        lambda: Page.objects.update(order=[1, 0]),
         lambda: Protocol.objects.update(plan={}),
         lambda: Protocol.objects.update(wording={}),
         lambda: Assignment.objects.filter(pk=second.pk).update(seat=first.seat),
@@ -107,7 +112,7 @@ def test_a_column_named_original_is_the_source_only_where_nothing_else_can_be_me
     def read(header, show_source, **columns):
         file = InputFile("p.csv", f"{header},baseline,treatment\n7,o,b,t\n".encode())
         (pair,), _ = read_pairs(PairsSpec(file="p.csv", columns=columns), lambda _: iter([file]), show_source)
-        return pair.origin, pair.source, pair.baseline
+        return pair.id, pair.source, pair.baseline
 
     assert read("ID,Original", True) == ("7", "o", "b")
     assert read("ID,Original", False) == ("7", "", "b")

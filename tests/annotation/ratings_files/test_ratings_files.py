@@ -14,6 +14,7 @@ from annotation.ratings_files import follow_recipe
 from annotation.ratings_files.answers import lying_apart
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
+from tests.annotation.reading import ratings_in
 from tests.generation.inputs.saving import saved, workbook
 from ugldstudy.management.commands import analyze
 
@@ -293,4 +294,4 @@ def test_ratings_come_back_however_they_were_saved(answers, is_wide, data):
     else:
         header, rows, options = ["system", "answer"], [[*key, answer] for key, answer in expected.items()], {}
     file = data.draw(saved([["pair", "annotator", *header], *data.draw(st.permutations(rows))]))
-    assert scores(read_ratings(file, **options)) == expected
+    assert scores(ratings_in(file, **options)) == expected

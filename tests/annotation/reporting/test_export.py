@@ -23,6 +23,7 @@ from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.formats import guard, unguard
 from generation.presentation.saving import save
+from tests.annotation.reading import ratings_in
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published
 from tests.support import shared, typeset
@@ -54,7 +55,7 @@ def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
 
     results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["comparisons"]
     assert (results[0]["name"], results[0]["rate_baseline"], results[0]["rate_treatment"]) == (AWKWARD, 0.8, 0.6)
-    assert file_report("r", read_ratings(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()["comparisons"] == results
+    assert file_report("r", ratings_in(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()["comparisons"] == results
     ratings = read_csv(tmp_path / "ratings.csv")
     assert (",".join(ratings[0]), len(ratings)) == ("comparison,pair,annotator,system,position,question,answer", 30)
     assert {row["reason"] for row in read_csv(tmp_path / "ratings_uncounted.csv")} == {"annotator excluded: one button"}
@@ -126,12 +127,12 @@ def test_each_figure_stands_under_its_own_heading(db):
 
 def test_a_report_from_a_file_gives_no_total_that_counts_a_shared_baseline_twice(tmp_path):
     file = InputFile("r.csv", b"pair,annotator,system,answer\n1,x,baseline,yes\n1,x,a,no\n1,x,b,no\n")
-    save(export_report(file_report("t", read_ratings(file), 0.1), ""), tmp_path)
+    save(export_report(file_report("t", ratings_in(file), 0.1), ""), tmp_path)
     assert "4 answers" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_exported_script_recomputes_table_5(tmp_path):
-    report = file_report("t", read_ratings(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
+    report = file_report("t", ratings_in(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
     save(export_report(report, ""), tmp_path)
     expected = json.loads(shared("data/ratings/table5_constructed.expected.json").read_text())
     assert read_csv(tmp_path / "ratings.csv")[0]["annotator"] == "a001"  # the file says a01
@@ -141,8 +142,7 @@ def test_the_exported_script_recomputes_table_5(tmp_path):
         keys = "n_pairs", "kappa_s1", "kappa_s2", "rate_treatment", "rate_baseline", "p_exact"
         assert [row[key] for key in keys] == pytest.approx([figures[key] for key in keys])
     assert (
-        r"anita & paraphrase & soft & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\"
-        in (tmp_path / "tables/table5.tex").read_text()
+        r"anita-paraphrase-soft & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\" in (tmp_path / "tables/table5.tex").read_text()
     )
     assert "Overfull \\hbox" not in typeset(tmp_path)
 
@@ -191,8 +191,9 @@ def test_a_rehearsal_finds_its_truth_says_simulated_and_keeps_apart(db, tmp_path
     copy = rehearse(real.study, Crowd(baseline_rate=1, treatment_rate=0, noise=0, dropouts=0.4, careless=0), "test")
     report = study_report(copy)
     fluency, scale, choice = report.results
-    assert (fluency.n_ratings, fluency.rate_baseline, fluency.rate_treatment, fluency.verdict) == (48, 1, 0, "worse")
-    assert (scale.difference < 0, choice.baseline_only, report.interim) == (True, 8, False)
+    rates = fluency.outcomes.reference.value, fluency.outcomes.candidate.value
+    assert (fluency.n_ratings, *rates, fluency.verdict) == (48, 1, 0, "worse")
+    assert (scale.over_pairs.estimate.value < 0, choice.outcomes.reference_only, report.interim) == (True, 8, False)
     assert copy.annotators.count() > 6
 
     assert not Response.objects.filter(assignment__annotator__protocol=real).exists()
@@ -205,5 +206,5 @@ def test_a_rehearsal_finds_its_truth_says_simulated_and_keeps_apart(db, tmp_path
         for sheet in openpyxl.load_workbook(tmp_path / "study.xlsx")
     )
     assert recomputed(tmp_path)[0]["simulated"] == "SIMULATED"
-    again = file_report("r", read_ratings(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()
+    again = file_report("r", ratings_in(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()
     assert (again["simulated"], again["comparisons"]) == (True, report.as_dict()["comparisons"])

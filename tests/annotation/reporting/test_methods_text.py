@@ -6,13 +6,12 @@ import re
 import pytest
 
 from annotation.extension import extend, open_next_wave
-from annotation.models import Pair
-from annotation.publishing import publication
 from annotation.publishing.publication import publish
-from generation.models import Study
+from generation.models import Study, Text
 from generation.presentation.saving import save
 from generation.tasks import batches
 from generation.tasks.worker import Worker
+from tests.annotation.reading import words_in
 from tests.annotators import by_text
 from tests.factories import fill_seats, make_study, model_study_data, person, published
 from tests.support import typeset
@@ -88,10 +87,9 @@ def test_three_systems_in_waves_are_told_as_they_ran(run, tmp_path):
     assert not re.search("Overfull|too large|multiply defined", typeset(tmp_path))
 
 
-@pytest.mark.parametrize(("format", "told"), [(1, "No margin was fixed"), (2, "against a 0.4-point margin")])
-def test_only_a_later_plan_had_a_margin_for_its_scale(monkeypatch, format, told):
-    monkeypatch.setattr(publication, "FORMAT", format)
-    protocol = published(4, raters=2, questions=[{"name": "natural"}])
+@pytest.mark.parametrize(("goal", "told"), [("describe", "No margin was fixed"), (None, "against a 0.4-point margin")])
+def test_a_scale_has_a_margin_unless_it_is_only_described(goal, told):
+    protocol = published(4, raters=2, questions=[{"name": "natural", "goal": goal}])
     fill_seats(
         protocol,
         2,
@@ -100,8 +98,8 @@ def test_only_a_later_plan_had_a_margin_for_its_scale(monkeypatch, format, told)
     files = texts_of("pairs")
     assert told in files["methods.txt"]
     for name in ("methods.txt", "datasheet.txt", "tables/scales.tex"):
-        assert bool(re.search(r"-point margin|[Pp]reserved", files[name])) == (format == 2), name
-    crossed = {"henderson1953", "satterthwaite1946"} if format == 2 else set()
+        assert bool(re.search(r"-point margin|[Pp]reserved", files[name])) == (not goal), name
+    crossed = {"henderson1953", "satterthwaite1946"} if not goal else set()
     assert keys_in(files) == {"wilcoxon1945", "fleiss1971"} | crossed
     assert "kappa (Fleiss, 1971) was 1.00, computed for each system within each comparison" in files["methods.txt"]
 
@@ -110,10 +108,9 @@ def test_the_papers_design_is_grouped_renamed_and_given_an_example(tiny_model, r
     study = make_study(model_study_data(tiny_model, tasks=["paraphrase", "continue"]) | {"evaluation": {"raters": 1}})
     batches.queue_missing(study)
     Worker().drain()
-    Output.objects.update(finish_reason="stop")
-    Output.objects.filter(condition__task="continue", condition__strength="soft", source__number__lte=3).update(
-        finish_reason="length"
-    )
+    Text.objects.update(finish_reason="stop")
+    soft = Text.objects.filter(system__condition__task="continue", system__condition__strength="soft")
+    soft.filter(source__number__lte=3).update(finish_reason="length")
     fill_seats(publish(study, "test"), 4)
     assert "chosen by a rule that ignores the outputs" in texts_of("tiny")["tables/example.tex"]
 
@@ -164,8 +161,8 @@ def test_the_systems_that_were_rated_are_still_those_reported_once_the_grid_has_
     update_study(study, check_study_file(data), "test")
     assert texts_of("tiny")["results.json"] == before
     extend(Study.objects.get().protocol, 2, "more", "test")
-    rated = Output.objects.filter(condition__variant="uniform").values_list("source__text", "text")
-    assert set(Pair.objects.values_list("source", "treatment")) == set(rated)
+    rated = Text.objects.filter(system__condition__variant="uniform").values_list("source__text", "text")
+    assert set(words_in(1)) == set(rated)
 
 
 def test_a_display_name_typed_in_another_encoding_breaks_no_page(run, admin_client):

@@ -11,9 +11,10 @@ import pytest
 from annotation.analysis.report import file_report, study_report
 from annotation.collecting import amendments, exclusion
 from annotation.extension import open_next_wave
-from annotation.models import Annotator, Pair
+from annotation.models import Annotator, Page
 from generation.inputs.files.inputs import InputFile
 from generation.presentation.saving import save
+from tests.annotation.reading import ratings_in
 from tests.factories import person, published
 from ugldstudy.exports.files import export_report, export_study
 
@@ -35,7 +36,7 @@ def recompute(tmp_path, capsys, monkeypatch, undrawn):
 
 def report_of(rows, **options):
     lines = ["comparison\tpair\tannotator\tsystem\tquestion\tanswer", *("\t".join(map(str, row)) for row in rows)]
-    return file_report("t", read_ratings(InputFile("r.tsv", "\n".join(lines).encode())), 0.1, **options)
+    return file_report("t", ratings_in(InputFile("r.tsv", "\n".join(lines).encode())), 0.1, **options)
 
 
 @pytest.mark.parametrize(("raters", "kept"), [(1, 1), (3, 1), (6, 0.4)])
@@ -77,9 +78,9 @@ def test_it_redoes_each_look_as_it_was_taken(db, recompute):
             person(protocol, name).start().finish()
         return study_report(protocol)
 
-    assert finish(*"abcd").results[0].agreement["treatment"].kappa_raters == 3
+    assert finish(*"abcd").results[0].agreement["candidate"].kappa_raters == 3
     exclusion.exclude(Annotator.objects.get(number=4), "too fast", "test")
-    amendments.withdraw_texts(protocol, Pair.objects.filter(questionnaire__wave=1).first(), "harmful", "test")
+    amendments.withdraw_texts(protocol, Page.objects.filter(questionnaire__wave=1).first(), "harmful", "test")
     finish("e")
     open_next_wave(protocol, "test")
     finish("f")

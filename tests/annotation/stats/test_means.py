@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from annotation.result import DecisionRule, Estimate, judge
 from annotation.stats import paired
 from annotation.stats.crossed import gather, variance_of
 from annotation.stats.means import YES_NO, mean_difference, system_mean
@@ -110,8 +111,11 @@ def test_one_rater_saying_yes_or_no_gives_nearly_tangos_and_wilsons_intervals():
 )
 def test_without_any_disagreement_a_verdict_still_takes_enough_pairs(pairs, verdict):
     ratings = ratings_of(a=np.ones((pairs, 5)), b=np.ones((pairs, 5)))
-    assert mean_difference(ratings, "a", "b", YES_NO).verdict(0.1) == verdict
-    assert mean_difference(ratings, "a", "b", (1, 5)).verdict(0.1) == verdict
+    for kind, bounds in (("yes_no", YES_NO), ("scale", (1, 5))):
+        found = mean_difference(ratings, "a", "b", bounds)
+        assert (
+            judge(Estimate(found.value, *found.interval() or ()), DecisionRule(kind, bounds, 0.1, "share")) == verdict
+        )
 
 
 def test_pairs_with_one_side_rated_are_left_out():

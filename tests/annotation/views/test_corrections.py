@@ -15,7 +15,7 @@ YES, NO = ({"grammatical": [answer] * 2} for answer in ("yes", "no"))
 
 
 def stored():
-    return list(Response.objects.order_by("assignment", "page").values_list("answers", flat=True))
+    return list(Response.objects.order_by("assignment", "number").values_list("answers", flat=True))
 
 
 @pytest.mark.parametrize("ask_comment", [True, False])

@@ -22,12 +22,9 @@ def test_a_planted_truth_comes_back():
     protocol = published(12, raters=3)
     fill_seats(protocol, 3)
     (result,) = study_report(protocol).results
-    assert (result.rate_baseline, result.rate_treatment, result.baseline_only, result.treatment_only) == (
-        0.75,
-        0.5,
-        3,
-        0,
-    )
+    outcomes = result.outcomes
+    assert (outcomes.reference.value, outcomes.candidate.value) == (0.75, 0.5)
+    assert (outcomes.reference_only, outcomes.candidate_only) == (3, 0)
 
 
 def test_the_way_through_and_what_it_stores():
@@ -164,7 +161,8 @@ def test_scales_and_preferences_follow_their_text_whatever_the_side():
     assert (first.checked, first.options["q2"]) == (judge(first), ["1", "2", "tie"])
     visitor.finish(judge)
     scale, choice = study_report(protocol).results
-    assert (scale.mean_baseline, scale.mean_treatment, choice.treatment_only, choice.baseline_only) == (2, 4, 6, 0)
+    assert (scale.reference_mean, scale.candidate_mean) == (2, 4)
+    assert (choice.outcomes.candidate_only, choice.outcomes.reference_only) == (6, 0)
 
 
 def test_practice_gives_feedback_and_stores_no_rating():
@@ -219,9 +217,9 @@ def test_a_page_is_stored_with_its_times_and_a_correction_keeps_the_first():
     Assignment.objects.update(active_at=timezone.now() - timedelta(seconds=90))
     before = timezone.now()
     visitor.answer(2, always("yes")).submit(visitor.seen[2], **always("no")(visitor.page))
-    first, assignment = Response.objects.get(page=1), Assignment.objects.get()
+    first, assignment = Response.objects.get(number=1), Assignment.objects.get()
     assert (first.answers, first.seconds) == ({"grammatical": ["no", "no"]}, pytest.approx(90, abs=20))
-    assert before < Response.objects.get(page=2).answered_at < first.answered_at == assignment.active_at
+    assert before < Response.objects.get(number=2).answered_at < first.answered_at == assignment.active_at
     assert (assignment.answered, assignment.finished_at) == (2, None)
 
 
@@ -233,7 +231,7 @@ def test_an_annotator_reaches_only_their_own_work():
     assert visitor.open(re.sub(r"/a/\w+/", f"/a/{protocol.token}/", own)).status == 404
     visitor.open(own)
     visitor.submit(**always("no")(visitor.page), assignment=Assignment.objects.first().pk)
-    assert sorted(Response.objects.values_list("assignment__annotator__platform_id", "page")) == [
+    assert sorted(Response.objects.values_list("assignment__annotator__platform_id", "number")) == [
         ("other", 1),
         ("p", 1),
     ]
@@ -246,7 +244,7 @@ def test_a_correction_that_crosses_the_last_page_cannot_reopen_the_questionnaire
     visitor.answer(1, always("yes"))
     save_page(read_before_the_end, 1, {"grammatical": ["no", "no"]})
     assert Assignment.objects.get().finished_at
-    assert Response.objects.get(page=1).answers == {"grammatical": ["yes", "yes"]}
+    assert Response.objects.get(number=1).answers == {"grammatical": ["yes", "yes"]}
 
 
 def test_the_pairs_come_only_after_the_comprehension_check():

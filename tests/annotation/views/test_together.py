@@ -2,7 +2,6 @@
 
 import pytest
 
-from annotation.design.draft import draft_study
 from annotation.models import Response
 from annotation.paying.personal_data import private_file
 from annotation.publishing.publication import publish
@@ -30,7 +29,7 @@ def test_a_note_is_kept_corrected_and_shown_beside_its_pair(admin_client):
     assert ">first thought</textarea>" in visitor.open(first.url).html
     visitor.submit(**answers, note=" <b>Text 2</b>\r\nstops\0 ")
     visitor.answer(1)
-    assert list(Response.objects.order_by("page").values_list("note", flat=True)) == ["<b>Text 2</b>\nstops", ""]
+    assert list(Response.objects.order_by("number").values_list("note", flat=True)) == ["<b>Text 2</b>\nstops", ""]
 
     results = admin_client.get("/studies/pairs/results/pairs/?comparison=plain&question=grammatical").text
     (card,) = [card for card in results.split('<div class="card">') if "&lt;b&gt;Text 2&lt;/b&gt;<br>stops" in card]
@@ -46,7 +45,7 @@ def test_a_note_that_was_not_asked_for_is_not_stored():
     assert Response.objects.get().note == ""
 
 
-@pytest.mark.parametrize("design", [{}, {"layout": "together", "contrasts": "all"}])
+@pytest.mark.parametrize("design", [{}, {"layout": "together", "contrasts": "all"}, {"show_beginning": False}])
 def test_a_continuation_stands_under_its_beginning_and_a_paraphrase_alone(tiny_model, design):
     tasks = ["continue"] if design else ["paraphrase", "continue"]
     evaluation = {"raters": 1, "pairs": 1, "attention_checks": 1} | design
@@ -58,9 +57,6 @@ def test_a_continuation_stands_under_its_beginning_and_a_paraphrase_alone(tiny_m
     for task in tasks:
         visitor = person(protocol, task).start()
         pair, check = visitor.page, visitor.answer(1).page
-        assert pair.texts[:-2] == (SENTENCES[:1] if task == "continue" else [])
-        assert [">Beginning</h2>" in page.html for page in (pair, check)] == [task == "continue"] * 2
-
-    study.format = 1
-    del study.spec["evaluation"]["show_beginning"]  # as the first release stored it
-    assert not any(map((old := draft_study(study)).shows_beginning, old.blocks))
+        shown = task == "continue" and design.get("show_beginning", True)
+        assert pair.texts[:-2] == (SENTENCES[:1] if shown else [])
+        assert [">Beginning</h2>" in page.html for page in (pair, check)] == [shown] * 2

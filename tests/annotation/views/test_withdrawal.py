@@ -5,9 +5,9 @@ from django.apps import apps
 
 from annotation.collecting import exclusion
 from annotation.collecting.amendments import correct_wording
-from annotation.models import Annotator, Protocol, Response
+from annotation.migrations._settings import whole_evaluation
+from annotation.models import Annotator, Response
 from annotation.paying.ledger import build_ledger
-from annotation.spec import EvaluationSpec
 from tests.factories import person, published
 
 pytestmark = pytest.mark.django_db
@@ -61,7 +61,8 @@ def test_a_corrected_consent_still_says_what_is_kept():
 
 
 def test_a_study_published_before_the_setting_keeps_its_promise():
-    assert EvaluationSpec.stored({}, Protocol().format).keep_id_on_withdrawal is False
+    plan = whole_evaluation({}, 1)
+    assert (plan["keep_id_on_withdrawal"], plan["show_beginning"]) == (False, False)
 
 
 @pytest.mark.parametrize("pid", ["p", None])
