@@ -22,12 +22,12 @@ def timed():
     clock.seconds = time.perf_counter() - start
 
 
-def ugldstudy(home, *arguments, checkout=ROOT):
+def ugldstudy(home, *arguments):
     """Runs a command, and returns its seconds and its peak memory in MB."""
     environment = os.environ | {"UGLDSTUDY_HOME": str(home), "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
     command = [sys.executable, "-m", "ugldstudy", *map(str, arguments)]
     with timed() as clock, (Path(home) / "log").open("w") as log:
-        process = subprocess.Popen(command, env=environment, cwd=checkout, stdout=log, stderr=log)
+        process = subprocess.Popen(command, env=environment, cwd=ROOT, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit((Path(home) / "log").read_text())

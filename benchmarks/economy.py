@@ -40,7 +40,8 @@ def run_waves(design, harm, studies, rng, lean=LEAN):
             read = pair < pairs
             ratings = scored(pair[read], rater[read], answers[:, read])
             for candidate in (candidate for candidate, verdict in found.items() if verdict == "inconclusive"):
-                found[candidate] = mean_difference(ratings, 0, candidate, YES_NO).verdict(SHARE_MARGIN, level)
+                if interval := mean_difference(ratings, 0, candidate, YES_NO).interval(level):
+                    found[candidate] = paired.verdict(*interval, SHARE_MARGIN)
             if "inconclusive" not in found.values():
                 break
         verdicts.update(found.values())

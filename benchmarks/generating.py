@@ -1,11 +1,9 @@
 """The whole generate command, with start-up and database, against the authors' package.
 
 python -m benchmarks.generating grid human memory products paired
-UGLDSTUDY_RELEASE=FOLDER python -m benchmarks.generating release     against another checkout
 """
 
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -15,7 +13,7 @@ from typing import NamedTuple
 
 import tomli_w
 
-from benchmarks.common import DATA, ROOT, timed, ugldstudy
+from benchmarks.common import DATA, timed, ugldstudy
 from generation.tasks.process import avoid_page_faults
 
 MODEL, TAU, NEW_TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 1.5, 40
@@ -35,7 +33,7 @@ class Run(NamedTuple):
     lexicon: list
 
 
-def ours(sources, generation, new_tokens=NEW_TOKENS, checkout=ROOT):
+def ours(sources, generation, new_tokens=NEW_TOKENS):
     study = {
         "name": "bench",
         "seed": 7,
@@ -48,14 +46,12 @@ def ours(sources, generation, new_tokens=NEW_TOKENS, checkout=ROOT):
         "models": [{"name": "m", "id": MODEL, "tau": TAU, "dtype": "float32"}],
         "generation": generation | {"max_new_tokens": new_tokens},
     }
-    if checkout == ROOT:
-        study["lexicon"]["inflection"] = "simplemma"  # the first release's only one, so that both steer the same tokens
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         (home / "study.toml").write_text(tomli_w.dumps(study))
-        ugldstudy(home, "create", home / "study.toml", checkout=checkout)
-        seconds, memory = ugldstudy(home, "generate", "bench", checkout=checkout)
-        ugldstudy(home, "export", "bench", "--out", home / "out", checkout=checkout)
+        ugldstudy(home, "create", home / "study.toml")
+        seconds, memory = ugldstudy(home, "generate", "bench")
+        ugldstudy(home, "export", "bench", "--out", home / "out")
         outputs = [json.loads(line) for line in (home / "out/outputs.jsonl").read_text().splitlines()]
         lexicon = json.loads((home / "out/lexicon_tokens.json").read_text())["m"]
         return Run(seconds, memory, outputs, lexicon)
@@ -92,30 +88,6 @@ def grid():
 
 def human():
     race("human study", 50, HUMAN)
-
-
-def release():
-    against_release("human study", 50, HUMAN, rounds=10)
-    against_release("grid", 7, GRID, rounds=3)
-
-
-def against_release(name, sources, generation, rounds):
-    """The two take turns, so that a change in the machine's speed meets both."""
-    checkouts, ratios = [Path(os.environ["UGLDSTUDY_RELEASE"]), ROOT], []
-    for _ in range(rounds):
-        old, new = (ours(sources, generation, checkout=checkout) for checkout in checkouts)
-        texts = [{text_key(output): output["token_ids"] for output in run.outputs} for run in (old, new)]
-        ratios.append(old.seconds / new.seconds)
-        print(
-            f"{name}: {old.seconds:.1f} s, {old.megabytes:.0f} MB; now {new.seconds:.1f} s, {new.megabytes:.0f} MB; "
-            f"{sum(texts[0][key] == tokens for key, tokens in texts[1].items())} of {len(texts[0])} texts the same",
-            flush=True,
-        )
-    print(f"{name}: median ratio {statistics.median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
-
-
-def text_key(output):
-    return tuple(output[name] for name in ("source", "decoding", "variant", "strength", "run"))
 
 
 def memory():
@@ -189,4 +161,4 @@ def paired():
 if __name__ == "__main__":
     BENCHMARKS = {run.__name__: run for run in (grid, human, memory, products, paired)}
     for chosen in sys.argv[1:] or BENCHMARKS:
-        (BENCHMARKS | {"release": release})[chosen]()
+        BENCHMARKS[chosen]()

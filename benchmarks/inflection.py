@@ -9,6 +9,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from simplemma.strategies import DefaultDictionaryFactory
 from wordfreq import top_n_list, word_frequency
 
 from generation.inputs.inflection import inflect
@@ -25,6 +26,13 @@ def read_table(path, language):
     return table
 
 
+def simplemma_alone(language):
+    forms = defaultdict(set)
+    for form, lemma in DefaultDictionaryFactory().get_dictionary(language).items():
+        forms[lemma].add(form)
+    return forms
+
+
 def main(language, path):
     table = read_table(path, language)
     right = {(lemma, form) for lemma, forms in table.items() for form in forms}
@@ -34,11 +42,11 @@ def main(language, path):
 
     common = {pair for pair in right if use([pair]) >= 1e-6}
     print(f"{len(table):,} common lemmas with {len(common):,} other forms that occur once in a million words or more")
-    for improved in (False, True):
-        made = inflect(frozenset(table), language, from_text=False, improved=improved)
+    ours = inflect(frozenset(table), language, from_text=False)
+    for name, made in (("simplemma", simplemma_alone(language)), ("improved", ours)):
         listed = {(lemma, form.lower()) for lemma in table for form in made[lemma] if form.lower() != lemma.lower()}
         print(
-            f"{'improved' if improved else 'simplemma'}: finds {len(listed & common) / len(common):.1%} of those "
+            f"{name}: finds {len(listed & common) / len(common):.1%} of those "
             f"and {use(listed & right) / use(right):.1%} of all use; {len(listed - right) / len(listed):.1%} of what "
             f"it lists is not in the table, and {sum(not use([pair]) for pair in listed) / len(listed):.1%} is unused"
         )

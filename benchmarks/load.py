@@ -120,7 +120,7 @@ def load(database):
         rates = {name: len(steps[name]) / seconds[name] for name in steps}
         for name in steps:
             print(f"{database}, {name}: {rates[name]:.0f} steps a second; {spread(steps[name])}")
-        raters = site.sql("SELECT COUNT(*) FROM annotation_response GROUP BY pair_id")
+        raters = site.sql("SELECT COUNT(*) FROM annotation_response GROUP BY page_id")
         print(f"{database}: ratio {rates['ours'] / rates['bare']:.2f}; {len(raters)} pairs with raters {set(raters)}")
         print(site.run("shell", "-v0", "-c", TIME_REPORT).stdout.strip())
         with timed() as clock:
@@ -148,7 +148,7 @@ def busy():
             )
             queue = "from generation.tasks.batches import *; queue_missing(Study.objects.get(name='busy'))"
             site.run("shell", "-c", queue)
-            wait_for(lambda: site.count("generation_output"))
+            wait_for(lambda: site.count("generation_trace"))
 
 
 if __name__ == "__main__":

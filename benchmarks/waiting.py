@@ -131,7 +131,7 @@ def saves():
 
         def kill_a_restore():
             restoring = site.start("restore", "b.zip")
-            wait_for(lambda: site.count("generation_output"))
+            wait_for(lambda: site.count("generation_trace"))
             restoring.kill()
             restoring.wait()
             print("after a killed restore, the study is listed:", "texts " in site.run("list").stdout)
@@ -142,7 +142,7 @@ def saves():
         meanwhile("delete", lambda: site.run("delete", "texts", "--yes"))
         kill_a_restore()
         meanwhile("restore", lambda: site.run("restore", "b.zip"))
-        print(f"restored {site.count('generation_output'):,} texts and {site.count('annotation_pair') - 8_000:,} pairs")
+        print(f"restored {site.count('generation_trace'):,} texts and {site.count('annotation_page') - 8_000:,} pairs")
 
 
 def tasks():
