@@ -98,7 +98,7 @@ def test_what_is_shown_is_stored_or_marked_unsaved(phone):
     assert (page.inner_text("h1"), shown(page)) == ("Pair 2 of 4", ["no", "no"])
     page.locator("footer").scroll_into_view_if_needed()
     expect(mark).to_be_in_viewport()
-    assert Response.objects.get(page=2).answers == {"grammatical": ["yes", "yes"]}
+    assert Response.objects.get(number=2).answers == {"grammatical": ["yes", "yes"]}
 
     click(page, "Next")
     page.go_back()
@@ -106,7 +106,7 @@ def test_what_is_shown_is_stored_or_marked_unsaved(phone):
     page.keyboard.type("12")  # the keys work on an answered page too
     with page.expect_navigation():
         page.keyboard.press("Enter")
-    assert Response.objects.get(page=2).answers == {"grammatical": ["yes", "no"]}
+    assert Response.objects.get(number=2).answers == {"grammatical": ["yes", "no"]}
 
 
 @pytest.mark.parametrize("script", [True, False])

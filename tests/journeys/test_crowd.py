@@ -41,7 +41,7 @@ def test_eighty_annotators_forty_at_a_time_give_back_a_planted_truth(site):
     with ThreadPoolExecutor(40) as pool:
         people = list(pool.map(lambda i: Person(link, f"p{i}").start().finish(), range(80)))
     assert all(person.page.code and {page.status for page in person.seen} == {200} for person in people)
-    assert site.sql("SELECT DISTINCT COUNT(DISTINCT assignment_id) FROM annotation_response GROUP BY pair_id") == [(5,)]
+    assert site.sql("SELECT DISTINCT COUNT(DISTINCT assignment_id) FROM annotation_response GROUP BY page_id") == [(5,)]
     report = site.results("crowd")
     assert (report["interim"], len(report["comparisons"])) == (False, 8)
     for c, entry in enumerate(report["comparisons"]):

@@ -48,16 +48,13 @@ def queue(site):
 
 
 def written(site):
-    return site.count("generation_output")
+    return site.count("generation_text")
 
 
 def assert_each_text_once(site, count=TEXTS):
     wait_for(lambda: not site.count("generation_task WHERE state <> 'done'"))
-    assert (
-        written(site)
-        == count
-        == site.count("(SELECT DISTINCT condition_id, source_id, run FROM generation_output) AS cells")
-    )
+    cells = site.count("(SELECT DISTINCT system_id, source_id, run FROM generation_text) AS cells")
+    assert written(site) == cells == site.count("generation_trace") == count
 
 
 def test_ctrl_c_kill_and_a_frozen_worker_lose_and_double_nothing(site, study):
@@ -79,10 +76,10 @@ def test_ctrl_c_kill_and_a_frozen_worker_lose_and_double_nothing(site, study):
         sleeper.send_signal(signal.SIGCONT)
     assert written(site) < TEXTS
     site.run("generate", "tiny")
-    finished = site.sql("SELECT id, text FROM generation_output ORDER BY id")
+    finished = site.sql("SELECT id, text FROM generation_text ORDER BY id")
     sleeper.send_signal(signal.SIGCONT)
     assert sleeper.wait(60) == 0
-    assert site.sql("SELECT id, text FROM generation_output ORDER BY id") == finished
+    assert site.sql("SELECT id, text FROM generation_text ORDER BY id") == finished
     assert_each_text_once(site)
 
 

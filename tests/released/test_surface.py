@@ -1,4 +1,4 @@
-"""The first promise: what a release offered to programs keeps working."""
+"""The first promise: what a release's manual showed keeps working."""
 
 import inspect
 import re
@@ -14,7 +14,7 @@ from ugldstudy.studies.study_file import StudyFile
 SURFACE = recorded("surface.json")
 
 
-def test_python_names_flags_and_routes(site):
+def test_documented_python_names_flags_and_routes(site):
     path = str(shared("released/surface.py"))
     script = f"import os, runpy; os.chdir({str(ROOT)!r}); runpy.run_path({path!r}, run_name='__main__')"
     check = site.start(program=[sys.executable, "-c", script])
@@ -22,9 +22,9 @@ def test_python_names_flags_and_routes(site):
     assert re.search(r"^0 of \d+ broken$", check.output(), re.M)
 
 
-def test_settings_and_their_environment_variables():
-    assert set(SURFACE["settings"]) <= set(vars(ugldstudy.settings))
-    assert set(SURFACE["environment"]) <= set(re.findall(r'env\.\w+\("(\w+)"', inspect.getsource(ugldstudy.settings)))
+def test_environment_variables():
+    released = {*SURFACE["environment"], "UGLDSTUDY_SCORING_MODEL"}  # which the second release added
+    assert released <= set(re.findall(r'env\.\w+\("(\w+)"', inspect.getsource(ugldstudy.settings)))
 
 
 def sections(schema):

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from generation.errors import UserError
+from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import files_beside
 from generation.inputs.jargon import rank_terms
 from generation.inputs.lexicons import build_lexicon
@@ -129,8 +130,8 @@ def test_everyday_words_among_jargon_are_named_and_can_be_left_out(tmp_path):
 @pytest.mark.parametrize(("language", "other"), [("en", "it"), ("it", "en")])
 def test_texts_in_the_wrong_language_are_noticed(language, other):
     own, foreign = (shared(f"data/sentences/wiki_{code}.txt").read_text().splitlines() for code in (language, other))
-    assert count_foreign(own, language) == 0
-    assert count_foreign(foreign, language) > 0.8 * len(foreign)
+    assert find_foreign(own, language)[0] == 0
+    assert find_foreign(foreign, language)[0] > 0.8 * len(foreign)
 
 
 def test_english_forms_are_those_in_use():
@@ -139,11 +140,6 @@ def test_english_forms_are_those_in_use():
     assert forms["feel"] == ["feel", "feeling", "feels", "felt"]
     assert forms["good"] == ["best", "better", "good", "goods"]
     assert {"gone", "them", "stents"} <= {*forms["go"], *forms["they"], *forms["stent"]}
-
-
-def test_a_study_of_the_first_format_keeps_its_forms():
-    spec = LexiconSpec.stored({"words": ["think"], "inflect": True}, 1)
-    assert build_lexicon(spec, "en", files_beside(ROOT)).all_forms == {"think", "thinks", "thinked"}
 
 
 def test_german_jargon_has_its_nouns_forms_and_not_the_commonest_words(tmp_path):

@@ -10,18 +10,18 @@ import pytest
 from transformers import AutoTokenizer
 
 from annotation.design.draft import draft_study
-from annotation.models import Pair
+from annotation.models import Page
 from annotation.publishing.publication import publish
 from generation.errors import UserError
-from generation.models import Condition, Study, Task
+from generation.models import Condition, Study, Task, Text, Trace
 from generation.presentation.saving import save
 from generation.results.coverage import coverage_tables
 from generation.tasks import batches, writer
 from generation.tasks.batches import write_batch
 from generation.tasks.progress import writing_progress
 from generation.tasks.trials import queue_trial
-from generation.tasks.worker import Worker
-from tests.factories import SENTENCES, make_study, model_study_data
+from generation.tasks.worker import Worker, run_here
+from tests.factories import SENTENCES, make_study, model_study_data, plant_text
 from tests.support import typeset
 from ugldstudy.exports.files import export_study, study_file
 from ugldstudy.studies.study_file import check_study_file
@@ -37,8 +37,8 @@ def generate(study, worker=None):
 
 
 def texts(study):
-    key = ("condition__decoding", "condition__variant", "condition__strength", "source__text", "run")
-    return {row[:-1]: row[-1] for row in Output.objects.filter(source__study=study).values_list(*key, "token_ids")}
+    key = (*(f"system__condition__{part}" for part in ("decoding", "variant", "strength")), "source__text", "run")
+    return {row[:-1]: row[-1] for row in Text.objects.filter(source__study=study).values_list(*key, "trace__token_ids")}
 
 
 @pytest.mark.database
@@ -89,13 +89,10 @@ def test_coverage_tables_worked_by_hand(tiny_model):
     values = {baseline: [0.2, 0.4, 0.1, None], soft: [0.5, 0.3, 0.4, 0.4], strong: [0.3, 0.3, 0.1, 0.1]}
     for condition, coverages in values.items():
         for i, coverage in enumerate(coverages):
-            blanks = {
-                name: [] for name in ("prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings")
-            }
             text, reason = "same" if i == 0 else str(condition.id), "length" if i == 1 else "stop"
-            Output.objects.create(
-                condition=condition, source=[first, second][i // 2], run=i % 2 + 1, text=text, finish_reason=reason,
-                token_coverage=coverage, length=4 + (i == 1), open_steps=2, log_prob=-5 * math.log(3), **blanks,
+            plant_text(
+                condition, [first, second][i // 2], text, run=i % 2 + 1, finish_reason=reason,
+                token_coverage=coverage, length=4 + (i == 1), open_steps=2, log_prob=-5 * math.log(3),
             )  # fmt: skip
     (table,) = coverage_tables(study)
     assert [row.token_coverage for row in table.rows] == pytest.approx([0.2, 0.4, 0.2])
@@ -112,12 +109,13 @@ def test_coverage_tables_worked_by_hand(tiny_model):
 def test_auto_tau_is_exceeded_by_the_chosen_share_of_baseline_steps(tiny_model, share):
     study = generate(make_study(model_study_data(tiny_model, tau="auto", runs=4, tau_share=share)))
     tau = study.language_models.get().tau
-    entropies = [entropy for output in Output.objects.filter(condition__variant="") for entropy in output.entropies]
+    baseline = Trace.objects.filter(text__system__condition__variant="")
+    entropies = [entropy for trace in baseline for entropy in trace.entropies]
     assert fmean(entropy > tau for entropy in entropies) == pytest.approx(share, abs=0.01)
-    assert {output.settings["steering"]["tau"] for output in Output.objects.exclude(condition__variant="")} == {tau}
+    assert {trace.settings["steering"]["tau"] for trace in Trace.objects.exclude(pk__in=baseline)} == {tau}
 
 
-def test_texts_depend_on_the_seed_but_not_on_jobs_and_a_study_file_recreates_them(tiny_model, monkeypatch):
+def test_texts_depend_on_the_seed_but_not_on_batches_and_a_study_file_recreates_them(tiny_model, monkeypatch):
     data = model_study_data(tiny_model, runs=2) | {"lexicon": {"words": ["go", "house"], "inflect": True}}
     first = generate(make_study(data))
     monkeypatch.setattr(batches, "BATCH_SOURCES", 1)
@@ -140,14 +138,44 @@ def test_paired_sampling_differs_only_through_steering(tiny_model, paired):
 @pytest.mark.database
 def test_adding_conditions_generates_only_what_is_new(tiny_model):
     study = generate(make_study(model_study_data(tiny_model)))
-    before = set(Output.objects.values_list("id", flat=True))
+    before = set(Text.objects.values_list("id", flat=True))
     assert batches.queue_missing(study) == 0
     grown = model_study_data(tiny_model, strengths=["soft", "medium", "strong"], runs=2)
     study = update_study(study, check_study_file(grown), "test")
     assert (batches.queue_missing(study), batches.queue_missing(study)) == (1, 0)
     Worker().drain()
-    assert before < set(Output.objects.values_list("id", flat=True))
+    assert before < set(Text.objects.values_list("id", flat=True))
     assert texts(study) == texts(generate(make_study(grown | {"name": "at-once"})))
+
+
+@pytest.mark.database
+def test_two_batches_that_store_the_same_text_leave_it_once_with_its_own_trace(tiny_model, monkeypatch):
+    """While one batch holds texts that it has not stored, another writes and stores those of the first sources."""
+    study, store = make_study(model_study_data(tiny_model)), batches._store
+    batches.queue_missing(study)
+    whole, earlier = Task.objects.get(), set()
+
+    def stored():
+        return set(Text.objects.values_list("id", "text", "trace", "trace__length"))
+
+    def overtake_and_store(run, unsaved):
+        if run.task == whole:
+            part = whole.arguments | {"sources": whole.arguments["sources"][:2]}
+            run_here(write_batch.queue(study, model=whole.model, **part))
+            Text.objects.update(text="first")
+            Trace.objects.update(length=99)
+            earlier.update(stored())
+            assert (len(earlier), len(unsaved)) == (6, 18)
+        store(run, unsaved)
+
+    monkeypatch.setattr(batches, "STORE_EVERY_SECONDS", math.inf)
+    monkeypatch.setattr(batches, "_store", overtake_and_store)
+    Worker().drain()
+    assert list(Task.objects.values_list("state", "attempts", "error")) == [("done", 1, "")] * 2
+    assert (Text.objects.count(), Trace.objects.count()) == (18, 18)
+    assert earlier < stored()
+    monkeypatch.undo()
+    assert texts(study) == texts(generate(make_study(model_study_data(tiny_model, "alone"))))
 
 
 @pytest.mark.parametrize(
@@ -160,22 +188,24 @@ def test_texts_that_exist_keep_their_meaning(tiny_model, change):
     study = generate(update_study(study, check_study_file(model_study_data(tiny_model, runs=2)), "test"))
     with pytest.raises(UserError, match=r"can only grow|cannot change"):
         update_study(study, changed, "test")
-    assert (Output.objects.count(), Study.objects.get().generation.runs) == (36, 2)
+    assert (Text.objects.count(), Study.objects.get().generation.runs) == (36, 2)
 
 
-def test_pairs_are_the_right_outputs_and_wait_for_them(tiny_model):
+def test_pairs_are_the_right_texts_and_wait_for_them(tiny_model):
     study = make_study(model_study_data(tiny_model, runs=2) | {"evaluation": {"pairs": 4}})
     with pytest.raises(UserError, match="not written yet"):
         publish(study, "test")
     protocol = publish(generate(study), "test")
-    assert [comparison.name for comparison in protocol.comparisons.all()] == [
-        "m-paraphrase-soft",
-        "m-paraphrase-strong",
-    ]
-    assert Pair.objects.count() == 8
-    for pair in Pair.objects.all():
-        own = dict(Output.objects.filter(source__text=pair.source, run=1).values_list("condition__strength", "text"))
-        assert (pair.baseline, pair.treatment) == (own[""], own[pair.questionnaire.comparison.name.split("-")[-1]])
+    assert [page_set.name for page_set in protocol.sets] == ["m-paraphrase-soft", "m-paraphrase-strong"]
+    assert [comparison.name for comparison in protocol.comparisons] == ["m-paraphrase-soft", "m-paraphrase-strong"]
+    assert Page.objects.count() == 8
+    for comparison in protocol.comparisons:
+        pairs = comparison.pairs(Page.objects.filter(questionnaire__page_set=comparison.page_set))
+        assert len(pairs) == 4
+        for pair in pairs:
+            first_run = Text.objects.filter(source__text=pair.page.source_text, run=1)
+            own = [first_run.get(system__condition__strength=s) for s in ("", comparison.name.split("-")[-1])]
+            assert [(shown.text, shown.words) for shown in pair.texts] == [(text, text.text) for text in own]
 
 
 def test_growing_a_published_grid_leaves_its_comparisons_alone(tiny_model):
@@ -184,12 +214,12 @@ def test_growing_a_published_grid_leaves_its_comparisons_alone(tiny_model):
     study = update_study(
         study, check_study_file(model_study_data(tiny_model, tasks=["paraphrase", "continue"])), "test"
     )
-    assert [sample.name for sample in draft_study(study).samples] == ["m-paraphrase-soft", "m-paraphrase-strong"]
+    assert [c.name for c in draft_study(study).comparisons] == ["m-paraphrase-soft", "m-paraphrase-strong"]
 
 
-def test_tau_is_measured_even_if_the_baselines_jobs_are_gone(tiny_model):
+def test_tau_is_measured_even_if_the_baselines_tasks_are_gone(tiny_model):
     study = generate(make_study(model_study_data(tiny_model, tau="auto")))
-    Output.objects.exclude(condition__variant="").delete()
+    Text.objects.exclude(system__condition__variant="").delete()
     Task.objects.all().delete()
     study.language_models.update(tau=None)
     assert writing_progress(generate(study)).complete
@@ -212,7 +242,7 @@ def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_p
     trial.refresh_from_db()
     baseline, steered = trial.result
     assert baseline["token_ids"] == steered["token_ids"]
-    assert Output.objects.count() == 4 * 18
+    assert Text.objects.count() == 4 * 18
 
 
 def test_a_model_without_a_chat_template_continues_the_source(tiny_model, tmp_path):
@@ -221,7 +251,7 @@ def test_a_model_without_a_chat_template_continues_the_source(tiny_model, tmp_pa
         make_study(model_study_data(base, tasks=["continue", "paraphrase"], prompts={"paraphrase": "{a} {source} ="}))
     )
     tokenizer = AutoTokenizer.from_pretrained(base)
-    prompts = {tokenizer.decode(output.prompt_token_ids) for output in Output.objects.filter(source__number=1)}
+    prompts = {tokenizer.decode(trace.prompt_token_ids) for trace in Trace.objects.filter(text__source__number=1)}
     assert prompts == {SENTENCES[0], f"{{a}} {SENTENCES[0]} ="}
 
 
@@ -235,7 +265,7 @@ def test_failures_are_in_plain_words_and_can_be_retried(tiny_model, tmp_path):
     shutil.copytree(tiny_model, folder, dirs_exist_ok=True)
     assert writing_progress(generate(study)).complete
 
-    Output.objects.last().delete()
+    Text.objects.last().delete()
     (folder / "config.json").write_text((folder / "config.json").read_text() + " ")
     assert "have changed" in writing_progress(generate(study)).failures[0]
 
@@ -246,7 +276,7 @@ def test_cancelling_and_resuming(tiny_model):
     batches.queue_missing(study)
     write_batch.cancel(study)
     Worker().drain()
-    assert (Output.objects.count(), Task.objects.get().state) == (0, "cancelled")
+    assert (Text.objects.count(), Task.objects.get().state) == (0, "cancelled")
     assert writing_progress(generate(study)).complete
 
 
@@ -262,5 +292,5 @@ def test_the_methods_and_tables_of_a_generated_study_are_ready_for_a_paper(tiny_
         "The treatment was UGLD's renorm variant (soft, strong) with nucleus decoding",
     ):
         assert fact in methods
-    assert set(study.protocol.comparisons.values_list("condition__variant", flat=True)) == {"renorm"}
+    assert {c.candidate_system.condition.variant for c in study.protocol.comparisons} == {"renorm"}
     assert "Overfull \\hbox" not in typeset(tmp_path)

@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
 
 from generation.decoding import model as loading
 from generation.inputs.files.inputs import files_beside
+from generation.models import Trace
 from generation.results.methods_text import describe_generation
 from generation.tasks.batches import queue_missing
 from generation.tasks.worker import Worker
@@ -23,13 +24,13 @@ def generated(data, worker=None):
     study = make_study(data)
     queue_missing(study)
     (worker or Worker()).drain()
-    assert Output.objects.filter(condition__model__study=study).count() == 18
+    assert Trace.objects.filter(text__system__study=study).count() == 18
     return study
 
 
 def first_prompt(study, folder):
-    output = Output.objects.filter(condition__model__study=study).first()
-    return AutoTokenizer.from_pretrained(folder).decode(output.prompt_token_ids)
+    trace = Trace.objects.filter(text__system__study=study).first()
+    return AutoTokenizer.from_pretrained(folder).decode(trace.prompt_token_ids)
 
 
 @pytest.mark.parametrize(

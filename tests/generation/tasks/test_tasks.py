@@ -1,17 +1,28 @@
+import re
+import sys
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from generation.errors import UserError
-from generation.models import Study, Task
+from generation.models import Study, Task, Text
 from generation.tasks import batches, leases
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Worker, run_here
 from tests.factories import make_study, model_study_data, pairs_study
+from tests.support import ROOT
 from ugldstudy.management.progress_bar import wait_for_task
 
 pytestmark = pytest.mark.django_db
+
+FIND_KINDS = """
+import django, os
+os.environ["DJANGO_SETTINGS_MODULE"] = "ugldstudy.settings"
+django.setup()
+from generation.tasks.kinds import kind_named
+print(*(kind_named(name).name for name in {names}))
+"""
 
 
 @task_kind("retitle")
@@ -28,7 +39,19 @@ def retitle(run, title, trouble=""):
 
 @task_kind("count-texts")
 def count_texts(run):
-    return Output.objects.count()
+    return Text.objects.count()
+
+
+def test_a_fresh_process_finds_every_kind_of_task(site, settings):
+    modules = {
+        name: ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        for package in ("generation", "annotation", "ugldstudy")
+        for path in (ROOT / package).rglob("*.py")
+        for name in re.findall(r'@task_kind\(\s*"([^"]+)"', path.read_text(encoding="utf-8"))
+    }
+    assert set(modules.values()) == set(settings.TASK_MODULES)
+    site.program = [sys.executable, "-c", FIND_KINDS.format(names=list(modules))]
+    assert site.run().stdout.split() == list(modules)
 
 
 def test_asking_twice_gives_one_task_and_a_worker_keeps_its_result():
@@ -69,12 +92,12 @@ def test_a_task_without_a_model_does_not_wait_for_a_batch_of_texts(tiny_model, m
     study, store = make_study(model_study_data(tiny_model, max_new_tokens=2)), batches._store
     batches.queue_missing(study)
 
-    def store_and_ask(run, outputs):
-        store(run, outputs)
+    def store_and_ask(run, texts):
+        store(run, texts)
         if not count_texts.tasks(None).exists():
             count_texts.queue(None)
 
     monkeypatch.setattr(batches, "STORE_EVERY_SECONDS", 0)
     monkeypatch.setattr(batches, "_store", store_and_ask)
     Worker().drain()
-    assert count_texts.tasks(None).get().result < Output.objects.count() == 18
+    assert count_texts.tasks(None).get().result < Text.objects.count() == 18

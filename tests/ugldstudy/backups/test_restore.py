@@ -1,5 +1,6 @@
 """Restoring and deleting happen bit by bit, and yet nobody can see half a study."""
 
+import json
 import zipfile
 
 import pytest
@@ -85,6 +86,35 @@ def test_a_backup_that_is_damaged_near_its_end_leaves_nothing(moved, tmp_path, t
     assert stored() == {}
 
 
+def without_a_table(files):
+    del files["generation.Output.jsonl"]
+
+
+def with_a_dangling_key(files):
+    first, _, rest = files["annotation.Response.jsonl"].partition("\n")
+    files["annotation.Response.jsonl"] = json.dumps(json.loads(first) | {"assignment_id": 10**6}) + "\n" + rest
+
+
+def of_an_unknown_format(files):
+    files["backup.json"] = json.dumps(json.loads(files["backup.json"]) | {"format": 0})
+
+
+@pytest.mark.parametrize("damage", [without_a_table, with_a_dangling_key, of_an_unknown_format])
+def test_a_damaged_backup_of_an_earlier_format_leaves_nothing(tmp_path, settings, damage):
+    with zipfile.ZipFile(ROOT / "tests/released/format-2/backup.zip") as whole:
+        files = {name: whole.read(name).decode() for name in whole.namelist()}
+    damage(files)
+    with zipfile.ZipFile(tmp_path / "damaged.zip", "w") as damaged:
+        for name, content in files.items():
+            damaged.writestr(name, content)
+    settings.HOME = tmp_path / "home"
+    settings.HOME.mkdir()
+    with pytest.raises(UserError, match=r"^damaged\.zip is not a whole ugldstudy backup\. Nothing was restored\.$"):
+        restore(tmp_path / "damaged.zip")
+    assert stored() == {}
+    assert list(settings.HOME.iterdir()) == []
+
+
 def test_ctrl_c_leaves_nothing(moved, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
@@ -100,13 +130,13 @@ def test_what_a_killed_restore_leaves_is_never_seen_and_is_cleared_away(site):
 
     def killed():
         assert site.start("restore", backup, program=altered(KILLED_AT_THE_ANSWERS)).wait(60) == 9
-        assert site.count("annotation_pair")
+        assert site.count("annotation_page")
         assert "survey" not in site.run("list").stdout
 
     killed()
     site.run("shell", "-c", "from ugldstudy.studies.cleanup import *; have_leftovers_cleared()")
     site.run("worker", "--until-empty")
-    assert [site.count(table) for table in ("generation_study", "annotation_pair", "auth_user")] == [0, 0, 0]
+    assert [site.count(table) for table in ("generation_study", "annotation_page", "auth_user")] == [0, 0, 0]
     killed()
     assert "survey" in site.run("restore", backup).stdout
     assert not site.count("generation_study WHERE hidden")

@@ -9,6 +9,8 @@ from django.contrib.auth.models import User
 from rich.console import Console
 
 from annotation.analysis.report import file_report
+from annotation.ratings_files import follow_recipe
+from annotation.ratings_files.recipe import Recipe
 from annotation.reporting.tables import report_tables
 from generation.errors import UserError
 from generation.inputs.files.inputs import open_file
@@ -111,7 +113,8 @@ def test_a_restored_administrator_does_not_take_over_a_site_that_has_one(transac
 
 
 def test_a_narrow_terminal_breaks_no_name_or_figure():
-    report = file_report("t", read_ratings(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
+    file = open_file(shared("data/ratings/table5_constructed.csv"))
+    report = file_report("t", follow_recipe(file, Recipe(), file.name), 0.1)
     for table in report_tables(report).values():
         console = Console(file=io.StringIO(), width=80)
         print_table(table, console)

@@ -9,11 +9,11 @@ from django.db import OperationalError
 
 from annotation import rehearsal
 from annotation.collecting import answering
-from annotation.models import Response
-from generation.models import Study, Task
+from annotation.models import PageText, Response
+from generation.models import Study, Task, Text
 from generation.tasks import worker
 from generation.tasks.worker import Worker
-from tests.factories import pairs_study
+from tests.factories import pairs_study, systems_study
 
 pytestmark = pytest.mark.django_db
 PAGE, RESULTS = "/studies/pairs/rehearse/", "/studies/pairs-rehearsal/results/"
@@ -75,3 +75,24 @@ def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch
     Worker().drain()
     assert "answered a simulated annotator with 503" in admin_client.get(watching).text
     assert Study.with_hidden.count() == 1
+
+
+def test_removing_a_system_takes_the_rehearsal_that_shows_it_away(admin_client):
+    study = systems_study(4, raters=1, systems=["plain", "steered", "human"])
+
+    def rehearsed_systems():
+        admin_client.post("/studies/systems/rehearse/", CROWD)
+        return set(PageText.objects.values_list("text__system__study", "text__system__name"))
+
+    def remove(name):
+        return admin_client.post("/studies/systems/systems/", {"remove": name}, follow=True)
+
+    assert rehearsed_systems() == {(study.pk, name) for name in ("plain", "steered", "human")}
+    assert remove("human").status_code == 200
+    assert [system.name for system in study.systems.all()] == ["plain", "steered"]
+    assert (Study.with_hidden.get(), Text.objects.count(), Response.objects.count()) == (study, 8, 0)
+    assert admin_client.get("/studies/systems-rehearsal/results/").status_code == 404
+
+    assert rehearsed_systems() == {(study.pk, "plain"), (study.pk, "steered")}
+    assert "Change what it compares first" in remove("steered").text
+    assert "SIMULATED" in admin_client.get("/studies/systems-rehearsal/results/").text  # a refusal deletes nothing

@@ -11,21 +11,24 @@ from annotation.analysis.report import study_report
 from annotation.design import cleaning
 from annotation.design.draft import draft_study
 from annotation.design.texts import queue_scoring, scoring_of
-from annotation.models import Pair
+from annotation.models import Page, PageText
 from annotation.publishing.preflight import preflight_warnings
 from annotation.publishing.publication import publish
 from generation.errors import UserError
-from generation.models import Condition, Score
+from generation.models import Condition, Score, Text
 from generation.results.tradeoff import cautions, recommendation
+from generation.scoring.scores import stored_scores
 from generation.tasks import batches
 from generation.tasks.trials import queue_trial
 from generation.tasks.worker import Worker, run_here
 from tests.annotators import always
 from tests.browsing import assert_accessible, click
-from tests.factories import fill_seats, make_study, model_study_data, pair_rows, pairs_study
+from tests.factories import fill_seats, make_study, model_study_data, pair_rows, pairs_study, plant_text
 from ugldstudy.models import Member
 from ugldstudy.studies import searches
 from ugldstudy.studies.creation import find_study
+from ugldstudy.studies.study_file import check_study_file
+from ugldstudy.studies.update import update_study
 
 SOURCES = [f"The committee postponed decision {number}." for number in range(1, 21)]
 # Word coverage and meaning, each exactly so on average. One half of the sources lies 0.02 above, and one below.
@@ -51,12 +54,10 @@ def planted(settings, **evaluation):
             text = f"They put off choice {source.number} in a {condition.strength or 'plain'} way."
             text = f"Here is the sentence: {text}" if condition.strength == "strong" else text
             meanings[text] = meaning + wobble
-            steps = dict.fromkeys(["prompt_token_ids", "token_ids", "pieces", "entropies", "gates"], ())
-            rest = {"run": 1, "finish_reason": "stop", "length": 9, "open_steps": 0, "log_prob": -1, "settings": {}}
             figures = dict.fromkeys(["word_coverage", "token_coverage"], coverage + wobble)
-            Output.objects.create(condition=condition, source=source, text=text, **figures, **steps, **rest)
+            plant_text(condition, source, text, **figures, length=9, open_steps=0, log_prob=-1)
     run_here(queue_scoring(study))
-    for written, score in scoring_of(study).scored:
+    for _, written, score in scoring_of(study).scored:
         Score.objects.filter(pk=score.pk).update(meaning=meanings[written.text], encoder="an/encoder", revision="r1")
     settings.SCORING_MODEL = "an/encoder"
     return study
@@ -97,7 +98,7 @@ def test_both_wrong_guesses_are_warned_of_and_each_verdict_stands_beside_the_shi
 
 def test_trimming_and_leaving_out_reach_the_annotators_and_the_methods(db, settings, run, undrawn, tmp_path):
     study = planted(settings, strengths=["strong"], pairs=10, trim=["preamble"])
-    before = {pair.origin for pair in draft_study(study).samples[0].pairs}
+    before = {page.source.origin for page in draft_study(study).pages}
     number = int(min(before).split()[1])
     with pytest.raises(UserError, match="Give a reason"):
         run("clean", "tiny", "--leave-out", number)
@@ -106,10 +107,11 @@ def test_trimming_and_leaving_out_reach_the_annotators_and_the_methods(db, setti
     assert not [warning for warning in preflight_warnings(draft_study(study)) if "preamble" in warning]
 
     protocol = publish(study, "test")
-    after = set(Pair.objects.values_list("origin", flat=True))
+    after = set(Page.objects.values_list("source__origin", flat=True))
     assert (len(after), before - after) == (10, {f"source {number}"})
-    assert all(pair.treatment.startswith("They put off") for pair in Pair.objects.all())
-    assert Output.objects.filter(text__startswith="Here is").count() == 20
+    pairs = protocol.comparisons[0].pairs(Page.objects.all())
+    assert [pair.candidate.words.startswith("They put off") for pair in pairs] == [True] * 10
+    assert Text.objects.filter(text__startswith="Here is").count() == 20
     assert study_report(protocol).as_dict()["left_out"] == {"a table row": 1}
     with pytest.raises(UserError, match="is published"):
         run("clean", "tiny", "--bring-back", number)
@@ -134,13 +136,29 @@ def test_pairs_made_elsewhere_are_scored_and_trimmed_and_set_against_the_ratings
     """The annotator says no to the texts with BAD in them, which are also the longer ones."""
     rows = [row | {"treatment": f'"{row["treatment"]}"'} for row in pair_rows(8)]
     protocol = publish(pairs_study(rows, raters=1, trim=["quotes"]), "test")
-    assert not Pair.objects.filter(treatment__contains='"').exists()
+    assert not PageText.objects.filter(words__contains='"').exists()
     fill_seats(protocol, 1)
     assert study_report(protocol).score_agreement == []
     assert "16 texts are scored" in run("score", "pairs")
     agreement = {row["score"]: row for row in json.loads(run("results", "pairs", "--json"))["score_agreement"]}
     assert (agreement["length"]["n_texts"], agreement["length"]["spearman"]) == (16, pytest.approx(-1))
     assert (agreement["flagged"]["spearman"], "meaning" in agreement) == (None, False)
+
+
+def test_scoring_after_a_change_of_the_trimming_rule_scores_the_words_that_are_now_shown(db, run):
+    whole = "Here is the sentence: They put it off. And then"
+    systems = [{"name": "plain", "texts": ["They waited."]}, {"name": "chatty", "texts": [whole]}]
+    data = {"name": "s", "sources": {"texts": SOURCES[:1]}, "systems": systems}
+    make_study(data)
+    mild = ["preamble"], "They put it off. And then", 6
+    for rule, shown, length in (mild, (["preamble", "unfinished"], "They put it off.", 4), mild):
+        study = update_study(find_study("s"), check_study_file(data | {"evaluation": {"trim": rule}}), "test")
+        assert scoring_of(study).lacking
+        run("score", "s")
+        assert (scoring_of(study).texts, scoring_of(study).lacking, Score.objects.count()) == (3, 0, 3)
+        assert {text.words for text in draft_study(study).pages[0].texts.values()} == {"They waited.", shown}
+        scores = {words: (score.words, score.flags) for (_, words), score in stored_scores(study).items()}
+        assert scores == {"They waited.": (2, []), whole: (10, ["preamble"]), shown: (length, [])}
 
 
 def test_without_its_encoder_a_study_gets_the_other_scores_and_later_the_meaning(
@@ -177,7 +195,7 @@ def test_scoring_waits_for_the_texts_and_a_strength_steers_with_its_own_tau(db, 
     assert trial.arguments["steering"]["tau"] == 99
     Worker().drain()
     assert (scoring_of(study).texts, scoring_of(study).lacking) == (18, 0)
-    gates = Output.objects.values_list("condition__strength", "gates")
+    gates = Text.objects.values_list("system__condition__strength", "trace__gates")
     assert {(strength, gate) for strength, own in gates for gate in own} == {("", 0), ("strong", 1), ("shut", 0)}
 
 
@@ -201,13 +219,13 @@ def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(db,
     run("generate", "tiny")
 
     def fresh(strength):
-        outputs = Output.objects.filter(condition__strength=strength, source__tuning=False)
-        return sum(output.word_coverage or 0 for output in outputs) / len(outputs)
+        texts = Text.objects.filter(system__condition__strength=strength, source__tuning=False)
+        return sum(text.word_coverage or 0 for text in texts) / len(texts)
 
     assert fresh("tuned") - fresh("") >= 0.1
     publish(study, "test")
     used = {source.text for source in study.sources.filter(tuning=True)}
-    assert (len(used), set(Pair.objects.values_list("source", flat=True))) == (4, set(SOURCES[:12]) - used)
+    assert (len(used), set(Page.objects.values_list("source_text", flat=True))) == (4, set(SOURCES[:12]) - used)
     assert "searched for settings on 4 sources, which annotators never saw" in exported(run, "tiny", tmp_path)[1]
 
 
