@@ -22,7 +22,7 @@ from generation.seeds import derive_seed
 
 def open_next_wave(protocol: Protocol, actor: str) -> Growth:
     record_due_look(protocol)
-    growth = Progress(protocol).next_wave()
+    growth = Progress(protocol.study).next_wave()
     with transaction.atomic():
         lock_seats(protocol)
         if not protocol.waves.filter(number=growth.wave).exists():  # a double click opens it once
@@ -33,7 +33,7 @@ def open_next_wave(protocol: Protocol, actor: str) -> Growth:
 
 def plan_extension(protocol: Protocol, pairs: int) -> tuple[Growth, Draft]:
     """`pairs` more for each comparison, from sources that the study has not used."""
-    progress, study = Progress(protocol), protocol.study
+    progress, study = Progress(protocol.study), protocol.study
     if progress.deciding_waves and progress.deciding_waves.going_on:
         raise UserError("This study still has planned waves. Finish those first; they keep its error rates as stated.")
     if pairs < 1:

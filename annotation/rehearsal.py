@@ -102,7 +102,7 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) 
             if not _take_part(protocol, name, truth, crowd, rng):
                 break
         record_due_look(protocol)
-        if Progress(protocol).stage != Stage.BETWEEN_WAVES:
+        if Progress(protocol.study).stage != Stage.BETWEEN_WAVES:
             return protocol
         open_next_wave(protocol, actor)
 

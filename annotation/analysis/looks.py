@@ -47,7 +47,7 @@ def latest_results(looks: list[RecordedLook]) -> dict[tuple[str, str], Result]:
 def queue_due_look(protocol_id: int, *, at_once: bool = False) -> None:
     """For whatever may have ended a wave. A look ends the time for corrections, so by default it waits for those."""
     protocol = Protocol.objects.filter(pk=protocol_id, plan__looks__gt=1, simulated=False).first()
-    if protocol and Progress(protocol).stage == Stage.LOOKING and (at_once or not handing_in(protocol)):
+    if protocol and Progress(protocol.study).stage == Stage.LOOKING and (at_once or not handing_in(protocol)):
         run_if_small(take_look.queue(protocol.study), count_rows(protocol.study))
 
 
@@ -63,7 +63,7 @@ def take_look(run: Run) -> None:
 
 
 def record_due_look(protocol: Protocol) -> None:
-    progress = Progress(protocol)
+    progress = Progress(protocol.study)
     if not (waves := progress.waves) or progress.stage != Stage.LOOKING:
         return
     counted, collected = _counted(protocol), collect_ratings(protocol)

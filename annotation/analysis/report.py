@@ -185,7 +185,7 @@ class Report:
 
 
 def study_report(protocol: Protocol) -> Report:
-    progress, comparisons, rules = Progress(protocol), protocol.comparisons, rules_of(protocol.spec)
+    progress, comparisons, rules = Progress(protocol.study), protocol.comparisons, rules_of(protocol.spec)
     _ = progress.stage  # read before the ratings, so that someone who finishes meanwhile cannot make them look final
     collected = collect_ratings(protocol)
     rated = {rating.comparison for rating in collected.counted}

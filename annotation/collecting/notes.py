@@ -1,6 +1,7 @@
 """What annotators wrote on single pages. Like a comment, a note may hold anything, so it is never exported."""
 
 from collections import defaultdict
+from itertools import product
 from typing import NamedTuple
 
 from annotation.models import Page, Protocol, Response, page_name, pseudonym
@@ -13,11 +14,14 @@ class Note(NamedTuple):
     counted: bool
 
 
-def notes_on(page: Page) -> list[Note]:
-    names, notes = list(page.questionnaire.page_set.systems), []
-    for response in page.responses.exclude(note="").select_related("assignment__annotator").order_by("assignment"):
-        assignment, systems = response.assignment, [names[slot] for slot in response.order]
-        notes.append(Note(assignment.annotator.pseudonym, response.note, systems, assignment.counted))
+def notes_on(pages: list[Page]) -> dict[Page, list[Note]]:
+    notes = defaultdict(list)
+    written = Response.objects.filter(page__in=pages).exclude(note="").select_related("assignment__annotator")
+    for page, response in product(pages, written.order_by("assignment")):
+        if response.page_id == page.pk:
+            names, assignment = list(page.questionnaire.page_set.systems), response.assignment
+            systems = [names[slot] for slot in response.order]
+            notes[page].append(Note(assignment.annotator.pseudonym, response.note, systems, assignment.counted))
     return notes
 
 

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.collecting.ratings import short_questionnaires
-from annotation.collecting.seats import free_seats, still_answering
+from annotation.collecting.seats import HAS_PAGES, free_seats, still_answering
 from annotation.collecting.waves import tally_pairs, waiting_questionnaires
 from annotation.models import Amendment, Assignment, Look, Protocol, Seat
 from annotation.planning.cost import Cost, cost_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.tables import plural
-from generation.tasks.progress import count_written
+from generation.tasks.progress import text_counts, total
 
 LOOK_FOLLOWS = "While the site runs, that takes a few minutes at most."
 
@@ -29,10 +29,13 @@ class Stage(Enum):
     FINISHED = auto()
 
 
-class SeatCounts(NamedTuple):
-    total: int
+class Counts(NamedTuple):
+    written: int  # generated texts
+    to_write: int
+    seats: int
     finished: int
     in_use: int
+    needed: int  # the seats that still lack a finished holder, and have pages to show
 
 
 @dataclass(frozen=True)
@@ -85,19 +88,48 @@ class WaveStatus(NamedTuple):
     growth: Growth | None = None  # if the next wave can be opened
 
 
-def stage_before_publication(study: Study) -> Stage:
-    written, texts = count_written(study)
-    return Stage.WRITING if written < texts else Stage.PUBLISHING
+def with_counts(studies: QuerySet[Study]) -> QuerySet[Any]:
+    """Adds each study's `Counts`, in one query however many studies there are."""
+    study = OuterRef("pk")
+    held = Assignment.objects.filter(annotator__protocol__study=study, holds_seat=True)
+    seats = Seat.objects.filter(questionnaire__protocol__study=study)
+    finished = Exists(Assignment.objects.counted().filter(seat=OuterRef("pk")))
+    return studies.select_related("protocol").annotate(
+        **text_counts(),
+        seats=total(seats),
+        finished=total(held.exclude(finished_at=None)),
+        in_use=total(held.filter(finished_at=None)),
+        needed=total(seats.filter(HAS_PAGES, ~finished)),
+    )
 
 
 class Progress:
-    """Of a published study. Each figure is read when it is first asked for, so make a new one after any change."""
+    """Each figure is read when it is first asked for, so make a new one after any change."""
 
-    def __init__(self, protocol: Protocol) -> None:
-        self.protocol, self.closed = protocol, protocol.state == Protocol.State.CLOSED
+    def __init__(self, study: Study) -> None:
+        """Only the stage and the counts are known of a study that is not published."""
+        self.study, self.published = study, hasattr(study, "protocol")
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.study.protocol
+
+    @property
+    def closed(self) -> bool:
+        return self.protocol.state == Protocol.State.CLOSED
+
+    @cached_property
+    def counts(self) -> Counts:
+        """A study from `with_counts` has them already."""
+        study = (
+            self.study if hasattr(self.study, "needed") else with_counts(Study.with_hidden.all()).get(pk=self.study.pk)
+        )
+        return Counts(*(getattr(study, name) for name in Counts._fields))
 
     @cached_property
     def stage(self) -> Stage:
+        if not self.published:
+            return Stage.WRITING if self.counts.written < self.counts.to_write else Stage.PUBLISHING
         waves = self.deciding_waves
         if waves and not waves.going_on:
             return Stage.FINISHED
@@ -107,33 +139,22 @@ class Progress:
             return Stage.COLLECTING if self.still_answering else Stage.FINISHED
         if waves:
             return Stage.BETWEEN_WAVES if waves.finished else Stage.COLLECTING
-        return Stage.COLLECTING if self.short_questionnaires else Stage.FINISHED
+        return Stage.COLLECTING if self.counts.needed else Stage.FINISHED
 
     @property
     def interim(self) -> bool:
         return self.stage != Stage.FINISHED
 
     @cached_property
-    def short_questionnaires(self) -> set[int]:
-        return short_questionnaires(self.protocol)
-
-    @cached_property
     def still_answering(self) -> bool:
         return still_answering(self.protocol)
 
-    @cached_property
-    def seats(self) -> SeatCounts:
-        held = Assignment.objects.filter(annotator__protocol=self.protocol, holds_seat=True)
-        holders, finished = held.aggregate(all=Count("id"), finished=Count("finished_at")).values()
-        total = Seat.objects.filter(questionnaire__protocol=self.protocol).count()
-        return SeatCounts(total, finished, holders - finished)
-
     @property
     def seat_summary(self) -> str:
-        total, finished, in_use = self.seats
+        _, _, seats, finished, in_use, _ = self.counts
         return (
-            f"The study is {self.protocol.state}: {finished} of {total} seats are finished, "
-            f"{in_use} in use and {total - finished - in_use} free."
+            f"The study is {self.protocol.state}: {finished} of {seats} seats are finished, "
+            f"{in_use} in use and {seats - finished - in_use} free."
         )
 
     @cached_property
@@ -165,7 +186,7 @@ class Progress:
 
     def _look_is_due(self, waves: Waves) -> bool:
         """At the end of a wave, or when the study is closed early with pairs that no look has counted."""
-        if self.wave_is_complete(waves, self.short_questionnaires):
+        if self.wave_is_complete(waves, short_questionnaires(self.protocol)):
             return True
         if not self.closed or self.still_answering:
             return False

@@ -21,6 +21,7 @@ from generation.seeds import derive_seed
 MAX_ARRIVALS_A_MINUTE = 2_000
 # A seat without an answer lapses after this share of the time-out, but leaves time to read the instructions.
 UNANSWERED_SHARE, UNANSWERED_MINUTES = 1 / 6, 5
+HAS_PAGES = Exists(Page.objects.filter(questionnaire=OuterRef("questionnaire"), withdrawn_by=None))  # of a seat
 
 
 class TurnedAway(Exception):
@@ -151,8 +152,7 @@ def lock_seats(protocol: Protocol) -> tuple[str, int]:
 
 def seats_to_fill(protocol: Protocol) -> QuerySet[Seat]:
     """All but those of a questionnaire whose every text was withdrawn."""
-    has_pages = Exists(Page.objects.filter(questionnaire=OuterRef("questionnaire"), withdrawn_by=None))
-    return Seat.objects.filter(has_pages, questionnaire__protocol=protocol)
+    return Seat.objects.filter(HAS_PAGES, questionnaire__protocol=protocol)
 
 
 def free_seats(protocol: Protocol) -> QuerySet[Seat]:

@@ -78,6 +78,8 @@ def next_step(report: Report) -> str:
         return "These ratings are simulated. If the pages and figures are what you need, publish the study itself."
     if report.progress and report.progress.stage == Stage.BETWEEN_WAVES:
         return "Open the next wave, or close the study if the money is spent."
+    if report.progress and report.progress.stage == Stage.LOOKING:
+        return "Wait for this wave's look, which gives the verdicts."
     if report.interim:
         return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
     deciding = [result for result in report.results if result.question == report.results[0].question]

@@ -65,4 +65,4 @@ def difference(raw: str, trimmed: str) -> list[tuple[str, bool]]:
 def keeps_ending(raw: str, trimmed: str) -> bool:
     """Whether the raw text's last word is still there."""
     removed = takewhile(lambda part: not (part[1] and words_of(part[0])), reversed(difference(raw, trimmed)))
-    return not any(words_of(part) for part, _ in removed)
+    return raw.endswith(trimmed) or not any(words_of(part) for part, _ in removed)

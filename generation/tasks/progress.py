@@ -2,11 +2,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Count, Min, QuerySet, Sum
-from django.db.models.functions import Now
+from django.db.models import Count, Expression, F, Func, IntegerField, Min, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
-from generation.models import Condition, Study, Task, Text, Trace, WorkerStatus
+from generation.models import Condition, Source, Study, Task, Text, Trace, WorkerStatus
 from generation.tasks.batches import write_batch
 
 SPEED_WINDOW = timedelta(minutes=2)
@@ -33,12 +33,25 @@ class WritingProgress:
         return f"{self.done:,} of {self.total:,} texts{speed or starting}"
 
 
+def total(rows: QuerySet, function: str = "COUNT", column: str = "id") -> Coalesce:
+    """Over rows that belong to the study of an outer query."""
+    return Coalesce(
+        Subquery(rows.order_by().values(total=Func(F(column), function=function))), 0, output_field=IntegerField()
+    )
+
+
+def text_counts() -> dict[str, Expression]:
+    """For a query of studies: the generated texts that each has, and those that its grid asks for."""
+    study = OuterRef("pk")
+    runs = total(Condition.objects.filter(model__study=study), "SUM", "runs")
+    return {
+        "written": total(Text.objects.filter(system__study=study, system__condition__isnull=False)),
+        "to_write": runs * total(Source.objects.filter(study=study)),
+    }
+
+
 def count_written(study: Study) -> tuple[int, int]:
-    """The generated texts that a study has, and those that its grid asks for."""
-    runs = Condition.objects.filter(model__study=study).aggregate(runs=Sum("runs", default=0))["runs"]
-    return Text.objects.filter(
-        system__study=study, system__condition__isnull=False
-    ).count(), runs * study.sources.count()
+    return Study.with_hidden.filter(pk=study.pk).values_list(*text_counts().values()).first() or (0, 0)
 
 
 def writing_progress(study: Study) -> WritingProgress:
@@ -47,16 +60,16 @@ def writing_progress(study: Study) -> WritingProgress:
     queued_at = batches.filter(state__in=Task.OPEN).aggregate(first=Min("created_at"))["first"]
     failures = sorted(set(batches.filter(state=Task.State.FAILED).values_list("error", flat=True)))
     traces = Trace.objects.filter(text__system__study=study)
-    done, total = count_written(study)
+    done, wanted = count_written(study)
     started = queued_at and batches.filter(created_at__gte=queued_at).aggregate(first=Min("started_at"))["first"]
     if started:
         since = max(started, timezone.now() - SPEED_WINDOW)
         seconds = (timezone.now() - since).total_seconds()
         recent = traces.filter(created_at__gte=since).aggregate(texts=Count("id"), tokens=Sum("length"))
         if recent["texts"] and seconds > 0:
-            left = timedelta(seconds=round((total - done) * seconds / recent["texts"]))
-            return WritingProgress(done, total, True, failures, recent["tokens"] / seconds, left)
-    return WritingProgress(done, total, queued_at is not None, failures)
+            left = timedelta(seconds=round((wanted - done) * seconds / recent["texts"]))
+            return WritingProgress(done, wanted, True, failures, recent["tokens"] / seconds, left)
+    return WritingProgress(done, wanted, queued_at is not None, failures)
 
 
 def live_workers() -> QuerySet[WorkerStatus]:

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
+from annotation.collecting.progress import with_counts
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import unopened_models
@@ -18,7 +19,7 @@ from ugldstudy.studies.steps import next_step, steps_of
 
 @login_required
 def study_list(request: HttpRequest) -> HttpResponse:
-    page = paged(request, visible_studies(user_of(request)).select_related("protocol").order_by("-created_at", "-id"))
+    page = paged(request, with_counts(visible_studies(user_of(request))).order_by("-created_at", "-id"))
     rows = [(study, next_step(steps_of(study))) for study in page]
     drafts = user_of(request).setups.filter(study=None).exclude(typed={}).exclude(typed=OFFERED_FIRST).order_by("-id")
     context = {"page": page, "rows": rows, "drafts": drafts.values("id", "typed__name", "created_at")}

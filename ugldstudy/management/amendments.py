@@ -37,7 +37,7 @@ def carry_out(protocol: Protocol, action: str, pair: str, reason: str, options: 
     """Returns what happened, in words."""
     if action == "next-wave":
         if options["check"]:
-            return f"The next wave takes {Progress(protocol).next_wave()}. Nothing was opened."
+            return f"The next wave takes {Progress(protocol.study).next_wave()}. Nothing was opened."
         return extension.open_next_wave(protocol, ACTOR).announcement
     if action == "extend":
         return _extend(protocol, options["pairs"], reason, options["check"])

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from annotation.collecting.progress import Progress, Stage, stage_before_publication
+from annotation.collecting.progress import Progress, Stage
 from generation.models import Study
-from generation.tasks.progress import count_written
 
 
 @dataclass(frozen=True)
@@ -18,28 +17,31 @@ class Step:
 
 
 def steps_of(study: Study) -> list[Step]:
-    progress = Progress(study.protocol) if hasattr(study, "protocol") else None
-    stage = progress.stage if progress else stage_before_publication(study)
+    progress = Progress(study)
+    counts, published = progress.counts, progress.published
     steps = [Step("Set up", "settings", "Done", "Change the settings", True)]
     if study.generates:
-        written, texts = count_written(study)
-        status = f"{written:,} of {texts:,} texts"
+        status, done = f"{counts.written:,} of {counts.to_write:,} texts", progress.stage != Stage.WRITING
         steps.append(
-            Step("Generate", "generate", status, "Generate the texts", stage != Stage.WRITING, (written, texts))
+            Step("Generate", "generate", status, "Generate the texts", done, (counts.written, counts.to_write))
         )
     title, button = ("Review", "Review the texts") if study.generates else ("Publish", "Check and publish")
-    steps.append(Step(title, title.lower(), "Published" if progress else "Not published yet", button, bool(progress)))
-    results = "None yet" if not progress else "Interim" if progress.interim else "Final"
+    steps.append(Step(title, title.lower(), "Published" if published else "Not published yet", button, published))
+    results = "None yet" if not published else "Interim" if progress.interim else "Final"
     return [*steps, _collect(progress), Step("Results", "results", results, "See the results", False)]
 
 
-def _collect(progress: Progress | None) -> Step:
-    if not progress:
-        return Step("Collect", "collect", "After publication", "Collect ratings", False)
-    total, finished, _ = progress.seats
-    status = f"{finished:,} of {total:,} seats finished, {progress.protocol.state}"
-    button = "Decide on the next wave" if progress.stage == Stage.BETWEEN_WAVES else "Collect ratings"
-    return Step("Collect", "collect", status, button, not progress.interim, (finished, total))
+def _collect(progress: Progress) -> Step:
+    buttons = {Stage.LOOKING: "Wait for the look", Stage.BETWEEN_WAVES: "Decide on the next wave"}
+    button, finished, seats = (
+        buttons.get(progress.stage, "Collect ratings"),
+        progress.counts.finished,
+        progress.counts.seats,
+    )
+    if not progress.published:
+        return Step("Collect", "collect", "After publication", button, False)
+    status = f"{finished:,} of {seats:,} seats finished, {progress.protocol.state}"
+    return Step("Collect", "collect", status, button, not progress.interim, (finished, seats))
 
 
 def next_step(steps: list[Step]) -> Step:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.analysis.looks import queue_due_looks
 from annotation.collecting import exclusion
-from annotation.collecting.progress import Progress, Stage, stage_before_publication
+from annotation.collecting.progress import Progress, Stage
 from annotation.extension import extend, open_next_wave
 from annotation.models import Assignment, Look, Protocol
 from annotation.publishing.publication import set_state
@@ -28,7 +28,7 @@ PAGES = "/studies/systems/"
 
 
 def stage():
-    return Progress(Protocol.objects.get()).stage
+    return Progress(Protocol.objects.get().study).stage
 
 
 def pass_minutes(minutes):
@@ -63,23 +63,23 @@ FIRST_LOOK = (True, {"steered": (20, "worse"), "human": (20, "inconclusive")})
 
 def test_the_stages_before_publication(tiny_model):
     study = make_study(model_study_data(tiny_model, strengths=["soft"], max_new_tokens=2))
-    assert stage_before_publication(study) == Stage.WRITING
+    assert Progress(study).stage == Stage.WRITING
     batches.queue_missing(study)
     Worker().drain()
-    assert stage_before_publication(study) == stage_before_publication(pairs_study()) == Stage.PUBLISHING
+    assert Progress(study).stage == Progress(pairs_study()).stage == Stage.PUBLISHING
 
 
 def test_the_stages_of_a_study_without_waves():
     protocol = published(4, pairs=2, raters=2)
     take_part(protocol, 1)
     working = person(protocol, "working").start().answer(1)
-    progress = Progress(protocol)
-    assert (progress.stage, progress.seats, progress.wave_status) == (Stage.COLLECTING, (2, 1, 1), None)
+    progress = Progress(protocol.study)
+    assert (progress.stage, progress.counts[2:5], progress.wave_status) == (Stage.COLLECTING, (2, 1, 1), None)
     working.finish()
     assert stage() == Stage.FINISHED
 
     exclusion.exclude(protocol.annotators.first(), "careless", "test")
-    assert (stage(), Progress(protocol).vacant_seats) == (Stage.COLLECTING, 1)
+    assert (stage(), Progress(protocol.study).vacant_seats) == (Stage.COLLECTING, 1)
     take_part(protocol, 1)
     assert stage() == Stage.FINISHED
 
@@ -99,7 +99,7 @@ def test_the_stages_of_a_study_in_waves():
     protocol = in_waves(layout="together", pairs=45, questionnaire_size=15)
     for wave, after in enumerate((Stage.BETWEEN_WAVES, Stage.BETWEEN_WAVES, Stage.FINISHED), 1):
         rater = person(protocol, f"wave{wave}").start().answer(14)
-        assert (stage(), str(Progress(protocol).waves)) == (Stage.COLLECTING, f"wave {wave} of 3")
+        assert (stage(), str(Progress(protocol.study).waves)) == (Stage.COLLECTING, f"wave {wave} of 3")
         rater.answer(1)
         assert (stage(), Look.objects.count()) == (Stage.LOOKING, wave - 1)
         rater.submit()
@@ -109,7 +109,7 @@ def test_the_stages_of_a_study_in_waves():
             assert (growth.wave, growth.comparisons, growth.cost.annotators) == (wave + 1, ["human"], 1)
 
     extend(protocol, 2, "more", "test")
-    assert (stage(), Progress(protocol).wave_status) == (Stage.COLLECTING, None)
+    assert (stage(), Progress(protocol.study).wave_status) == (Stage.COLLECTING, None)
     fill(protocol)
     assert (stage(), Look.objects.count()) == (Stage.FINISHED, 3)
 

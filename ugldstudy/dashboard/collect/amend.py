@@ -45,7 +45,7 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
     """The form names the wave whose cost was shown, so that a stale tab cannot open a later one."""
     protocol = protocol_of(study)
     if request.method != "POST":
-        return show(request, study, "waves", wave=Progress(protocol).wave_status)
+        return show(request, study, "waves", wave=Progress(protocol.study).wave_status)
     if request.POST.get("wave", "") not in map(str, protocol.waves.values_list("number", flat=True)):
         messages.success(request, extension.open_next_wave(protocol, actor(request)).announcement)
     return redirect("collect", study.name)

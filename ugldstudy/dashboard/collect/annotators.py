@@ -24,7 +24,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if (state := request.POST.get("state")) in Protocol.State.values:
             set_state(protocol, Protocol.State(state), actor(request))
-            if state == Protocol.State.CLOSED and Progress(protocol).vacant_seats:
+            if state == Protocol.State.CLOSED and Progress(protocol.study).vacant_seats:
                 messages.error(
                     request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
                 )
@@ -38,7 +38,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     people = paged(request, protocol.annotators.all(), "people", 25)
     entries = build_roster(protocol, list(people))
     table = roster_table(entries, lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
-    progress = Progress(protocol)
+    progress = Progress(protocol.study)
     log, local = paged(request, study.events.all(), "log", 10), link_is_local()
     return show(
         request,

@@ -12,7 +12,7 @@ from annotation.collecting.ratings import Rating, collect_ratings, score
 from annotation.design.comparisons import systems_in
 from annotation.design.evaluation import names_systems
 from annotation.design.pages import pages_of
-from annotation.models import Page, PageSet
+from annotation.models import Page
 from annotation.publishing.publication import protocol_of
 from annotation.questions import KINDS
 from generation.models import Study
@@ -52,13 +52,13 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
         labels |= {"baseline only": f"{comparison.reference} only", "treatment only": f"{comparison.candidate} only"}
 
     # Votes in another match-up say nothing about this one, but ratings of the same text do.
-    others = _sharing_systems(own, protocol.sets) if named and not KINDS[question.kind].joint else []
+    others = [] if KINDS[question.kind].joint else [s for s in protocol.sets if s != own and s.group == own.group]
     stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))
-    rows = []
+    rows, notes = [], notes_on(stored[own])
     for key in page:
         shown = [found for page_set in (own, *others) for found in stored[page_set] if found.name == key]
         texts = _texts(shown, groups, question.name, named)
-        rows.append((shown[0], texts, labels.get(outcomes[key]), notes_on(shown[0])))
+        rows.append((shown[0], texts, labels.get(outcomes[key]), notes[shown[0]]))
     context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell}
     return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
 
@@ -72,12 +72,6 @@ def _disagreement(pair: RatedPair, outcome: str) -> tuple[bool, float]:
     """Between the systems first, then between the raters."""
     differ = outcome.endswith("only") if outcome else mean_score(pair.reference) != mean_score(pair.candidate)
     return differ, sum(pvariance([score(rating.answer) for rating in text]) for text in pair)
-
-
-def _sharing_systems(own: PageSet, page_sets: list[PageSet]) -> list[PageSet]:
-    """The others in which a name stands for the same system as in this one."""
-    others = [other for other in page_sets if other != own]
-    return [o for o in others if all(own.systems.get(name, system) == system for name, system in o.systems.items())]
 
 
 def _texts(pages: list[Page], groups: dict[tuple[str, str], RatedPages], question: str, named: bool) -> list[RatedText]:

@@ -24,7 +24,7 @@ from ugldstudy.studies.cache import remembered
 
 @study_view()
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    wave = Progress(protocol_of(study)).wave_status
+    wave = Progress(protocol_of(study).study).wave_status
     return show(request, study, "results", wave=wave, findings=mark_safe(remembered(study, "findings", _findings)))
 
 

@@ -51,7 +51,7 @@ class Command(base.StudyCommand):
             self.print(build_ledger(protocol).summary)
         elif action == "status":
             self.print_tables([roster_table(build_roster(protocol))])
-            progress = Progress(protocol)
+            progress = Progress(protocol.study)
             wave = amendments.describe_wave(progress)
             self.print(*filter(None, [unanswered_summary(protocol), wave, progress.seat_summary]))
         else:
@@ -63,7 +63,7 @@ class Command(base.StudyCommand):
                 free_unanswered_seats(protocol, base.ACTOR)
             else:
                 erase_platform_ids(protocol, base.ACTOR, settled_only=options["settled_only"])
-            self.print(f"{protocol.study.events.all()[0].text}.", Progress(protocol).seat_summary)
+            self.print(f"{protocol.study.events.all()[0].text}.", Progress(protocol.study).seat_summary)
         if action not in ("status", "ledger") and not options["check"]:  # closing, or freeing a seat, can end a wave
             record_due_look(protocol)
 

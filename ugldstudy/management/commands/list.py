@@ -1,5 +1,6 @@
 from typing import Any
 
+from annotation.collecting.progress import with_counts
 from generation.models import Study
 from generation.presentation.tables import Table
 from ugldstudy.management import base
@@ -11,7 +12,7 @@ class Command(base.Command):
 
     def handle(self, **_: Any) -> None:
         table = Table("Studies", ["Name", "Stage", "Progress", "Title"], labels=4, prose=3)
-        for study in Study.objects.select_related("protocol").order_by("created_at"):
+        for study in with_counts(Study.objects.order_by("created_at")):
             step = next_step(steps_of(study))
             title = f"SIMULATED: {study.title}" if study.simulated else study.title
             table.add(study.name, step.title, step.status, title)

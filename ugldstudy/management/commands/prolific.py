@@ -51,7 +51,9 @@ class Command(base.StudyCommand):
             case "unlink":
                 actions.unlink(protocol, base.ACTOR)
             case "sync":
-                self.print(f"Matched {len(actions.sync(protocol))} submissions. {Progress(protocol).seat_summary}")
+                self.print(
+                    f"Matched {len(actions.sync(protocol))} submissions. {Progress(protocol.study).seat_summary}"
+                )
                 if strangers := payments.strangers(build_ledger(protocol)):
                     self.say(f"Prolific did not send {len(strangers)} of the annotators. See the action leave-out.")
             case "approve":
