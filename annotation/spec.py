@@ -12,8 +12,10 @@ from pydantic import (
     model_validator,
 )
 
-from annotation.wording import check_replacements
-from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask
+from annotation.wording import catalogue
+from generation.errors import suggest
+from generation.presentation.messages import Mention, Message
+from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask, broken_rule, first_repeat
 
 Kind = Literal["yes_no", "scale", "slider", "preference"]
 Measure = Literal["majority", "share"]
@@ -60,7 +62,7 @@ class PairsSpec(Section):
     def _check(self) -> Self:
         self.require_one_of("file", "files", "rows")
         if self.files is not None and not {"baseline", "treatment"} <= self.files.keys():
-            raise ValueError('files needs both texts, as in { baseline = "old.txt", treatment = "new.txt" }')
+            raise broken_rule('Files needs both texts, as in { baseline = "old.txt", treatment = "new.txt" }.', "files")
         return self
 
 
@@ -86,13 +88,14 @@ class Question(Section):
             self.tie = self.tie if "tie" in self.model_fields_set else self.kind == "preference"
         asked_as = "scale" if self.kind == "slider" else self.kind  # a built-in scale may be a slider instead
         if self.text is None and BUILT_IN_QUESTIONS.get(self.name) != asked_as:
-            raise ValueError(f'the question "{self.name}" needs a text; {{n}} in it stands for 1 or 2')
+            raise broken_rule(f'The question "{self.name}" needs a text; {{n}} in it stands for 1 or 2.', "text")
         if self.margin and self.kind not in ("scale", "slider"):
-            raise ValueError("only a scale or a slider has a margin of its own")
+            raise broken_rule("Only a scale or a slider has a margin of its own.", "margin", "kind")
         if self.goal and self.kind not in ("scale", "slider"):
-            raise ValueError("only a scale or a slider can be described without a verdict")
+            raise broken_rule("Only a scale or a slider can be described without a verdict.", "goal", "kind")
         if self.margin and self.kind == "scale" and self.margin >= self.points - 1:
-            raise ValueError(f"the margin must be less than the scale's range of {self.points - 1} points")
+            reason = f"The margin must be less than the scale's range of {self.points - 1} points."
+            raise broken_rule(reason, "margin", "points", "kind")
         return self
 
 
@@ -114,7 +117,7 @@ class Comprehension(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.answer not in self.options:
-            raise ValueError("answer must be one of the options, letter for letter")
+            raise broken_rule("Answer must be one of the options, letter for letter.", "answer", "options")
         return self
 
 
@@ -144,9 +147,9 @@ class Platform(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        codes = [code for code in (self.completion_code, self.no_consent_code, self.return_code) if code]
-        if len(set(codes)) < len(codes):
-            raise ValueError("the three codes must differ")
+        codes = self.model_dump(include={"completion_code", "no_consent_code", "return_code"}, exclude_none=True)
+        if first_repeat(codes.values()):
+            raise broken_rule("The three codes must differ.", *codes)
         return self
 
 
@@ -206,14 +209,14 @@ class EvaluationSpec(Section):
         try:
             contrasts = validate(given)
         except ValidationError:
-            raise ValueError('give "reference", "all", or a list such as [["human", "strong"]]') from None
+            raise broken_rule('Give "reference", "all", or a list such as [["human", "strong"]].') from None
         if isinstance(contrasts, str):
             return contrasts
         if len({frozenset(both) for both in contrasts if both[0] != both[1]}) < len(contrasts):
-            raise ValueError("each comparison needs two different systems, which meet only once")
+            raise broken_rule("Each comparison needs two different systems, which meet only once.")
         named, systems = {name for both in contrasts for name in both}, info.data.get("systems")
         if systems and (odd := sorted(named.symmetric_difference(systems))):
-            raise ValueError(f'"{odd[0]}" must be both among the systems and in a comparison, or in neither')
+            raise broken_rule(f'"{odd[0]}" must be both among the systems and in a comparison, or in neither.')
         return contrasts
 
     @property
@@ -225,24 +228,45 @@ class EvaluationSpec(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        names = [question.name.casefold() for question in self.questions]
-        if len(set(names)) < len(names):
-            raise ValueError("two questions have the same name")
+        if number := first_repeat(question.name.casefold() for question in self.questions):
+            raise broken_rule("Two questions have the same name.", f"questions.{number}.name")
         if self.comparisons and (self.decoding or self.variant or self.strengths):
-            raise ValueError("give either comparisons, or decoding, variant and strengths")
-        if not self.show_source and any(q.name == "meaning" and q.text is None for q in self.questions):
-            raise ValueError('the question "meaning" compares with the source, so it needs show_source')
-        if self.show_source and not all(pair.source for pair in [*self.gold, *self.practice]):
-            raise ValueError("with show_source, each gold and practice pair needs a source (its original) too")
-        if self.layout == "together" and any(question.kind == "preference" for question in self.questions):
-            raise ValueError("a preference is a choice between two texts, so it needs the layout in pairs")
-        if self.looks > 1 and self.questions[0].kind == "preference":
-            raise ValueError(
-                "the first question decides when to stop, and a preference has no verdict; put another first"
-            )
-        if self.looks > 1 and self.questions[0].goal:
-            raise ValueError("the first question decides when to stop, so it needs a verdict; put another first")
+            reason = "Give either comparisons, or decoding, variant and strengths."
+            raise broken_rule(reason, "decoding", "variant", "strengths", "comparisons")
+        self._check_show_source()
+        for number, question in enumerate(self.questions, 1):
+            if self.layout == "together" and question.kind == "preference":
+                reason = "A preference is a choice between two texts, so it needs the layout in pairs."
+                raise broken_rule(reason, f"questions.{number}.kind", "layout")
+        if self.looks > 1 and not self.questions[0].has_verdict:
+            problem = "so it needs a verdict" if self.questions[0].goal else "and a preference has no verdict"
+            reason = f"The first question decides when to stop, {problem}; put another first."
+            raise broken_rule(reason, "looks", "questions.1.kind")
         if self.overlap and self.raters >= 3:
-            raise ValueError("the overlap gives some pairs three raters, so the others need one or two")
-        check_replacements(self.wording)
+            reason = "The overlap gives some pairs three raters, so the others need one or two."
+            raise broken_rule(reason, "overlap", "raters")
+        return self
+
+    def _check_show_source(self) -> None:
+        meaning = [f"questions.{n}.kind" for n, q in enumerate(self.questions, 1) if q.name == "meaning" and not q.text]
+        setting = Mention("show_source")
+        if meaning and not self.show_source:
+            reason = Message('The question "meaning" compares with the source, so it needs ', setting, ".")
+            raise broken_rule(reason, "show_source", *meaning)
+        for name, pairs in (("gold", self.gold), ("practice", self.practice)):
+            for number, pair in enumerate(pairs, 1):
+                if self.show_source and not pair.source:
+                    reason = Message(
+                        "With ", setting, ", each gold and practice pair needs a source (its original) too."
+                    )
+                    raise broken_rule(reason, f"{name}.{number}.source", "show_source", *meaning)
+
+    @model_validator(mode="after")
+    def _check_wording(self) -> Self:
+        english = catalogue("en")
+        for key, text in self.wording.items():
+            if key not in english:
+                raise broken_rule(f'Wording has no entry "{key}". {suggest(key, english)}', f"wording.{key}")
+            if key == "attention_question" and "{answer}" not in text:
+                raise broken_rule("Wording.attention_question must name the required {answer}.", f"wording.{key}")
         return self

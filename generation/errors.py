@@ -1,7 +1,7 @@
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -10,18 +10,24 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError
 
 
 class UserError(Exception):
-    """A mistake that the user can mend. Its message names the cause and the remedy."""
+    """A mistake that the user can mend. Its message names the cause and the remedy.
 
-    setting = ""  # the one that it belongs to, if that is known
+    `settings` are paths such as "models.2.name": the setting to mend, and then any that it conflicts with.
+    """
+
+    def __init__(self, message: str, *settings: str) -> None:
+        super().__init__(message)
+        self.message, self.settings = message, settings
+        self.others: Sequence[UserError] = ()  # found at the same time
 
 
 @contextmanager
 def concerning(setting: str) -> Iterator[None]:
-    """Ties a mistake inside to a setting, so that a form can show it at that field."""
+    """Ties a mistake inside to a setting, unless it names its own, so that a form can show it at that field."""
     try:
         yield
     except UserError as error:
-        error.setting = error.setting or setting
+        error.settings = error.settings or (setting,)
         raise
 
 

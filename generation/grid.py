@@ -15,6 +15,7 @@ from generation.models import (
     Study,
     System,
 )
+from generation.presentation.messages import Mention, Message
 from generation.spec import GenerationSpec
 
 MAX_TEXTS = 1_000_000
@@ -60,9 +61,8 @@ def grid_conditions(spec: GenerationSpec, models: Iterable[LanguageModel]) -> li
 def count_texts(conditions: Iterable[Condition], sources: int) -> int:
     texts = sources * sum(condition.runs for condition in conditions)
     if texts > MAX_TEXTS:
-        raise UserError(
-            f"This grid has {texts:,} texts, and the limit is {MAX_TEXTS:,}. Sample the sources or lower runs."
-        )
+        problem = f"This grid has {texts:,} texts, and the limit is {MAX_TEXTS:,}."
+        raise UserError(Message(problem, " Sample the sources or lower ", Mention("runs"), "."))
     return texts
 
 

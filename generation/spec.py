@@ -1,17 +1,21 @@
 """The study file's settings for generation. A stored study holds every one, so a new default cannot change it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from generation.errors import suggest
-from generation.steering import STRENGTHS, VARIANTS, Direction, Steering
+from generation.presentation.messages import Mention, Message
+from generation.steering import MAX_LAMBDA, MIN_S, STRENGTHS, VARIANTS, Direction
 
 WritingTask = Literal["paraphrase", "continue"]
 Decoding = Literal["greedy", "nucleus"]
 Trim = Literal["preamble", "quotes", "echo", "unfinished"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
 MAX_SOURCE_LENGTH = 5_000
+MAX_STRENGTHS = 50
 
 
 def _distinct(values: list) -> list:
@@ -19,6 +23,17 @@ def _distinct(values: list) -> list:
 
 
 Distinct = AfterValidator(_distinct)
+
+
+def broken_rule(reason: str, *keys: str) -> ValueError:
+    """For a validator to raise. `keys` are a `UserError`'s settings, but start at the table that is being checked."""
+    return PydanticCustomError("broken_rule", "{reason}", {"reason": reason, "keys": keys})
+
+
+def first_repeat(values: Iterable[object]) -> int | None:
+    """The place, from 1, of the first value that equals an earlier one."""
+    listed = list(values)
+    return next((place + 1 for place, value in enumerate(listed) if value in listed[:place]), None)
 
 
 class Section(BaseModel):
@@ -32,12 +47,12 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
             if key not in known:
-                raise ValueError(f'"{key}" is not a setting. {suggest(key, known)}')
+                raise broken_rule(f'"{key}" is not a setting. {suggest(key, known)}', key)
         return data
 
     def require_one_of(self, *names: str) -> None:
         if sum(getattr(self, name) is not None for name in names) != 1:
-            raise ValueError(f"give exactly one of {', '.join(names)}")
+            raise broken_rule(f"Give exactly one of {', '.join(names)}.", *names)
 
 
 class SourcesSpec(Section):
@@ -94,11 +109,12 @@ class LexiconSpec(Section):
     def _check(self) -> Self:
         self.require_one_of("file", "words", "frequent", "expert")
         if (self.expert is None) != (self.lay is None):
-            raise ValueError("a contrastive lexicon needs both expert and lay")
+            raise broken_rule("A contrastive lexicon needs both expert and lay.", "lay", "expert")
         if self.keep and self.file is None:
-            raise ValueError("keep filters the columns of a file, and no file is given")
+            raise broken_rule("Keep filters the columns of a file, and no file is given.", "keep")
         if self.size != 1000 and self.expert is None:
-            raise ValueError("size counts the terms of expert and lay; for the commonest words, set frequent")
+            reason = "Size counts the terms of expert and lay; for the commonest words, set "
+            raise broken_rule(Message(reason, Mention("frequent"), "."), "size")
         return self
 
 
@@ -111,9 +127,9 @@ class ModelSpec(Section):
 
 
 class StrengthSpec(Section):
-    alpha: float | None = None
-    lambda_: float | None = Field(None, alias="lambda")
-    s: float = 0.3
+    alpha: float | None = Field(None, ge=0, le=1)
+    lambda_: float | None = Field(None, alias="lambda", ge=0, le=MAX_LAMBDA)
+    s: float = Field(0.3, ge=MIN_S)
     tau: float | None = Field(None, ge=0, le=100)  # in place of the model's
 
 
@@ -127,7 +143,7 @@ class GenerationSpec(Section):
     tasks: Annotated[list[WritingTask], Distinct] = Field(["paraphrase"], min_length=1)
     decoding: Annotated[list[Decoding], Distinct] = Field(["nucleus"], min_length=1)
     variants: Annotated[list[str], Distinct] = []
-    strengths: Annotated[list[Name], Distinct] = Field(["soft", "strong"], min_length=1, max_length=50)
+    strengths: Annotated[list[Name], Distinct] = Field(["soft", "strong"], min_length=1, max_length=MAX_STRENGTHS)
     custom_strengths: dict[Name, StrengthSpec] = {}
     controls: Annotated[list[Literal["ungated", "prompt"]], Distinct] = []
     runs: int = Field(1, ge=1, le=1000)
@@ -144,14 +160,7 @@ class GenerationSpec(Section):
     def strength_parameters(self, strength: str) -> tuple[float, float]:
         """alpha_max or lambda_max, and s."""
         if custom := self.custom_strengths.get(strength):
-            intensity = custom.alpha if self.direction == "towards" else custom.lambda_
-            if intensity is None or None not in (custom.alpha, custom.lambda_):
-                key = "alpha" if self.direction == "towards" else "lambda"
-                raise ValueError(f'the strength "{strength}" steers {self.direction} with {key} alone')
-            return intensity, custom.s
-        if strength not in STRENGTHS[self.direction]:
-            known = [*STRENGTHS[self.direction], *self.custom_strengths]
-            raise ValueError(f'there is no strength "{strength}". {suggest(strength, known)}')
+            return custom.alpha or custom.lambda_ or 0.0, custom.s  # it has only the one that suits the direction
         return STRENGTHS[self.direction][strength]
 
     def own_tau(self, strength: str) -> float | None:
@@ -163,14 +172,26 @@ class GenerationSpec(Section):
         self.variants = self.variants or [allowed[-1]]
         for variant in self.variants:
             if variant not in allowed:
-                raise ValueError(f'steering {self.direction} has no variant "{variant}". {suggest(variant, allowed)}')
-        if taken := [name for name in self.custom_strengths if name in STRENGTHS[self.direction]]:
-            raise ValueError(f'"{taken[0]}" is one of the paper\'s strengths; give yours another name')
+                reason = f'Steering {self.direction} has no variant "{variant}". {suggest(variant, allowed)}'
+                raise broken_rule(reason, "variants", "direction")
+        for name, custom in self.custom_strengths.items():
+            self._check_custom_strength(name, custom)
         self.strengths = _distinct([*self.strengths, *self.custom_strengths])
+        known = [*STRENGTHS[self.direction], *self.custom_strengths]
         for strength in self.strengths:
-            intensity, s = self.strength_parameters(strength)
-            Steering(allowed[0], intensity, 0, s)
+            if strength not in known:
+                raise broken_rule(f'There is no strength "{strength}". {suggest(strength, known)}', "strengths")
         for task, prompt in self.prompts.items():
             if "{source}" not in prompt:
-                raise ValueError(f"the {task} prompt must contain {{source}}")
+                raise broken_rule(f"The {task} prompt must contain {{source}}.", f"prompts.{task}")
         return self
+
+    def _check_custom_strength(self, name: str, custom: StrengthSpec) -> None:
+        table = f"custom_strengths.{name}"
+        if name in STRENGTHS[self.direction]:
+            raise broken_rule(f'"{name}" is one of the paper\'s strengths; give yours another name.', table)
+        needed, other = ("alpha", "lambda") if self.direction == "towards" else ("lambda", "alpha")
+        given = custom.model_dump(exclude_none=True)
+        if other in given or needed not in given:
+            reason = f'The strength "{name}" steers {self.direction} with {needed} alone.'
+            raise broken_rule(reason, f"{table}.{other if other in given else needed}", "direction")

@@ -10,8 +10,9 @@ from annotation.design.systems import name_systems, names_within_task, systems_o
 from annotation.design.treatments import choose_treatments, describe_treatment
 from annotation.models import BASELINE, VERSUS, Comparison, PageSet
 from annotation.spec import MAX_TOGETHER, Contrasts, EvaluationSpec
-from generation.errors import UserError, concerning, suggest
+from generation.errors import UserError, suggest
 from generation.models import PROMPT_CONTROL, Study, System
+from generation.presentation.messages import FileOnly, Message
 
 MAX_COMPARISONS = 1_000
 
@@ -132,11 +133,12 @@ def _treatments_and_baselines(study: Study, systems: Sequence[System], evaluatio
 
 def _named(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) -> list[PageSet]:
     if evaluation.comparisons:
-        with concerning("evaluation.comparisons"):
-            raise UserError(
-                "The chosen conditions (in a study file: comparisons) are set against their baselines only. "
-                "Under Set up, drop that choice, and name the systems instead."
-            )
+        reason = Message(
+            "The chosen conditions",
+            FileOnly(" (in a study file: comparisons)"),
+            " are set against their baselines only. Under Set up, drop that choice, and name the systems instead.",
+        )
+        raise UserError(reason, "evaluation.comparisons")
     groups = _groups(study, systems, evaluation)
     for named in groups.values():
         _check_group(named, evaluation)

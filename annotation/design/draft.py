@@ -14,6 +14,7 @@ from annotation.models import Comparison, Page, PageSet, Pair, Questionnaire
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.models import Study
+from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
 
 MAX_SEATS = 100_000
@@ -95,7 +96,8 @@ def deal_draft(
             dealt.append(Dealt(questionnaire, own))
     draft = Draft(study, spec, sets, dealt)
     if draft.seats > MAX_SEATS:
-        raise UserError(f"This design needs {draft.seats:,} seats; the limit is {MAX_SEATS:,}. Lower pairs.")
+        problem = f"This design needs {draft.seats:,} seats; the limit is {MAX_SEATS:,}."
+        raise UserError(Message(problem, " Lower ", Mention("pairs"), "."))
     return draft
 
 

@@ -9,6 +9,7 @@ from generation.inputs.files.cells import name_key, value_key
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
 from generation.inputs.files.tables import Record, read_numbered, read_table
 from generation.inputs.files.texts import read_aligned
+from generation.presentation.messages import FileOnly, Message
 
 DEFAULT_COMPARISON = "treatment"
 USUAL_NAMES = (*PairSpec.model_fields, "original", "old", "new", "complex", "simple", "before", "after", "output")
@@ -27,9 +28,9 @@ def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> 
         name = " ".join(row.comparison.split()) or DEFAULT_COMPARISON
         pairs.append(row.model_copy(update={"comparison": names.setdefault(value_key(name), name)}))
     comparisons = "1 comparison" if len(names) == 1 else f"{len(names)} comparisons"
-    summary = f"{origin}: {len(pairs):,} pairs in {comparisons}" + (f"; {reading}" if str(reading) else "")
+    summary = reading.summary(f"{origin}: {len(pairs):,} pairs in {comparisons}")
     if repeats := describe_repeats((pair.comparison, pair.source, pair.baseline, pair.treatment) for pair in pairs):
-        summary += f". Warning: {repeats.removesuffix('.')}"
+        summary = Message(summary, f". Warning: {repeats.removesuffix('.')}")
     return pairs, summary
 
 
@@ -71,7 +72,8 @@ def _read_file(spec: PairsSpec, find: FileFinder, show_source: bool, reading: Re
     given = {str(part): str(name) for part, name in spec.columns.items()}
     if spec.header is False or (given and all(name.isdecimal() for name in given.values())):
         if not {"baseline", "treatment"} <= given.keys():
-            raise UserError("Give both texts' columns by number, as in columns = { baseline = 2, treatment = 3 }.")
+            example = FileOnly(", as in columns = { baseline = 2, treatment = 3 }")
+            raise UserError(Message("Give both texts' columns by number", example, "."))
         records = read_numbered(file, given, USUAL_NAMES, spec.header, reading)
         return _checked(file, records, {part: f"column {place}" for part, place in given.items()}, list(given))
     names = {column: column for column in PairSpec.model_fields} | given
@@ -79,16 +81,18 @@ def _read_file(spec: PairsSpec, find: FileFinder, show_source: bool, reading: Re
     # The pages call a source the original, so where it is shown a file may call it that too.
     if show_source and "source" not in given and "original" not in map(name_key, given.values()):
         names["original"] = "original"
-    remedy = (
-        "Rename its columns, or say which of them are the baseline and the treatment "
-        '(in a study file: columns = { baseline = "old", treatment = "new" }, or numbers if it has no header).'
+    remedy = Message(
+        "Rename its columns, or say which of them are the baseline and the treatment",
+        FileOnly(
+            ' (in a study file: columns = { baseline = "old", treatment = "new" }, or numbers if it has no header)'
+        ),
+        ".",
     )
     records = read_table(file, names, required, remedy, reading)
     if {"source", "original"} <= records[0].values.keys():
-        raise UserError(
-            f"{file.name} has a column named source and one named original. Say which of them annotators should see "
-            '(in a study file: columns = { source = "original" }).'
-        )
+        problem = f"{file.name} has a column named source and one named original."
+        example = FileOnly(' (in a study file: columns = { source = "original" })')
+        raise UserError(Message(problem, " Say which of them annotators should see", example, "."))
     for _, values in records:
         values.setdefault("source", values.pop("original", ""))
     return _checked(file, records, names, required)

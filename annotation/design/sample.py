@@ -8,6 +8,7 @@ from annotation.models import Page, PageSet, PageText
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.models import Source, Study, System, SystemKey, Text
+from generation.presentation.messages import Mention, Message
 from generation.scoring.scores import prompting_of
 from generation.scoring.trimming import keeps_ending, trim
 from generation.seeds import derive_seed
@@ -117,9 +118,8 @@ def _draw(study: Study, sources: Sequence[Source], count: int) -> list[Source]:
 
 def count_pairs(evaluation: EvaluationSpec, available: int, what: str, default: int | None = None) -> int:
     if evaluation.pairs and evaluation.pairs > available:
-        raise UserError(
-            f"[evaluation] asks for {evaluation.pairs} pairs in each comparison, but there are only "
-            f"{available} {what}. Lower pairs or add more."
-        )
+        asked = f"The evaluation asks for {evaluation.pairs} pairs in each comparison"
+        problem = f"{asked}, but there are only {available} {what}."
+        raise UserError(Message(problem, " Lower ", Mention("pairs"), " or add more."))
     usual = ECONOMICAL_PAIRS if evaluation.measure == "share" else DEFAULT_PAIRS
     return evaluation.pairs or min(default or usual, available)

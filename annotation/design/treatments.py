@@ -33,7 +33,7 @@ def choose_treatments(
         for strength in ([""] if variant == PROMPT_CONTROL else evaluation.strengths or generation.strengths)
     ]
     for cell in chosen:
-        _check_generated(cell, generation, models)
+        _check_generated(cell, evaluation, generation, models)
     varying = [part for part in ("decoding", "variant") if len({getattr(cell, part) for cell in chosen}) > 1]
 
     def name(cell: GridCell) -> str:
@@ -43,7 +43,9 @@ def choose_treatments(
     return {cell: name(cell) for cell in chosen}
 
 
-def _check_generated(cell: GridCell, generation: GenerationSpec, models: Sequence[str]) -> None:
+def _check_generated(
+    cell: GridCell, evaluation: EvaluationSpec, generation: GenerationSpec, models: Sequence[str]
+) -> None:
     generated: dict[str, Sequence[str]] = {
         "model": models,
         "task": generation.tasks,
@@ -53,10 +55,9 @@ def _check_generated(cell: GridCell, generation: GenerationSpec, models: Sequenc
     }
     for part, known in generated.items():
         if (value := getattr(cell, part)) not in known:
-            raise UserError(
-                f'[evaluation] asks for the {part} "{value}", which this study does not generate. '
-                + suggest(value, known)
-            )
+            reason = f'The evaluation asks for the {part} "{value}", which this study does not generate.'
+            key = "comparisons" if evaluation.comparisons else "strengths" if part == "strength" else part
+            raise UserError(f"{reason} {suggest(value, known)}", f"evaluation.{key}")
 
 
 def treatments_of(study: Study) -> list[GridCell]:

@@ -2,11 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-
-from generation.errors import suggest
 
 LANGUAGES = ("en", "it", "de", "es", "fr")
 RIGHT_TO_LEFT = ("ar", "arz", "ckb", "dv", "fa", "he", "ks", "prs", "ps", "sd", "syr", "ug", "ur", "yi")
@@ -26,12 +23,3 @@ def direction(language: str) -> str:
 def fill(text: str, **values: object) -> str:
     """Like `str.format`, but a researcher's other braces stay as they are."""
     return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
-
-
-def check_replacements(replacements: Mapping[str, str]) -> None:
-    english = catalogue("en")
-    for key, text in replacements.items():
-        if key not in english:
-            raise ValueError(f'wording has no entry "{key}". {suggest(key, english)}')
-        if key == "attention_question" and "{answer}" not in text:
-            raise ValueError("wording.attention_question must name the required {answer}")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from generation.errors import UserError
+from generation.presentation.messages import Mention, Message
 
 COMMON_ZIPF = 3.0  # once in a million words
 RARER_THAN_ITS_LEMMA = 2.0  # a hundred times
@@ -32,9 +33,9 @@ def _dictionary(language: str) -> Mapping[str, str]:
     try:
         return DefaultDictionaryFactory().get_dictionary(language)
     except ValueError:
-        raise UserError(
-            f'Word forms are not built in for the language "{language}". Set inflect to false, and give your own forms.'
-        ) from None
+        problem = f'Word forms are not built in for the language "{language}". '
+        remedy = Mention("inflect", "Set inflect to false", "Untick {label}")
+        raise UserError(Message(problem, remedy, ", and give your own forms.")) from None
 
 
 def _further_lemmas(word: str, language: str, lemma_of: Mapping[str, str]) -> set[str]:

@@ -13,6 +13,7 @@ from generation.inputs.files.wordlists import read_families, read_forms, read_wo
 from generation.inputs.frequency import commonest, frequent_words
 from generation.inputs.inflection import describe_dictionary, inflect
 from generation.inputs.jargon import rank_terms, read_documents
+from generation.presentation.messages import Mention, Message
 from generation.spec import LexiconSpec
 
 EVERYDAY_WORDS = 300
@@ -52,7 +53,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
         found = {clean_word(form) for word in {entry, *words} for table in tables for form in table.get(word, ())}
         forms[entry] = sorted(form for form in found | words if form and form.casefold() not in excluded)
     wordlist.forms = forms
-    wordlist.summary += f"; {len(wordlist.all_forms):,} forms"
+    wordlist.summary = Message(wordlist.summary, f"; {len(wordlist.all_forms):,} forms")
     return wordlist
 
 
@@ -67,7 +68,8 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
         wordlist.scores = {term.word: term.score for term in terms}
         wordlist.forms = {term.word: [term.spelling] for term in terms}
         if common := [word for word in commonest(language, EVERYDAY_WORDS) if word in wordlist.scores]:
-            reading.say(f"{len(common)} are everyday words ({', '.join(common[:5])}); exclude_frequent leaves them out")
+            found = f"{len(common)} are everyday words ({', '.join(common[:5])}); "
+            reading.say(Message(found, Mention("exclude_frequent"), " leaves them out"))
     elif spec.frequent:
         origin = f'wordfreq, "{language}"'
         with concerning("lexicon.frequent"):
@@ -84,7 +86,7 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
         raise UserError(f"The lexicon from {origin} is empty. Check its words, and those that are left out.")
     if spec.exclude_frequent:
         reading.say(f"without the {spec.exclude_frequent:,} commonest words")
-    wordlist.summary = f"{origin}: {len(wordlist.entries):,} entries" + (f"; {reading}" if str(reading) else "")
+    wordlist.summary = reading.summary(f"{origin}: {len(wordlist.entries):,} entries")
     return wordlist
 
 

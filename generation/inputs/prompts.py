@@ -1,4 +1,5 @@
 from generation.errors import UserError
+from generation.presentation.messages import FileOnly, Mention, Message, joined
 from generation.spec import GenerationSpec
 
 INSTRUCTIONS = {
@@ -43,14 +44,13 @@ CONTROL_INSTRUCTIONS = {
 def check_prompts(spec: GenerationSpec, language: str) -> None:
     if language in INSTRUCTIONS:
         return
-    missing = [f"prompts.{task}" for task in spec.tasks if task not in spec.prompts]
+    missing = [Mention(f"prompts.{task}") for task in spec.tasks if task not in spec.prompts]
     if "prompt" in spec.controls and not spec.control_instruction:
-        missing.append("control_instruction")
+        missing.append(Mention("control_instruction"))
     if missing:
-        raise UserError(
-            f'Prompts are built in for English, French, German, Italian and Spanish only. For "{language}", '
-            f"write {' and '.join(missing)} under [generation]; a prompt holds {{source}}."
-        )
+        problem = "Prompts are built in for English, French, German, Italian and Spanish only. "
+        where = Message(joined(" and ", missing), FileOnly(" under [generation]"))
+        raise UserError(Message(problem, f'For "{language}", write ', where, "; a prompt holds {source}."))
 
 
 def write_prompt(spec: GenerationSpec, language: str, task: str, source: str, *, chat: bool, control: bool) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import regex
 import sentencex
 
-from generation.errors import UserError, concerning
+from generation.errors import UserError
 from generation.inputs.counting import count_words
 from generation.inputs.files.cells import clean
 from generation.inputs.files.columns import Column
@@ -17,6 +17,7 @@ from generation.inputs.files.grids import each_sheet
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading
 from generation.inputs.files.rows import is_plain
 from generation.inputs.files.texts import read_aligned, texts_by_row
+from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
 from generation.spec import MAX_SOURCE_LENGTH, SourcesSpec
 
@@ -51,35 +52,45 @@ def read_source_rows(spec: SourcesSpec, language: str, seed: int, find: FileFind
         elif words > (spec.max_words or words) or (len(text) > MAX_SOURCE_LENGTH and spec.split == "sentences"):
             reading.skip(row, "too long")
         elif len(text) > MAX_SOURCE_LENGTH:
-            raise UserError(
-                f"{name}, row {row} is longer than {MAX_SOURCE_LENGTH:,} characters. "
-                'If the file holds documents, set split = "sentences"; to leave such rows out, set max_words.'
-            )
+            problem = f"{name}, row {row} is longer than {MAX_SOURCE_LENGTH:,} characters. "
+            split = Mention("split", 'split = "sentences"', "{label} to {sentences}")
+            remedies = [
+                "If the file holds documents, set ",
+                split,
+                "; to leave such rows out, set ",
+                Mention("max_words"),
+            ]
+            raise UserError(Message(problem, *remedies, "."))
         elif key in distinct:
             reading.skip(row, "repeated")
         else:
             distinct[key] = place, text
 
     sources = list(distinct.values())
-    summary = f"{name}: {len(sources):,} sources" + (f"; {reading}" if str(reading) else "")
+    summary = reading.summary(f"{name}: {len(sources):,} sources")
     if not sources:
-        raise UserError(f"{summary}. Check the file, min_words and max_words.")
+        raise UserError(
+            Message(summary, ". Check the file, ", Mention("min_words"), " and ", Mention("max_words"), ".")
+        )
     if spec.sample is None:
         return SourceRows(dict(sources), count, summary)
     if spec.sample > len(sources):
-        with concerning("sources.sample"):
-            raise UserError(f"{summary}. That is fewer than sample = {spec.sample}: lower it or add sources.")
+        asked = Message(Mention("sample", "sample =", "{label} set to"), f" {spec.sample}")
+        raise UserError(
+            Message(summary, ". That is fewer than ", asked, ": lower it or add sources."), "sources.sample"
+        )
     drawn = random.Random(derive_seed(seed, "sources")).sample(range(len(sources)), spec.sample)
-    return SourceRows(dict(sources[i] for i in sorted(drawn)), count, f"{summary}; sampled {spec.sample:,}")
+    return SourceRows(dict(sources[i] for i in sorted(drawn)), count, Message(summary, f"; sampled {spec.sample:,}"))
 
 
 def word_list_warning(spec: SourcesSpec, texts: list[str]) -> str:
     """Empty unless the sources' file may have been swapped with the word list."""
     if not spec.file or "min_words" in spec.model_fields_set or not _are_single_words(texts):
         return ""
-    return (
+    return Message(
         f"{spec.file} seems to be a word list, not sentences. If the two files are swapped, give this one as the word "
-        "list. If single words are what you mean, set min_words = 1."
+        "list. If single words are what you mean, set ",
+        Mention("min_words", "min_words = 1.", "{label} to 1."),
     )
 
 
@@ -100,8 +111,9 @@ def read_system_texts(
     if len(texts) != count:
         remedy = "Give it one row for each, with an empty row where a text is missing."
         if len(texts) == count + 1 and header is None:
-            remedy += " If its first row is a header, set header = true."
-        raise UserError(f"{file.name} has {len(texts):,} rows, and the sources have {count:,}. {remedy}")
+            setting = Mention("header", "header = true", "{label} to {True}")
+            remedy = Message(remedy, " If its first row is a header, set ", setting, ".")
+        raise UserError(Message(f"{file.name} has {len(texts):,} rows, and the sources have {count:,}. ", remedy))
     if not any(texts):
         raise UserError(f"{file.name} holds no text. Check that it is the right file.")
     missing = texts.count("")

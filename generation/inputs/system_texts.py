@@ -9,6 +9,7 @@ from generation.errors import UserError
 from generation.inputs.files.cells import clean
 from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.sources import read_system_texts
+from generation.presentation.messages import Message
 from generation.presentation.tables import plural
 from generation.spec import MAX_SOURCE_LENGTH, SystemSpec
 
@@ -35,7 +36,7 @@ def read_system(spec: SystemSpec, sources: Mapping[int, str], rows: int, find: F
     kept = [texts[row] for row in sources]
     if not any(kept):
         raise UserError(f"{spec.name} has no text for any of the study's sources. Check that it is the right file.")
-    readings = [f"{spec.name}, from {summary}"]
+    readings: list[str] = [Message(f"{spec.name}, from ", summary)]
     if doubt := _doubt(sources, texts):
         readings.append(f"Warning: the texts of {spec.name} {doubt}")
     return SystemTexts(spec.name, kept, readings)

@@ -9,6 +9,7 @@ import regex
 
 from generation.inputs.counting import WORD as WORD
 from generation.inputs.counting import word_spans
+from generation.presentation.messages import FileOnly, Message
 
 STRAY = regex.compile(r"[^'+#-]")  # at a form's edge, only these belong to it: po', C++, -ing
 USEFUL_COVERAGE = {"towards": (0.1, 0.95), "against": (0.02, 0.5)}  # of the sources' words
@@ -68,7 +69,8 @@ def coverage_warning(coverages: Iterable[float | None], direction: str) -> str |
     if share < least:
         advice = "Check that both are in the study's language and on one subject, or use more words"
     elif direction == "against":
-        advice = "Everyday words would be avoided too: leave out the commonest (in a study file: exclude_frequent)"
+        setting = FileOnly(" (in a study file: exclude_frequent)")
+        advice = Message("Everyday words would be avoided too: leave out the commonest", setting)
     else:
         advice = "Steering has little left to change: use fewer words, or harder sources"
-    return f"the lexicon covers {'only ' if share < least else ''}{share:.0%} of the sources' words. {advice}"
+    return Message(f"the lexicon covers {'only ' if share < least else ''}{share:.0%} of the sources' words. ", advice)

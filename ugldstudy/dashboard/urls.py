@@ -7,12 +7,12 @@ from ugldstudy.dashboard.analyze import views as analyze
 from ugldstudy.dashboard.collect import amend, annotators, prolific
 from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
 from ugldstudy.dashboard.results import export, names, pairs, report
-from ugldstudy.dashboard.setup import changing, drafts, starting, systems
+from ugldstudy.dashboard.setup import drafts, new_study, study_settings, systems
 from ugldstudy.dashboard.texts import clean, find_settings, generate, outputs, review, scores, trial
 
 study_patterns = [
     path("", studies.overview, name="overview"),
-    path("settings/", changing.change_settings, name="settings"),
+    path("settings/", study_settings.change_settings, name="settings"),
     path("systems/", systems.systems, name="systems"),
     path("study.toml", studies.download_study_file, name="study-file"),
     path("try/", trial.try_it, name="try"),
@@ -50,7 +50,7 @@ study_patterns = [
 
 urlpatterns = [
     path("", studies.study_list, name="studies"),
-    path("new/", starting.start, name="new"),
+    path("new/", new_study.start, name="new"),
     path("new/<int:number>/", drafts.set_up, name="setup"),
     path("new/<int:number>/delete/", drafts.discard, name="discard"),
     path("analyze/", analyze.start, name="analyze"),

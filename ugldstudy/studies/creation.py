@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 
 from annotation.design.comparisons import plan_page_sets
 from annotation.design.draft import draft_from
-from annotation.design.evaluation import names_systems, stored_evaluation
+from annotation.design.evaluation import stored_evaluation
 from annotation.design.pairs_file import read_pairs
 from annotation.design.ready_made import as_rows, check_sources
 from annotation.design.sample import Pool, count_pairs
@@ -19,7 +19,7 @@ from annotation.planning.cost import Cost, cost_of_draft, expected_cost
 from annotation.questions.question_text import describe_question
 from annotation.spec import EvaluationSpec, PairSpec
 from annotation.wording import catalogue
-from generation.errors import UserError, suggest
+from generation.errors import UserError, concerning, suggest
 from generation.grid import count_texts, grid_conditions, store_conditions
 from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
@@ -29,9 +29,10 @@ from generation.inputs.sources import read_source_rows, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.inputs.words import WordMatcher, coverage_warning
 from generation.models import LanguageModel, Lexicon, Source, Study, System, Text
+from generation.presentation.messages import Message
 from generation.spec import ModelSpec, SourcesSpec
 from ugldstudy.models import Member
-from ugldstudy.studies.study_file import SettingError, StudyFile, blaming, check_study_file, parse_toml
+from ugldstudy.studies.study_file import StudyFile, check_study_file, parse_toml
 
 COVERAGE_SAMPLE = 2_000  # of the sources
 
@@ -71,9 +72,10 @@ def find_study(name: str) -> Study:
 
 def load_study_file(path: Path) -> tuple[StudyFile, FileFinder]:
     """Paths in the file, model folders too, are relative to it."""
+    data = parse_toml(open_file(path))
     try:
-        file = check_study_file(parse_toml(open_file(path)))
-    except SettingError as error:
+        file = check_study_file(data)
+    except UserError as error:
         raise UserError(f"{path.name}: {error}") from None
     for model in file.models or []:
         if (folder := path.parent / Path(model.id).expanduser()).is_dir():
@@ -99,7 +101,7 @@ def prepare_study(file: StudyFile, find: FileFinder) -> Prepared:
             yield found
 
     if file.pairs:
-        with blaming("pairs.file"):
+        with concerning("pairs.file"):
             prepared.pairs, reading = read_pairs(file.pairs, find_and_record, evaluation.show_source)
         study.readings = [reading]
     elif file.sources:
@@ -122,34 +124,34 @@ def settle_design(prepared: Prepared, file: StudyFile) -> None:
 
 def price_pairs(study: Study, evaluation: EvaluationSpec, systems: list[System], texts: list[Text]) -> Cost:
     """Checks the design of a study of ready-made pairs, and returns the cost of rating."""
-    with blaming("evaluation.show_source"):
+    with concerning("evaluation.show_source"):
         check_sources(texts, evaluation)
-    with blaming("evaluation.pairs"):
+    with concerning("evaluation.pairs"):
         page_sets = plan_page_sets(study, systems, evaluation)
         return cost_of_draft(draft_from(study, Pool(study, evaluation, texts), page_sets))
 
 
 def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find: FileFinder) -> None:
     study = prepared.study
-    with blaming("sources.file"):
+    with concerning("sources.file"):
         read = read_source_rows(sources, file.language, file.seed, find)
     prepared.rows, prepared.sources, study.source_rows = list(read.texts), list(read.texts.values()), read.count
     study.readings = [read.summary]
     if doubt := word_list_warning(sources, prepared.sources):
-        study.readings.append(f"Warning: {doubt}")
+        study.readings.append(Message("Warning: ", doubt))
     if file.lexicon:
-        with blaming("lexicon.expert" if file.lexicon.expert else "lexicon.file"):
+        with concerning("lexicon.expert" if file.lexicon.expert else "lexicon.file"):
             prepared.wordlist = build_lexicon(file.lexicon, file.language, find)
         study.readings.append(prepared.wordlist.summary)
         sample = prepared.sources[:: len(prepared.sources) // COVERAGE_SAMPLE + 1]
         coverages = map(WordMatcher(prepared.wordlist.all_forms).coverage, sample)
         if file.generation and (warning := coverage_warning(coverages, file.generation.direction)):
-            study.readings.append(f"Warning: {warning}")
+            study.readings.append(Message("Warning: ", warning))
     foreign, other = find_foreign(first := prepared.sources[:200], file.language)
     if 2 * foreign > len(first):
         study.readings.append(f'Warning: the language is "{file.language}", but the sources seem to be in {other}')
     for number, spec in enumerate(file.systems or [], 1):
-        with blaming(f"systems.{number}.file"):
+        with concerning(f"systems.{number}.file"):
             prepared.systems.append(read_system(spec, read.texts, read.count, find))
         study.readings += prepared.systems[-1].readings
 
@@ -166,13 +168,13 @@ def size_up(study: Study, sources: int, imported: list[str]) -> tuple[int, Cost]
     """Checks the design of a study with sources, and returns its number of texts to write and the cost of rating."""
     systems, evaluation, texts = _planned_systems(study, imported), stored_evaluation(study), 0
     if study.generates:
-        with blaming("language"):
+        with concerning("language"):
             check_prompts(study.generation, study.language)
-        with blaming("generation.runs"):
+        with concerning("generation.runs"):
             texts = count_texts((system.condition for system in systems if system.condition), sources)
-    with blaming("evaluation.systems" if names_systems(evaluation, systems) else "evaluation"):
+    with concerning("evaluation.systems"):
         page_sets = plan_page_sets(study, systems, evaluation)
-    with blaming("evaluation.pairs"):
+    with concerning("evaluation.pairs"):
         pairs = count_pairs(evaluation, sources, "sources")
     return texts, expected_cost(pairs, evaluation, page_sets)
 
@@ -201,7 +203,7 @@ def count_answered_pages(study: Study) -> int:
 
 def check_name_is_free(name: str) -> None:
     if Study.objects.filter(name=name).exists():
-        raise SettingError("name", f'A study named "{name}" exists already. Choose another name.', named=False)
+        raise UserError(f'A study named "{name}" exists already. Choose another name.', "name")
 
 
 @transaction.atomic

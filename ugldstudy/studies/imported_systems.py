@@ -9,7 +9,7 @@ from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import systems_of
 from annotation.models import Protocol, log_event
 from annotation.removal import delete_study
-from generation.errors import UserError, concerning
+from generation.errors import UserError
 from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.models import Study
@@ -28,8 +28,8 @@ def add_system(study: Study, spec: SystemSpec, find: FileFinder, actor: str) -> 
     with transaction.atomic():
         study = _lock_unpublished(study)
         if study.imported_systems.filter(name__iexact=spec.name).exists():
-            with concerning("systems.1.name"):
-                raise UserError(f'There is a system named "{spec.name}" already. Remove it, or choose another name.')
+            reason = f'There is a system named "{spec.name}" already. Remove it, or choose another name.'
+            raise UserError(reason, "systems.1.name")
         if study.imported_systems.count() >= MAX_SYSTEMS:
             raise UserError(f"A study may have at most {MAX_SYSTEMS} imported systems.")
         _add(study, texts)

@@ -3,41 +3,32 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_core import ErrorDetails
 
 from annotation.spec import EvaluationSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
-from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, Name, ScoringSpec, Section, SourcesSpec, SystemSpec
+from generation.spec import (
+    GenerationSpec,
+    LexiconSpec,
+    ModelSpec,
+    Name,
+    ScoringSpec,
+    Section,
+    SourcesSpec,
+    SystemSpec,
+    broken_rule,
+    first_repeat,
+)
+from ugldstudy.studies.validation import explain
 
 LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
-MAX_SYSTEMS = 50
+MAX_MODELS, MAX_SYSTEMS = 20, 50
 HEAD = ("name", "title", "language", "seed")
 # tomllib's time and memory grow with the square of a dotted key's length.
 LONG_KEY = re.compile(r"""(?m)(^|[{,\[])([ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){40}""")
-
-
-class SettingError(UserError):
-    """A mistake that belongs to one setting, so that a form can show it beside its field."""
-
-    def __init__(self, path: str, reason: str, *, named: bool = True) -> None:
-        super().__init__(f"{path}: {reason}" if path and named else reason)
-        self.path, self.reason = path, reason
-        self.others: list[SettingError] = []  # found at the same time
-
-
-@contextmanager
-def blaming(path: str) -> Iterator[None]:
-    """Ties any mistake inside to a setting, unless it knows its own."""
-    try:
-        yield
-    except UserError as error:
-        raise SettingError(error.setting or path, str(error), named=False) from None
 
 
 class StudyFile(Section):
@@ -47,7 +38,7 @@ class StudyFile(Section):
     seed: int = Field(0, ge=0, lt=2**63)
     sources: SourcesSpec | None = None
     lexicon: LexiconSpec | None = None
-    models: list[ModelSpec] | None = Field(None, min_length=1, max_length=20)
+    models: list[ModelSpec] | None = Field(None, min_length=1, max_length=MAX_MODELS)
     generation: GenerationSpec | None = None
     systems: list[SystemSpec] | None = Field(None, min_length=1, max_length=MAX_SYSTEMS)
     pairs: PairsSpec | None = None
@@ -58,7 +49,7 @@ class StudyFile(Section):
     @classmethod
     def _leave_room_for_rehearsals(cls, name: str) -> str:
         if name.endswith("-rehearsal"):
-            raise ValueError('names that end in "-rehearsal" are kept for rehearsals')
+            raise broken_rule('Names that end in "-rehearsal" are kept for rehearsals.')
         return name
 
     @field_validator("language", mode="before")
@@ -71,23 +62,28 @@ class StudyFile(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        parts = {"[sources]": self.sources, "[lexicon]": self.lexicon, "[[models]]": self.models}
+        parts = {"sources": self.sources, "lexicon": self.lexicon, "models": self.models}
         if self.pairs:
             if any(parts.values()) or self.generation:
-                raise ValueError("a study has either [pairs] or [sources], [lexicon] and [[models]], not both")
+                raise broken_rule(
+                    "A study has either [pairs] or [sources], [lexicon] and [[models]], not both.", "pairs"
+                )
             if self.systems:
-                raise ValueError("[[systems]] are matched to [sources], which a study of [pairs] does not have")
+                reason = "[[systems]] are matched to [sources], which a study of [pairs] does not have."
+                raise broken_rule(reason, "systems")
             return self
-        if len({system.name.casefold() for system in self.systems or []}) < len(self.systems or []):
-            raise ValueError("two systems have the same name")
+        if number := first_repeat(system.name.casefold() for system in self.systems or []):
+            raise broken_rule("Two systems have the same name.", f"systems.{number}.name")
         if self.systems and self.sources and not (self.models or self.generation):
             return self
         if self.systems and not self.sources:
-            raise ValueError("[sources] must be given, since each of the [[systems]] has a text for every source")
+            reason = "[sources] must be given, since each of the [[systems]] has a text for every source."
+            raise broken_rule(reason, "sources")
         if missing := [name for name, part in parts.items() if not part]:
-            raise ValueError(f"{' and '.join(missing)} must be given, or else [pairs] for pairs made elsewhere")
-        if len({model.name for model in self.models or []}) < len(self.models or []):
-            raise ValueError("two models have the same name")
+            headings = " and ".join("[[models]]" if name == "models" else f"[{name}]" for name in missing)
+            raise broken_rule(f"{headings} must be given, or else [pairs] for pairs made elsewhere.", *missing)
+        if number := first_repeat(model.name for model in self.models or []):
+            raise broken_rule("Two models have the same name.", f"models.{number}.name", f"models.{number}.id")
         self.generation = self.generation or GenerationSpec.model_validate({})
         return self
 
@@ -113,42 +109,7 @@ def check_study_file(data: dict[str, Any]) -> StudyFile:
     try:
         file = StudyFile.model_validate(data)
     except ValidationError as errors:
-        raise _explain(errors) from None
+        raise explain(errors) from None
     if "\\u0000" in json.dumps(file.model_dump()).replace("\\\\", ""):
-        raise SettingError("", "A text holds a NUL character. Remove it.")
+        raise UserError("A text holds a NUL character. Remove it.")
     return file
-
-
-def _explain(errors: ValidationError) -> SettingError:
-    by_path: dict[str, SettingError] = {}
-    for error in map(_explain_one, errors.errors()[:20]):
-        by_path.setdefault(error.path, error)
-    first, *others = by_path.values()
-    first.others = others
-    return first
-
-
-def _explain_one(error: ErrorDetails) -> SettingError:
-    # The location of a union's error ends with the name of a type, which means nothing to a user.
-    parts = [p + 1 if isinstance(p, int) else p for p in error["loc"] if "[" not in str(p) and p not in ("str", "int")]
-    path, reason = ".".join(map(str, parts)), error["msg"].removeprefix("Value error, ")
-    if error["type"] == "missing":
-        reason = "this setting is required"
-    elif path.startswith("models.") and path.endswith(".tau"):
-        reason = 'give "auto", or a number of nats from 0 to 100'
-    elif error["type"] == "string_pattern_mismatch":
-        hints = {"language": 'a code such as "en" or "it"', "return_url": "an address that begins with https://"}
-        reason = "give " + hints.get(str(parts[-1]), "letters, digits and hyphens, without spaces")
-    elif error["type"] == "model_type":
-        reason = "this is a section, with settings under its name in square brackets"
-    elif error["type"] == "list_type":
-        reason = (
-            f"write [[{path}]], with two brackets"
-            if path in ("models", "systems")
-            else "give a list, in square brackets"
-        )
-    elif error["type"] != "value_error":
-        reason += f", not {str(error['input'])[:40]!r}"
-    if not reason.endswith((".", "?")):
-        reason += "."
-    return SettingError(path, reason[0].upper() + reason[1:])

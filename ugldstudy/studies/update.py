@@ -16,7 +16,8 @@ from generation.models import Condition, LanguageModel, Study, Task
 from generation.spec import GenerationSpec, ModelSpec
 from generation.tasks.batches import queue_missing, write_batch
 from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up
-from ugldstudy.studies.study_file import SettingError, StudyFile
+from ugldstudy.studies.study_file import StudyFile
+from ugldstudy.studies.validation import mistake_in
 
 # Settings that may grow once texts exist, because that only adds texts.
 LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
@@ -45,11 +46,11 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     before, sections = copy.copy(study), file.sections()
     for name in ("language", "seed"):
         if getattr(file, name) != getattr(study, name):
-            raise SettingError(name, "This cannot change. Give the new study another name.")
+            raise mistake_in(name, "This cannot change. Give the new study another name.")
     evaluation = file.evaluation or EvaluationSpec()
     as_published = (stored_evaluation(study), evaluation_of(study))
     if Protocol.objects.filter(study=study).exists() and evaluation not in as_published:
-        raise SettingError("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
+        raise mistake_in("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
     study.title = file.title or study.name
     study.spec = study.spec | {
         name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections
@@ -82,7 +83,9 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
         Condition.objects.filter(model__study=study).delete()
     for model in written:
         if old_specs[model.name] not in specs:
-            raise SettingError("models", f'"{model.name}" has texts already, so it cannot change. Add another model.')
+            rows = [f"models.{number}" for number, spec in enumerate(specs, 1) if spec.name == model.name]
+            reason = f'"{model.name}" has texts already, so it cannot change. Add another model.'
+            raise mistake_in("models", reason, *rows)
     unchanged = [spec.name for spec in specs if old_specs.get(spec.name) == spec]
     study.language_models.exclude(name__in=unchanged).delete()
     LanguageModel.objects.bulk_create(new_model(study, spec) for spec in specs if spec.name not in unchanged)
@@ -93,10 +96,12 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
 
 def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
     kept = {name: getattr(old, name) == getattr(new, name) for name in GenerationSpec.model_fields}
+    del kept["custom_strengths"], kept["prompts"]
     kept["runs"] = new.runs >= old.runs
-    kept["custom_strengths"] = all(new.custom_strengths.get(name) == own for name, own in old.custom_strengths.items())
+    for name, own in old.custom_strengths.items():
+        kept[f"custom_strengths.{name}"] = new.custom_strengths.get(name) == own
     # What no existing text was written with may still be chosen.
-    kept["prompts"] = all(new.prompts.get(task) == old.prompts.get(task) for task in old.tasks)
+    kept |= {f"prompts.{task}": new.prompts.get(task) == old.prompts.get(task) for task in old.tasks}
     kept["control_instruction"] |= "prompt" not in old.controls
     kept["top_k"] |= "topk" not in old.variants
     kept |= {name: set(getattr(old, name)) <= set(getattr(new, name)) for name in LISTS}
@@ -105,4 +110,4 @@ def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
             "Texts exist already, so this cannot change; conditions, runs and models can only be added. "
             "To change it, start a new study, from a copy of this one if you like."
         )
-        raise SettingError(f"generation.{changed[0]}", reason)
+        raise mistake_in(f"generation.{changed[0]}", reason)

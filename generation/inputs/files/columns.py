@@ -9,9 +9,13 @@ from generation.errors import UserError, suggest
 from generation.inputs.files.cells import is_number, name_key
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.rows import HEAD_ROWS, Row, is_grid
+from generation.presentation.messages import Mention, Message
 
 Column = str | int  # a name, or a place counted from 1
 REPEATED_HEADER = "repeating the header"
+HOW_TO_KEEP = Message(" (", Mention("header", "header = false", "{label} set to {False}"), " keeps it)")
+AS_A_TITLE = Message("as a title", HOW_TO_KEEP)
+SET_HEADER = Mention("header", "Set header to true or false.", "Set {label} to {True} or {False}.")
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,10 @@ def find_layout(
     if not header:
         return Layout(file, None, rows)
     if not (body := split_at_header(rows, header, reading)):
-        raise UserError(f"{file.name} has a header and nothing under it. If that row is data, set header = false.")
+        setting = Mention("header", "header = false", "{label} to {False}")
+        raise UserError(
+            Message(file.name, " has a header and nothing under it. If that row is data, set ", setting, ".")
+        )
     reading.say(f"header in row {header.number}" if header.number else "JSON keys as header")
     return Layout(file, header, body)
 

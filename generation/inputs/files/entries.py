@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, Reading
+from generation.presentation.messages import Mention, Message
 
 MAX_ENTRY_LENGTH = 100
 MAX_ENTRY_WORDS = 8
@@ -76,10 +77,9 @@ def possible_entries(file: InputFile, cells: Sequence[Cell], reading: Reading) -
 def refuse_sentences(file: InputFile, texts: Sequence[str]) -> None:
     sample = [text for text in texts[:500] if text.strip()]
     if 2 * sum(map(_is_sentence, sample)) > len(sample):
-        raise UserError(
-            f"{file.name} seems to hold sentences, not a word list. If the two files are swapped, give this one as "
-            "the sentences. If it is a table, set column to the one with the words."
-        )
+        problem = f"{file.name} seems to hold sentences, not a word list."
+        remedy = " If the two files are swapped, give this one as the sentences. If it is a table, set "
+        raise UserError(Message(problem, remedy, Mention("column"), " to the one with the words."))
 
 
 def _is_sentence(text: str) -> bool:

@@ -16,6 +16,7 @@ from generation.inputs.files.cells import clean, name_key
 from generation.inputs.files.inputs import InputFile, Reading, check_size
 from generation.inputs.files.limits import check_counts
 from generation.inputs.files.signatures import refuse_other_formats
+from generation.presentation.messages import Mention, Message
 
 MAX_KEYS = 1_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -68,7 +69,8 @@ def _chosen_sheet(file: InputFile, book: Any) -> Any:
     others += [sheet for sheet in notes if _cell_count(sheet) > 2 * _cell_count(first)]
     if any(2 * _cell_count(other) > _cell_count(first) for other in others):  # more than a small key behind the data
         titles = ", ".join(f'"{sheet.title}"' for sheet in (first, *others))
-        raise UserError(f"{file.name} has data on several sheets ({titles}). Set sheet to the one you mean.")
+        problem = f"{file.name} has data on several sheets ({titles})."
+        raise UserError(Message(problem, " Set ", Mention("sheet"), " to the one you mean."))
     return first
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 
 from generation.errors import UserError
 from generation.inputs.files.signatures import refuse_other_formats
+from generation.presentation.messages import Message, joined
 
 MAX_FILE_BYTES = 100 * 2**20
 MAX_FOLDER_FILES = 100_000
@@ -126,8 +127,11 @@ class Reading:
         for reason, rows in other.skipped.items():
             self.skipped[reason] += rows
 
+    def summary(self, *opening: str) -> Message:
+        return joined("; ", [*opening, *self.decisions, *(_skipped(why, rows) for why, rows in self.skipped.items())])
+
     def __str__(self) -> str:
-        return "; ".join([*self.decisions, *(_skipped(reason, rows) for reason, rows in self.skipped.items())])
+        return self.summary()
 
 
 def _skipped(reason: str, rows: list[int]) -> str:
@@ -135,4 +139,4 @@ def _skipped(reason: str, rows: list[int]) -> str:
     where = ", ".join(map(str, distinct[:3]))
     if len(distinct) > 3:
         where += ", …"
-    return f"skipped {len(rows):,} {reason} ({'rows' if len(distinct) > 1 else 'row'} {where})"
+    return Message(f"skipped {len(rows):,} ", reason, f" ({'rows' if len(distinct) > 1 else 'row'} {where})")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from generation.errors import UserError
 from generation.inputs.files.cells import name_key
-from generation.inputs.files.columns import check_width, find_layout, header_test, split_at_header
+from generation.inputs.files.columns import SET_HEADER, check_width, find_layout, header_test, split_at_header
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.rows import HEAD_ROWS, Row, is_grid, read_rows
 from generation.inputs.files.separators import find_separator
+from generation.presentation.messages import Message
 
 
 class Record(NamedTuple):
@@ -29,7 +30,7 @@ def read_table(
     rows = read_rows(file, find_separator(file, is_header), reading)
     header = next(filter(is_header, rows[:HEAD_ROWS]), None)
     if header is None:
-        raise UserError(f"{file.name} {_what_is_missing(rows, [names[c] for c in required])}. {remedy}")
+        raise UserError(Message(f"{file.name} {_what_is_missing(rows, [names[c] for c in required])}. ", remedy))
 
     keys = list(map(name_key, header.cells))
     if twice := [name for name in names.values() if keys.count(name_key(name)) > 1]:
@@ -59,7 +60,7 @@ def read_numbered(
     places = {column: layout.place(number) for column, number in columns.items()}
     first, *others = (max(len(row.cell(place).split()) for place in places.values()) for row in layout.body[:200])
     if has_header is None and not layout.header and others and first < min(3, *others):
-        raise UserError(f"{file.name}: row {rows[0].number} may be a header. Set header to true or false.")
+        raise UserError(Message(f"{file.name}: row {rows[0].number} may be a header. ", SET_HEADER))
     usual_width = len(layout.header.cells) if layout.header else mode(len(row.cells) for row in layout.body)
     for row in layout.body:
         if len(row.cells) > usual_width and not is_grid(file):

@@ -5,11 +5,20 @@ from collections.abc import Callable, Iterator
 
 from generation.errors import UserError
 from generation.inputs.files.cells import clean
-from generation.inputs.files.columns import REPEATED_HEADER, Column, Layout, check_width, find_layout, header_test
+from generation.inputs.files.columns import (
+    AS_A_TITLE,
+    REPEATED_HEADER,
+    Column,
+    Layout,
+    check_width,
+    find_layout,
+    header_test,
+)
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.limits import check_lines
 from generation.inputs.files.rows import Row, is_grid, is_plain, read_rows
 from generation.inputs.files.separators import find_separator
+from generation.presentation.messages import Mention, Message
 
 TEXT_COLUMNS = (
     *("sentence", "sentences", "frase", "frasi", "text", "texts", "testo", "testi"),
@@ -37,7 +46,7 @@ def texts_by_row(
     place = _text_place(layout, column, own)
     body = layout.body
     if header is None and not (layout.header or verbatim) and _opens_with_title(body, place):
-        own.skip(body[0].number, "as a title (header = false keeps it)")
+        own.skip(body[0].number, AS_A_TITLE)
         body = body[1:]
     texts = {}
     for row in body:
@@ -112,10 +121,9 @@ def _text_place(layout: Layout, column: Column | None, reading: Reading) -> int:
         named = [place for place in known if place in prose] or layout.known_places(TEXT_COLUMNS[:8])
         places = named or prose or known or layout.text_places()
         if len(places) != 1:
-            raise UserError(
-                f"{layout.file.name}: it is not clear which column holds the texts. "
-                f"Set column to one of: {', '.join(map(layout.label, places or range(layout.width)))}."
-            )
+            problem = f"{layout.file.name}: it is not clear which column holds the texts."
+            choices = ", ".join(map(layout.label, places or range(layout.width)))
+            raise UserError(Message(problem, " Set ", Mention("column"), f" to one of: {choices}."))
         place = places[0]
     if layout.width > 1:
         reading.say(f"column {layout.label(place)}")

@@ -7,7 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from generation.errors import UserError
 from generation.inputs.files.cells import is_number, value_key
-from generation.inputs.files.columns import Column, Layout, find_layout, header_test
+from generation.inputs.files.columns import (
+    AS_A_TITLE,
+    HOW_TO_KEEP,
+    SET_HEADER,
+    Column,
+    Layout,
+    find_layout,
+    header_test,
+)
 from generation.inputs.files.entries import (
     MAX_ENTRY_LENGTH,
     NOTES,
@@ -22,6 +30,7 @@ from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.limits import check_lines
 from generation.inputs.files.rows import Row, is_grid, read_rows
 from generation.inputs.files.separators import find_separator
+from generation.presentation.messages import Mention, Message
 
 MAX_ENTRIES = 500_000
 WORD_COLUMNS = (
@@ -174,7 +183,7 @@ def _below_unusual_header(layout: Layout, reading: Reading) -> Layout:
         is_header = is_header and 10 * sum(in_that_case(row.cell(place)) for row in others) < len(others)
     if not is_header:
         return layout
-    reading.say(f"header in row {first.number} (header = false keeps it)")
+    reading.say(Message(f"header in row {first.number}", HOW_TO_KEEP))
     return Layout(layout.file, first, layout.body[1:])
 
 
@@ -194,10 +203,10 @@ def _word_places(layout: Layout, column: Column | None, reading: Reading) -> lis
     ):
         place = places[0]
     else:
-        raise UserError(
-            f"{layout.file.name}: it is not clear which column holds the words. Set column to its name or "
-            f'number ({", ".join(map(layout.label, places[:8])) or "1"}), or to "all" if every cell is a word.'
-        )
+        problem = f"{layout.file.name}: it is not clear which column holds the words."
+        choices = ", ".join(map(layout.label, places[:8])) or "1"
+        values = f' to its name or number ({choices}), or to "all" if every cell is a word.'
+        raise UserError(Message(problem, " Set ", Mention("column"), values))
     if layout.width > 1:
         reading.say(f"column {layout.label(place)}")
     return [place]
@@ -219,16 +228,14 @@ def _without_titles(layout: Layout, place: int, reading: Reading) -> Layout:
     """A first line is dropped only if it says that it is a title. One that merely stands out gets a question."""
     body = layout.body
     while len(body) > 3 and len(layout.body) - len(body) < 3 and _is_title(body, place):
-        reading.skip(body[0].number, "as a title (header = false keeps it)")
+        reading.skip(body[0].number, AS_A_TITLE)
         body = body[1:]
     first, *others = (row.cell(place) for row in body[:200])
     is_longer = len(others) > 2 and first.count(" ") > 1 + max(other.count(" ") for other in others)
     has_capitals = first[:1].isupper() and len(others) >= 10 and not any(other[:1].isupper() for other in others)
     if (is_longer and first[0].isupper()) or (has_capitals and layout.file.suffix != ".txt"):
-        raise UserError(
-            f'{layout.file.name}: "{first}" in row {body[0].number} may be a header or a word. '
-            "Set header to true or false."
-        )
+        problem = f'{layout.file.name}: "{first}" in row {body[0].number} may be a header or a word. '
+        raise UserError(Message(problem, SET_HEADER))
     return Layout(layout.file, None, body)
 
 
@@ -254,16 +261,16 @@ def _filter(layout: Layout, keep: Mapping[str, Sequence[str]], reading: Reading)
         cells = set(layout.values(place))
         matching = {value: {cell for cell in cells if _has_tag(cell, value)} for value in wanted}
         passing = set().union(*matching.values())
+        reason = Message("by ", Mention("keep", f"keep.{column}"))
         for row in rows:
             if row.cell(place) not in passing:
-                reading.skip(row.number, f"by keep.{column}")
+                reading.skip(row.number, reason)
         rows = [row for row in rows if row.cell(place) in passing]
         if not rows:
             tags = Counter(tag for cell in layout.values(place) for tag in re.split(r"\s*[,;/]\s*", cell))
-            raise UserError(
-                f"{layout.file.name}: no row has {column} = {', '.join(wanted)}. "
-                f"Set keep to some of what that column holds: {' | '.join(tag for tag, _ in tags.most_common(15))}"
-            )
+            problem = f"{layout.file.name}: no row has {column} = {', '.join(wanted)}."
+            held = " | ".join(tag for tag, _ in tags.most_common(15))
+            raise UserError(Message(problem, " Set ", Mention("keep"), f" to some of what that column holds: {held}"))
         if unused := [value for value in wanted if not matching[value]]:
             reading.say(f"no row has {column} = {', '.join(unused)}")
     return rows

@@ -18,6 +18,8 @@ from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.accounts.roles import visible_studies
 from ugldstudy.dashboard.common import user_of
+from ugldstudy.dashboard.setup.design import MEASURES, Design
+from ugldstudy.dashboard.setup.evaluation import Pay, Question
 
 
 def _count(name: str, label: str, help_text: str = "") -> forms.IntegerField:
@@ -31,26 +33,29 @@ def _amount(label: str, help_text: str = "", required: bool = False) -> forms.Fl
 class PowerForm(forms.Form):
     power = _amount("Power", "The chance of showing equal systems preserved.", required=True)
     budget = _amount("Or a budget", "The most to spend, with fees.")
-    margin = _amount("Margin", "The largest loss that counts as preserved. Empty is a tenth of the range.")
+    margin = _amount(
+        Design.label_of("margin"), "The largest loss that counts as preserved. Empty is a tenth of the range."
+    )
     drop = _amount("Loss to detect", "Like the margin: 0.1 for ten points of yes/no, or the points of a scale.")
 
     kind = forms.ChoiceField(
-        label="Question", choices={"yes_no": "Yes or no", "scale": "A scale", "slider": "A slider, 0 to 100"}
+        label=Question.label_of("choice"),
+        choices={"yes_no": "Yes or no", "scale": "A scale", "slider": "A slider, 0 to 100"},
     )
-    points = _count("points", "Points of the scale")
+    points = _count("points", Question.label_of("points"))
     comparisons = _count("comparisons", "Comparisons")
     texts = _count("texts", "Texts on a page", "2 for pairs; more are shown together.")
-    hourly = _amount("Pay for an hour", required=True)
+    hourly = _amount(Pay.label_of("pay__hourly"), required=True)
 
     discordant = _amount("Discordant pairs", "The share with exactly one fluent text.", required=True)
     sd = _amount("Standard deviation", "Of one rater's difference on a pair, in points.")
 
-    pairs = _count("pairs", "Pairs in each comparison")
-    raters = _count("raters", "Raters for each pair")
-    questionnaire_size = _count("questionnaire_size", "Pages for each person")
-    measure = forms.ChoiceField(label="Verdict by", choices={"majority": "The majority", "share": "The share of yes"})
-    overlap = _count("overlap", "Pairs with three raters")
-    looks = _count("looks", "Waves")
+    pairs = _count("pairs", Design.label_of("pairs"))
+    raters = _count("raters", Design.label_of("raters"))
+    questionnaire_size = _count("questionnaire_size", Design.label_of("questionnaire_size"))
+    measure = forms.ChoiceField(label=Design.label_of("measure"), choices=MEASURES)
+    overlap = _count("overlap", Design.label_of("overlap"))
+    looks = _count("looks", Design.label_of("looks"))
 
     GROUPS = {
         "What you want": ("power", "budget", "margin", "drop"),

@@ -74,6 +74,7 @@ class Design(Evaluation):
 
     def _economical(self, table: Table) -> Table:
         fitted = economical(max(1, self.value("pairs") or self.situation.pairs))
-        has_verdict = table.get("questions", [{}])[0].get("kind") != "preference"
+        first = table.get("questions", [{}])[0]
+        has_verdict = first.get("kind") != "preference" and not first.get("goal")
         overlap = fitted.overlap if "raters" not in self.edits else 0
         return ECONOMICAL | {"overlap": overlap, "looks": fitted.looks if has_verdict else 1}

@@ -22,10 +22,9 @@ from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.design import usual_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
-from ugldstudy.dashboard.setup.receiving import receive
+from ugldstudy.dashboard.setup.submission import receive
 from ugldstudy.models import Setup
 from ugldstudy.studies.creation import Prepared, check_name_is_free, prepare_study, settle_design, store_study
-from ugldstudy.studies.study_file import SettingError
 
 
 @login_required
@@ -76,7 +75,7 @@ def _prepare(page: SetupPage, setup: Setup) -> Prepared | None:
         check_name_is_free(file.name)
         prepared = prepare_study(file, uploads.finder(setup))
         if file.sources and (doubt := word_list_warning(file.sources, prepared.sources)):
-            raise SettingError("sources.file", doubt, named=False)
+            raise UserError(doubt, "sources.file")
         # Only now is it known how many pairs there are, which a named design is fitted to.
         pairs = usual_pairs(len(prepared.sources), (pair.comparison for pair in prepared.pairs))
         settle_design(prepared, SetupPage(replace(page.situation, pairs=pairs), setup.typed).study_file() or file)
@@ -103,7 +102,7 @@ def _create(request: HttpRequest, setup: Setup, page: SetupPage) -> Study | None
 
 
 def _show(request: HttpRequest, setup: Setup, page: SetupPage, prepared: Prepared | None) -> HttpResponse:
-    readings = [page.reword(reading) for reading in prepared.study.readings] if prepared else []
+    readings = [page.with_labels(reading) for reading in prepared.study.readings] if prepared else []
     context = {"setup": setup, "form": page, "prepared": prepared, "readings": readings}
     context["power_warnings"] = _power_warnings(prepared) if prepared else []
     return render(request, "setup/draft.html", context | checks_context(page.models))

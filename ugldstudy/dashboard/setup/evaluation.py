@@ -67,6 +67,9 @@ class Question(Row):
         if any(item["name"] == "meaning" and "text" not in item for item in items):
             table["show_source"] = True
 
+    def path_of(self, name: str) -> tuple[str, ...]:
+        return super().path_of("kind" if name == "choice" else name)
+
     def shown(self) -> Table:
         shown = super().shown()
         if not self.table:

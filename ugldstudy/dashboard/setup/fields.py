@@ -23,6 +23,12 @@ class Setting(forms.Field):
         super().__init__(label=label, help_text=help, required=False, **options)
         self.more, self.when = more, when
 
+    @property
+    def labels(self) -> dict[str, str]:
+        """What a `Mention` of this field can quote: its label, and those of its choices."""
+        labels = dict(getattr(self, "choices", []), label=self.label)
+        return {key: f"“{label}”" for key, label in labels.items()}
+
 
 class Text(Setting, forms.CharField):
     def __init__(self, label: str, help: str = "", *, rows: int = 0, **options: Any) -> None:
@@ -112,9 +118,20 @@ class One(Setting, forms.ChoiceField):
         super().__init__(label, help, choices=list(choices.items()), **options)
 
 
+class Column(Text):
+    def __init__(self) -> None:
+        super().__init__("Column", "Its name or number, if the file is a table.", more=True)
+
+
+class Sheet(Text):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("Sheet", "If the file is a workbook with several: one's name, or all.", more=True, **options)
+
+
 class Header(One):
     def __init__(self, **options: Any) -> None:
-        super().__init__("Is there a header row?", {"": "Work it out", "True": "Yes", "False": "No"}, **options)
+        choices = {"": "Work it out", "True": "Yes", "False": "No"}
+        super().__init__("Is there a header row?", choices, more=True, **options)
 
     def clean(self, value: Any) -> bool | None:
         return {"True": True, "False": False}.get(super().clean(value))

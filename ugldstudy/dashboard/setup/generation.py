@@ -6,11 +6,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from generation.spec import GenerationSpec, ModelSpec, ScoringSpec, StrengthSpec
+from generation.spec import MAX_STRENGTHS, GenerationSpec, ModelSpec, ScoringSpec, StrengthSpec
 from generation.steering import STRENGTHS, VARIANTS, Direction
 from generation.tasks.model_checks import Named
 from ugldstudy.dashboard.setup.fields import One, Real, Some, Text, Tick, Whole
 from ugldstudy.dashboard.setup.parts import Part, Row, Situation, Table, put
+from ugldstudy.studies.study_file import MAX_MODELS
 
 HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}")
 PAPERS_STRENGTHS = {name: name for name in STRENGTHS["towards"]}
@@ -42,7 +43,7 @@ def hub_name(typed: str, situation: Situation) -> str:
 
 class Model(Row):
     path, spec = ("models",), ModelSpec
-    noun, essential, most, at_least_one = "model", ("id",), 20, True
+    noun, essential, most, at_least_one = "model", ("id",), MAX_MODELS, True
 
     id = Text("Model", "Its name on the Hugging Face Hub. Small ones suit a laptop; the paper's need a GPU.")
     tau = Text("Threshold τ", "The entropy at which steering sets in, or auto to measure it.", more=True)
@@ -108,7 +109,7 @@ class Generation(Part):
 
 class Strength(Row):
     path, spec = ("generation", "custom_strengths"), StrengthSpec
-    noun, essential, most, folded = "strength of your own", ("name", "alpha", "lambda_"), 50, True
+    noun, essential, most, folded = "strength of your own", ("name", "alpha", "lambda_"), MAX_STRENGTHS, True
 
     name = Text("Its name")
     alpha = Real("α, for steering towards", "From 0 to 1. The paper's soft is 0.25, and its strong 0.8.")

@@ -2,12 +2,22 @@
 
 from annotation.spec import PairsSpec
 from generation.spec import LexiconSpec, SourcesSpec
-from ugldstudy.dashboard.setup.fields import File, Filters, Header, Language, One, Text, Tick, Whole, Words
+from ugldstudy.dashboard.setup.fields import (
+    Column,
+    File,
+    Filters,
+    Header,
+    Language,
+    One,
+    Sheet,
+    Text,
+    Tick,
+    Whole,
+    Words,
+)
 from ugldstudy.dashboard.setup.parts import Part, Table
 from ugldstudy.studies.study_file import StudyFile
 
-COLUMN = "Its name or number, if the file is a table."
-SHEET = "If the file is a workbook with several: one's name, or all."
 CORPUS = "One file with a document on each line or row, or many text files."
 SPLITS = {"lines": "one sentence a line or row", "sentences": "documents, to be split into sentences"}
 LEXICONS = {
@@ -44,9 +54,9 @@ class Sources(Part):
     paste = Text("Or paste them", rows=3)
     split = One("They are", SPLITS, more=True)
     sample = Whole("Use a random sample of", "Leave it empty to use them all.", more=True)
-    column = Text("Column", COLUMN, more=True)
-    header = Header(more=True)
-    sheet = Text("Sheet", SHEET, more=True)
+    column = Column()
+    header = Header()
+    sheet = Sheet()
     min_words = Whole("Fewest words in a sentence", more=True)
     max_words = Whole("Most words in a sentence", more=True)
 
@@ -64,9 +74,9 @@ class Lexicon(Part):
     inflect = Tick("Add each word's other forms", "So that “go” brings “goes” and “went”.", more=True)
     exclude_frequent = Whole("Commonest words to leave out", "With none, “the” can count as jargon.", more=True)
     exclude = Words("Other words to leave out", "With commas between them, or one a line.", rows=2, more=True)
-    column = Text("Column", COLUMN, more=True)
-    header = Header(when=LISTED, more=True)
-    sheet = Text("Sheet", SHEET, when=LISTED, more=True)
+    column = Column()
+    header = Header(when=LISTED)
+    sheet = Sheet(when=LISTED)
     keep = Filters("Keep only rows where", "As in: pos = noun, verb", rows=1, when=LISTED, more=True)
     forms = File("Your own table of forms", "A lemma and its forms in each row.", needed=False, more=True)
     without_forms = Tick("Remove that table", more=True)
@@ -92,8 +102,8 @@ class Pairs(Part):
     columns__source = Text("The column with the original text", "If not “source” or “original”.", more=True)
     columns__comparison = Text("A column that groups the pairs", "If not “comparison”.", more=True)
     columns__id = Text("A column with your own ids", "If not “id”. They come back in the export.", more=True)
-    header = Header(more=True)
-    sheet = Text("Sheet", SHEET, more=True)
+    header = Header()
+    sheet = Sheet()
 
     def shown(self) -> Table:
         return super().shown() | {"kind": "files" if "files" in self.table else "file"}

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from ugldstudy.dashboard.setup.fields import Text
-from ugldstudy.dashboard.setup.parts import Part, Situation, Table, put
+from ugldstudy.dashboard.setup.parts import Part, Situation, Table, is_within, put
 from ugldstudy.studies.study_file import parse_toml
 
 TABLES = ("generation", "evaluation")
@@ -39,9 +39,9 @@ class Others(Part):
                 raise ValidationError(f"Put settings under [generation] or [evaluation], not {name}.")
         return typed
 
-    def sets(self, path: Sequence[str]) -> bool:
-        settings = _settings(self.edits.get("more_", self.table))
-        return any(keys == list(path[: len(keys)]) for keys, _ in settings)
+    def fields_for(self, setting: str) -> list[str]:
+        paths = (".".join(keys) for keys, _ in _settings(self.edits.get("more_", self.table)))
+        return ["more_"] if any(is_within(setting, path) or is_within(path, setting) for path in paths) else []
 
     def write(self, table: Table) -> None:
         if "more_" not in self.edits:

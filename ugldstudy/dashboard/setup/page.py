@@ -1,21 +1,20 @@
 """The whole set-up form: its cards, the study file that they make, and the field that a mistake belongs to."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 
 from generation.errors import UserError
+from generation.presentation.messages import FileOnly, Mention, Message
 from generation.tasks.model_checks import Named
-from ugldstudy.dashboard.setup import comparing, design, evaluation, generation, inputs
+from ugldstudy.dashboard.setup import comparisons, design, evaluation, generation, inputs
 from ugldstudy.dashboard.setup.others import Others
 from ugldstudy.dashboard.setup.parts import Part, Row, Rows, Situation, Table, keys_of, look_up
-from ugldstudy.dashboard.setup.rewording import reword
-from ugldstudy.studies.study_file import SettingError, StudyFile, check_study_file
+from ugldstudy.studies.study_file import StudyFile, check_study_file
 
-Path = tuple[str, ...]
 Layout = Iterable[tuple[str, list[type[Part]]]]  # each card's title and forms
 
 
@@ -32,8 +31,8 @@ def _layout(situation: Situation) -> Layout:
         yield "Language model", [generation.Model]
         yield "Texts to generate", [generation.Generation, generation.Strength]
     if "pairs" not in settings:
-        imported = [comparing.System if generates else comparing.OnlySystem] if new else []
-        yield "What is compared", [*imported, comparing.Comparing]
+        imported = [comparisons.System if generates else comparisons.OnlySystem] if new else []
+        yield "What is compared", [*imported, comparisons.Comparisons]
     yield "What people are asked", [evaluation.Question, evaluation.Asking]
     yield "Checks on annotators", [evaluation.Checks, evaluation.Practice, evaluation.Gold]
     yield "Raters and pay", [design.Design, evaluation.Pay]
@@ -73,7 +72,7 @@ class SetupPage:
         self.cards = [
             Card(title, [self._build(kind, sent) for kind in kinds]) for title, kinds in layout or _layout(situation)
         ]
-        with_fields = [part.path if isinstance(part, Row) else path for path, part, _ in self._fields()]
+        with_fields = [part.path if isinstance(part, Row) else part.path_of(name) for part, name in self._fields()]
         self.others = Others(sent, situation, with_fields)
         if not layout:
             self.cards[-1].members.append(self.others)
@@ -112,30 +111,27 @@ class SetupPage:
             member.check()
         try:
             file = check_study_file(self._edited())
-        except SettingError as error:
+        except UserError as error:
             self.report(error)
             return None
         return None if self.errors else file
 
     def report(self, error: UserError) -> None:
-        if not isinstance(error, SettingError):
-            self.general_errors.append(self.reword(str(error)))
-            return
         for mistake in [error, *error.others]:
-            path = tuple(filter(None, mistake.path.split(".")))
-            if self.others.sets(path):
-                self.others.refuse("more_", str(mistake))
-            elif found := self._field_at(path) or self._cause_of(mistake) or self._only_edit_in(path):
-                part, name = found
-                part.refuse(name, self.reword(mistake.reason, part.place))
-            else:
-                self.general_errors.append(self.reword(mistake.reason, path))
+            part, name = self._field_for(mistake.settings)
+            if not part:
+                self.general_errors.append(self.with_labels(mistake.message))
+            else:  # the box of other settings is a piece of a study file, so there the keys are the plain words
+                part.refuse(name, mistake.message if part is self.others else self.with_labels(mistake.message))
 
-    def reword(self, message: str, near: Path = ()) -> str:
-        """Where two tables have a setting of one name, that of the table `near` is meant."""
-        fields = sorted(self._fields(), key=lambda found: found[0][: len(near)] == near)
-        names = {".".join(path[start:]): part.fields[name] for path, part, name in fields for start in range(len(path))}
-        return reword(message, names)
+    def with_labels(self, text: str) -> str:
+        """A setting without a field on this page keeps its key."""
+        if isinstance(text, Message):
+            return "".join(map(self.with_labels, text.parts))
+        if isinstance(text, Mention):
+            fields = (part.fields[name] for part, name in self._fields() if keys_of(name) == text.key.split("."))
+            return next((text.in_form.format_map(field.labels) for field in fields), text)
+        return "" if isinstance(text, FileOnly) else text
 
     def _build(self, kind: type[Part], sent: Mapping[str, Any]) -> Part | Rows:
         if issubclass(kind, Row):
@@ -146,8 +142,8 @@ class SetupPage:
     def _members(self) -> Iterator[Part | Rows]:
         return (member for card in self.cards for member in card.members)
 
-    def _fields(self) -> Iterator[tuple[Path, Part, str]]:
-        return (((*part.place, *keys_of(name)), part, name) for part in self.parts() for name in part.fields)
+    def _fields(self) -> Iterator[tuple[Part, str]]:
+        return ((part, name) for part in self.parts() for name in part.fields)
 
     def _edited(self) -> Table:
         settings = copy.deepcopy(self.situation.settings)
@@ -160,35 +156,12 @@ class SetupPage:
             settings.pop("scoring", None)
         return settings
 
-    def _field_at(self, path: Path) -> tuple[Part, str] | None:
-        found = [(part, name) for own, part, name in self._fields() if path[: len(own)] == own]
-        if found and not found[0][0].applies(found[0][1]):  # a hidden field's mistake is that of the one that hid it
-            part, name = found[0]
-            return part, (part.fields[name].when or [name])[0]
-        return found[0] if found else None
-
-    def _cause_of(self, mistake: SettingError) -> tuple[Part, str] | None:
-        """A rule about several settings names none of them. This finds the edit without which it holds."""
-        mistakes = self._mistakes()
-        if str(mistake) not in mistakes:
-            return None
-        for part in reversed(list(self.parts())):
-            for name in reversed(list(part.edits)):
-                edits = part.edits
-                part.edits = {other: value for other, value in edits.items() if other != name}
-                without = self._mistakes()
-                part.edits = edits
-                if without < mistakes and str(mistake) not in without:
-                    return part, name
-        return None
-
-    def _only_edit_in(self, path: Path) -> tuple[Part, str] | None:
-        edited = [(part, name) for own, part, name in self._fields() if own[: len(path)] == path and name in part.edits]
-        return edited[0] if len(edited) == 1 else None
-
-    def _mistakes(self) -> set[str]:
-        try:
-            check_study_file(self._edited())
-        except SettingError as error:
-            return {str(mistake) for mistake in [error, *error.others]}
-        return set()
+    def _field_for(self, settings: Sequence[str]) -> tuple[Part | None, str]:
+        """Of the settings' fields, the first that the user edited, or else the first."""
+        parts = [self.others, *self.parts()]  # what the box of other settings holds overrides any field
+        found = [(part, name) for setting in settings for part in parts for name in part.fields_for(setting)]
+        if not found:
+            return None, ""
+        part, name = next(((part, name) for part, name in found if name in part.edits), found[0])
+        when = part.fields[name].when
+        return part, when[0] if when and not part.applies(name) else name  # a hidden field is mended at its switch

@@ -58,6 +58,11 @@ def keys_of(name: str) -> list[str]:
     return name.removesuffix("_").split("__")
 
 
+def is_within(inner: str, outer: str) -> bool:
+    """Whether one path, such as "generation.tasks.2", is the other or lies inside it."""
+    return f"{inner}.".startswith(f"{outer}.")
+
+
 class Part(forms.Form):
     """It is always bound: a field that was not sent holds the table's value, or the setting's default."""
 
@@ -85,6 +90,23 @@ class Part(forms.Form):
 
     def add_prefix(self, field_name: str) -> str:
         return super().add_prefix("-".join(keys_of(field_name)))
+
+    @classmethod
+    def label_of(cls, name: str) -> str:
+        """For another form that asks for the same setting."""
+        return str(cls.base_fields[name].label)
+
+    def path_of(self, name: str) -> tuple[str, ...]:
+        return (*self.place, *keys_of(name))
+
+    def fields_for(self, setting: str) -> list[str]:
+        """Those at which a mistake in that setting may stand. For a whole table, they are its edited fields."""
+        paths = {name: ".".join(self.path_of(name)) for name in self.fields}
+        return [
+            name
+            for name, path in paths.items()
+            if is_within(setting, path) or (name in self.edits and is_within(path, setting))
+        ]
 
     def shown(self) -> Table:
         """The value that each field starts with."""
@@ -177,6 +199,7 @@ class Row(Part):
     helpers: ClassVar[tuple[str, ...]] = ("remove",)
 
     remove = Tick("Remove")
+    asked_for = False  # the list is empty, and this is the row that the user must fill in
 
     @classmethod
     def items(cls, stored: Any) -> list[Table]:
@@ -190,6 +213,12 @@ class Row(Part):
     def key(self, number: int) -> str:
         """What the study file's errors call the item in this place."""
         return str(number)
+
+    def fields_for(self, setting: str) -> list[str]:
+        """An empty list is not written, so a mistake in it is in a preset's blank items, and says nothing new."""
+        if self.asked_for and is_within(setting, ".".join(self.path)):
+            return [self.essential[0]]
+        return super().fields_for(setting)
 
     @property
     def written_in(self) -> bool:
@@ -243,6 +272,7 @@ class Rows(forms.BaseFormSet):
     def check(self) -> None:
         kept, names = self.kept, set()
         if self.form.at_least_one and not kept:
+            self.forms[0].asked_for = True
             self.forms[0].refuse(self.form.essential[0], f"A study needs at least one {self.form.noun}.")
         for number, row in enumerate(kept, 1):
             row.place = (*row.path, row.key(number))

@@ -10,16 +10,15 @@ from django.shortcuts import redirect
 from annotation.design.comparisons import describe_design
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import describe_system, name_systems, systems_of
-from generation.errors import UserError
+from generation.errors import UserError, concerning
 from generation.models import Study
 from ugldstudy.dashboard.common import actor, show, study_view, user_of
 from ugldstudy.dashboard.setup import uploads
-from ugldstudy.dashboard.setup.comparing import OnlySystem
+from ugldstudy.dashboard.setup.comparisons import OnlySystem
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
-from ugldstudy.dashboard.setup.receiving import receive
+from ugldstudy.dashboard.setup.submission import receive
 from ugldstudy.studies.imported_systems import add_system, remove_system
-from ugldstudy.studies.study_file import blaming
 
 BLANK = {"name": "blank", "sources": {"file": ""}, "systems": [{"file": ""}]}
 
@@ -46,7 +45,7 @@ def systems(request: HttpRequest, study: Study) -> HttpResponse:
         page.report(error)
     if (file := page.study_file()) and file.systems:
         try:
-            with blaming("systems.1.file"):
+            with concerning("systems.1.file"):
                 add_system(study, file.systems[0], uploads.finder(setup), actor(request))
         except UserError as error:
             page.report(error)

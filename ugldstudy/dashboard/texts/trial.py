@@ -12,6 +12,7 @@ from generation.steering import STRENGTHS, VARIANTS
 from generation.tasks.progress import live_workers
 from generation.tasks.trials import queue_trial, write_trial
 from ugldstudy.dashboard.common import require_generation, show, study_view
+from ugldstudy.dashboard.setup.generation import Model
 
 
 class TrialForm(forms.Form):
@@ -32,7 +33,7 @@ class TrialForm(forms.Form):
         for name, values in options.items():
             self.fields[name] = forms.ChoiceField(choices=[(value, value) for value in values])  # type: ignore[attr-defined]
         self.fields["tau"] = forms.FloatField(
-            label="Threshold τ",
+            label=Model.label_of("tau"),
             min_value=0,
             max_value=100,
             help_text="Lower steers more often. A strength with its own τ keeps that.",

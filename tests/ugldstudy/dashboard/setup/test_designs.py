@@ -5,6 +5,7 @@ import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 
 from annotation.design.evaluation import evaluation_of
+from annotation.design.ready_made import stored_pairs
 from annotation.publishing.publication import publish
 from generation.models import Study
 from tests.factories import SENTENCES, make_study, model_study_data
@@ -118,8 +119,8 @@ def test_pairs_come_in_matched_files_from_the_form_and_from_a_study_file(admin_c
     toml = File("b.toml", b'name = "b"\npairs.files = { baseline = "old.txt", treatment = "texts/new.txt" }')
     send(admin_client, admin_client.post("/new/", {"files": [toml, *files()]}, follow=True), action="create")
     for name in "ab":
-        pairs = Study.objects.get(name=name).imported_pairs.values_list("baseline", "treatment")
-        assert list(pairs) == [("One was.", "One is."), ("Two were.", "Two are.")]
+        pairs = [(pair["baseline"], pair["treatment"]) for pair in stored_pairs(Study.objects.get(name=name))]
+        assert pairs == [("One was.", "One is."), ("Two were.", "Two are.")]
 
 
 def test_a_draft_from_before_there_were_designs_shows_and_keeps_its_numbers(admin_client, admin_user):

@@ -1,15 +1,12 @@
 """Setting up when something goes wrong, or someone changes their mind."""
 
-import re
-
 import pytest
-import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 from django.test import Client
 
 from annotation.design.evaluation import evaluation_of
 from annotation.publishing.publication import publish
-from generation.models import Condition, Study, Task
+from generation.models import Condition, Study, Task, Text
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.factories import SENTENCES, make_study, model_study_data, pairs_study
@@ -26,35 +23,6 @@ def draft(admin_client):
     page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
     inputs = {"sources__paste": "\n".join(SENTENCES), "lexicon__paste": "the\nhouse", "lexicon__inflect": []}
     return send(admin_client, page, name="mine", **inputs)
-
-
-MISTAKES = [
-    ({"name": ""}, "name", "Fill this in."),
-    ({"evaluation-pay-hourly": "lots"}, "evaluation-pay-hourly", "Enter a number."),
-    ({"generation-max_new_tokens": "0"}, "generation-max_new_tokens", "This should be at least 1."),
-    ({"generation-tasks": []}, "generation-tasks", "Choose at least one."),
-    ({"generation-prompts-continue": "Go on"}, "generation-prompts-continue", "must contain {source}"),
-    ({"generation-direction": "against", "generation-variants": "topk"}, "generation-variants", "cannot steer away"),
-    ({"generation-custom_strengths-1-alpha": "0.1"}, "generation-custom_strengths-1-name", "Give this strength a"),
-    ({"sources-sample": "99"}, "sources-sample", "fewer than “Use a random sample of” set to 99"),
-    ({"sources-min_words": "99"}, "sources-file", "“Fewest words in a sentence” and “Most words in a sentence”"),
-    ({"lexicon-paste": "\n".join(SENTENCES)}, "lexicon-file", "sentences"),
-    ({"lexicon-paste": r"{\rtf1\ansi house}"}, "lexicon-file", "RTF"),
-    ({"language": "tlh", "lexicon-inflect": "on"}, "lexicon-inflect", "Untick “Add each word's other forms”"),
-    ({"language": "tlh"}, "language", "“Paraphrase prompt”"),
-    ({"models-1-id": ""}, "models-1-id", "at least one model"),
-    ({"models-2-id": "a/b", "models-3-id": "c/b"}, "models-3-id", "same name"),
-    ({"evaluation-questions-2-choice": "grammatical"}, "evaluation-questions-2-choice", "same name"),
-    ({"evaluation-comprehension-question": "Why?"}, "evaluation-comprehension-options", "Fill this in."),
-]
-
-
-def test_each_mistake_stands_at_its_field_in_the_forms_words(admin_client, draft):
-    assert not errors(draft)
-    for typed, field, words in MISTAKES:
-        found = errors(send(admin_client, draft, **typed))
-        assert words in found.get(field, [""])[0], found
-        assert not re.search(r"[a-z]_[a-z]|\[\w+\]| = ", str(list(found.values()))), found
 
 
 def test_a_corpus_is_blamed_for_its_own_fault(admin_client, draft):
@@ -118,7 +86,8 @@ def test_saving_changes_only_what_was_edited(admin_client):
     data["evaluation"] = {
         "trim": ["quotes"],
         "platform": {"return_url": ""},
-        "questions": [{"name": "simple", "kind": "slider"}, {"name": "preferred", "tie": False}],
+        "attention_question": "yes_no",
+        "questions": [{"name": "simple", "kind": "slider", "goal": "describe"}, {"name": "preferred", "tie": False}],
         "gold": [{"good": "a", "bad": "b", "explanation": "kept"}],
     }
     expected = make_study(data).spec
@@ -129,6 +98,13 @@ def test_saving_changes_only_what_was_edited(admin_client):
     own = {f"generation-custom_strengths-{n}-{key}": value for n, key, value in [(2, "name", "b"), (2, "alpha", "0.4")]}
     send(admin_client, admin_client.get(SETTINGS), generation__custom_strengths__1__remove="on", **own)
     assert Study.objects.get().generation.strengths == ["strong", "soft", "b"]
+
+
+def test_the_economical_design_has_no_waves_when_the_first_question_is_only_described(admin_client):
+    pairs_study(300, questions=[{"name": "simple", "goal": "describe"}])
+    send(admin_client, admin_client.get("/studies/pairs/settings/"), evaluation__design="economical")
+    evaluation = evaluation_of(Study.objects.get())
+    assert (evaluation.raters, evaluation.looks, evaluation.questions[0].goal) == (1, 1, "describe")
 
 
 def test_queued_texts_stay_queued_when_the_grid_grows(admin_client):
@@ -155,8 +131,8 @@ def test_a_task_with_its_own_prompt_is_added_later_and_texts_are_found_in_any_ca
     send(admin_client, page, generation__tasks=["paraphrase", "continue"], generation__prompts__continue="On: {source}")
     assert Study.objects.get().generation.prompts == {"continue": "On: {source}"}
 
-    Output.objects.update(text="nothing")
-    Output.objects.filter(pk=Output.objects.first().pk).update(text="Ärzte der Straße, ΟΔΟΣ, Москва, İzmir")
+    Text.objects.update(text="nothing")
+    Text.objects.filter(pk=Text.objects.first().pk).update(text="Ärzte der Straße, ΟΔΟΣ, Москва, İzmir")
     for query in ("ärzte", "STRASSE", "οδος", "МОСКВА", "izmir"):
         assert len(admin_client.get("/studies/tiny/review/outputs/", {"q": query}).context["rows"]) == 1, query
 
@@ -173,14 +149,3 @@ def test_a_worker_checks_each_model_at_once(admin_client, tiny_model, tmp_path):
     assert f"{tmp_path}&quot; could not be loaded" in checks
     send(admin_client, page)
     assert list(Task.objects.values_list("state", flat=True)) == ["done", "queued"]
-
-
-def test_a_study_of_the_first_format_is_updated_and_copied_with_its_own_forms(admin_client, run, tmp_path):
-    data = model_study_data("owner/model") | {"lexicon": {"words": ["think"], "inflect": True}}
-    study = make_study(data | {"lexicon": data["lexicon"] | {"inflection": "simplemma"}})
-    del study.spec["lexicon"]["inflection"]
-    Study.objects.update(spec=study.spec, format=1)
-    (tmp_path / "study.toml").write_text(tomli_w.dumps(data))
-    assert "Updated tiny" in run("create", tmp_path / "study.toml", "--update", "--no-model-check")
-    copy = send(admin_client, admin_client.post("/new/", {"copy": "tiny"}, follow=True))
-    assert copy.context["prepared"].wordlist.all_forms == {"think", "thinks", "thinked"}

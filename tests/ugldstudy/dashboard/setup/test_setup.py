@@ -7,6 +7,7 @@ import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile as File
 
 from annotation.design.evaluation import evaluation_of
+from annotation.design.ready_made import stored_pairs
 from generation.models import Study
 from tests.factories import fill_seats, make_study, model_study_data, pairs_study, published
 from tests.filling import errors, send
@@ -52,7 +53,7 @@ def test_pairs_pasted_from_a_spreadsheet(admin_client):
         action="create",
     )
     study = Study.objects.get()
-    assert list(study.imported_pairs.values_list("baseline", "treatment")) == [("A, b", "C")]
+    assert [(pair["baseline"], pair["treatment"]) for pair in stored_pairs(study)] == [("A, b", "C")]
     assert [question["kind"] for question in study.spec["evaluation"]["questions"]] == ["scale", "preference"]
 
 
@@ -67,7 +68,8 @@ def test_a_copy_and_an_unchanged_form_keep_every_setting(admin_client, tiny_mode
     data["lexicon"] = {"words": ["go", "May"], "inflect": True, "exclude": ["went"], "tokens": "first"}
     data["evaluation"] = {
         "ask_comment": False,
-        "questions": [{"name": "own", "kind": "scale", "text": "How {n}?"}],
+        "questions": [{"name": "own", "kind": "scale", "text": "How {n}?", "goal": "describe"}],
+        "attention_question": "yes_no",
         "gold": [{"good": "a", "bad": "b"}],
         "consent": "Two\nlines\n",
         "pay": {"hourly": 8, "fee": 0.3},
@@ -84,7 +86,7 @@ def test_a_copy_has_no_participants(admin_client):
     send(admin_client, admin_client.post("/new/", {"copy": "pairs"}, follow=True), action="create")
     admin_client.post("/studies/pairs-copy/publish/")
     copy = Study.objects.get(name="pairs-copy")
-    assert (copy.imported_pairs.count(), copy.protocol.annotators.count()) == (4, 0)
+    assert (len(stored_pairs(copy)), copy.protocol.annotators.count()) == (4, 0)
 
 
 def test_an_uploaded_study_file_sees_only_what_came_with_it(admin_client, tiny_model):

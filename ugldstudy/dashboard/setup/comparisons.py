@@ -2,8 +2,7 @@
 
 from generation.spec import SystemSpec
 from ugldstudy.dashboard.setup.evaluation import Evaluation
-from ugldstudy.dashboard.setup.fields import File, Header, One, Pairings, Text, Tick, Words
-from ugldstudy.dashboard.setup.inputs import COLUMN, SHEET
+from ugldstudy.dashboard.setup.fields import Column, File, Header, One, Pairings, Sheet, Text, Tick, Words
 from ugldstudy.dashboard.setup.parts import Row, Table, put
 from ugldstudy.studies.study_file import MAX_SYSTEMS
 
@@ -18,9 +17,9 @@ class System(Row):
 
     name = Text("The system's name", "For tables, as in: human")
     file = File("Its texts", "One for each row of the sentences' file. An empty line is a missing text.")
-    column = Text("Column", COLUMN, more=True)
-    header = Header(more=True)
-    sheet = Text("Sheet", SHEET, more=True)
+    column = Column()
+    header = Header()
+    sheet = Sheet()
 
 
 class OnlySystem(System):
@@ -29,7 +28,7 @@ class OnlySystem(System):
     noun, at_least_one = "system", True
 
 
-class Comparing(Evaluation):
+class Comparisons(Evaluation):
     introduction = "Unless you say otherwise, each system meets the first, or the unsteered baseline, two on a page."
     helpers = ("meeting", "comparisons")
 

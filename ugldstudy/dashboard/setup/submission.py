@@ -2,14 +2,14 @@
 
 from django.http import HttpRequest
 
+from generation.errors import UserError, concerning
 from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.fields import File
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.models import Setup
-from ugldstudy.studies.study_file import SettingError, blaming
 
 
-def receive(request: HttpRequest, setup: Setup, page: SetupPage) -> list[SettingError]:
+def receive(request: HttpRequest, setup: Setup, page: SetupPage) -> list[UserError]:
     """`page` is bound to the request. Returns the reasons why any upload could not be kept."""
     refused = []
     typed = {"name": page.situation.settings.get("name", "")} | page.edits()  # the list of drafts shows the name
@@ -20,9 +20,9 @@ def receive(request: HttpRequest, setup: Setup, page: SetupPage) -> list[Setting
     for slot in (bound.html_name for bound in page if isinstance(bound.field, File)):
         chosen, box = request.FILES.getlist(slot), f"{slot.removesuffix('-file')}-paste"
         try:
-            with blaming(slot.replace("-", ".")):
+            with concerning(slot.replace("-", ".")):
                 uploads.keep(setup, slot, chosen, typed.get(box, ""), setup.typed.get(box, ""))
-        except SettingError as error:
+        except UserError as error:
             refused.append(error)
         if chosen:
             typed.pop(box, None)
