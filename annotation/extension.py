@@ -43,7 +43,7 @@ def plan_extension(protocol: Protocol, pairs: int) -> tuple[Growth, Draft]:
     # The reward was fixed at publication, so no new questionnaire is longer than the old ones.
     spec = protocol.spec.model_copy(update={"looks": 1, "overlap": 0, "questionnaire_size": longest})
     systems, rng = systems_in(protocol.sets), random.Random(derive_seed(study.seed, "extension", last_wave + 1))
-    pool = read_pool(systems[0].study, spec, systems)
+    pool = read_pool(study if study.sources.exists() else study.rehearsal_of or study, spec, systems)
     more = _more_sources if pool.study.has_sources else _more_ready_made
     draft = deal_draft(study, spec, more(protocol, pool, pairs, rng), first_number=last_number + 1)
     for questionnaire, _ in draft.dealt:

@@ -64,17 +64,18 @@ class Pool:
         return pages
 
 
-def read_pool(study: Study, spec: EvaluationSpec, systems: Iterable[System]) -> Pool:
-    return Pool(study, spec, texts_of(study, systems, first_run_only=True))
+def read_pool(study: Study, spec: EvaluationSpec, systems: Sequence[System]) -> Pool:
+    return Pool(study, spec, texts_of(systems, first_run_only=True))
 
 
-def texts_of(study: Study, systems: Iterable[System], *, first_run_only: bool) -> list[Text]:
+def texts_of(systems: Sequence[System], *, first_run_only: bool) -> list[Text]:
     """System by system, each with its source."""
-    sources, texts = study.sources.in_bulk(), []
+    with_texts = Text.objects.filter(system__in=systems).values("source")
+    sources, texts = Source.objects.filter(pk__in=with_texts).in_bulk(), []
     for system in systems:
         own = system.texts.order_by("source", "run")
         for text in own.filter(run=1) if first_run_only else own:
-            text.source = sources[text.source_id]
+            text.source = sources.get(text.source_id) or text.source  # a worker may have stored it just now
             texts.append(text)
     return texts
 

@@ -81,7 +81,7 @@ def rated_texts(study: Study) -> list[tuple[NamedSystem, Text]]:
 
 def _texts(study: Study, authors: list[NamedSystem], *, first_run_only: bool) -> list[tuple[NamedSystem, Text]]:
     by_id = {author.system.pk: author for author in authors}
-    texts = texts_of(study, [author.system for author in authors], first_run_only=first_run_only)
+    texts = texts_of([author.system for author in authors], first_run_only=first_run_only)
     if study.has_lexicon and (imported := [text for text in texts if not text.system.condition]):
         words = WordMatcher(study.lexicon.all_forms)
         for text in imported:

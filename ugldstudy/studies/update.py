@@ -62,7 +62,7 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
             _update_grid(before, study, file.models or [])
     else:
         systems = systems_of(study)
-        price_pairs(study, evaluation, systems, texts_of(study, systems, first_run_only=True))
+        price_pairs(study, evaluation, systems, texts_of(systems, first_run_only=True))
     log_event(study, actor, "Changed the settings")
     return study
 
