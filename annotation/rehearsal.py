@@ -14,10 +14,10 @@ from django.db.models import F
 from django.urls import resolve, reverse
 
 from annotation.analysis.looks import record_due_look
-from annotation.collecting.answering import intro_pages
 from annotation.collecting.attention import attention_questions
 from annotation.collecting.page_forms import field_names
 from annotation.collecting.progress import Progress, Stage
+from annotation.collecting.responses import intro_pages
 from annotation.collecting.seats import free_seats
 from annotation.design.draft import draft_study
 from annotation.design.evaluation import evaluation_of

@@ -21,34 +21,30 @@ from generation.spec import GenerationSpec
 MAX_TEXTS = 1_000_000
 
 
-class _Treatment(NamedTuple):
+class Treatment(NamedTuple):
     variant: str
     strength: str
     ugld_variant: str = ""
     control: str = ""
 
 
-def treatments(spec: GenerationSpec) -> Iterator[tuple[str, str]]:
+def treatments(spec: GenerationSpec) -> Iterator[Treatment]:
     """Each variant and strength but the baseline."""
-    return ((treatment.variant, treatment.strength) for treatment in _treatments(spec))
-
-
-def _treatments(spec: GenerationSpec) -> Iterator[_Treatment]:
     steered = list(product(spec.variants, spec.strengths))
     for variant, strength in steered:
-        yield _Treatment(variant, strength, variant)
+        yield Treatment(variant, strength, variant)
     if UNGATED_CONTROL in spec.controls:
         for variant, strength in steered:
-            yield _Treatment(variant + UNGATED, strength, variant, UNGATED_CONTROL)
+            yield Treatment(variant + UNGATED, strength, variant, UNGATED_CONTROL)
     if PROMPT_CONTROL in spec.controls:
-        yield _Treatment(PROMPT_CONTROL, "", control=PROMPT_CONTROL)
+        yield Treatment(PROMPT_CONTROL, "", control=PROMPT_CONTROL)
 
 
 def grid_conditions(spec: GenerationSpec, models: Iterable[LanguageModel]) -> list[Condition]:
     """Unsaved, and in the grid's order."""
     conditions = []
-    baseline = _Treatment("", "")
-    for model, task, decoding, treatment in product(models, spec.tasks, spec.decoding, [baseline, *_treatments(spec)]):
+    baseline = Treatment("", "")
+    for model, task, decoding, treatment in product(models, spec.tasks, spec.decoding, [baseline, *treatments(spec)]):
         runs = spec.runs if decoding == "nucleus" else 1
         condition = Condition(model=model, task=task, decoding=decoding, runs=runs, **treatment._asdict())
         if treatment.strength:

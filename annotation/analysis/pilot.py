@@ -4,7 +4,7 @@ from collections import Counter
 from statistics import fmean
 
 from annotation.analysis.comparisons import group_texts, rated_pairs
-from annotation.analysis.report import observed_discordance, study_report
+from annotation.analysis.report import study_report
 from annotation.collecting.ratings import score
 from annotation.models import Protocol
 from annotation.planning.brief import Brief, Pilot
@@ -48,4 +48,9 @@ def read_pilot(protocol: Protocol, kind: str) -> Pilot:
     share = fmean(result.reference_mean for result in results if result.reference_mean is not None)
     alphas = [alpha for result in results if (alpha := result.agreement["reference"].alpha) is not None]
     votes = Votes(share, fmean(alphas)) if alphas else Votes(share)
-    return pilot._replace(votes=votes, discordant=observed_discordance(report), raters=raters.most_common(1)[0][0])
+    discordant = sum((r.outcomes.candidate_only or 0) + (r.outcomes.reference_only or 0) for r in results)
+    return pilot._replace(
+        votes=votes,
+        discordant=discordant / sum(result.n_pairs for result in results),
+        raters=raters.most_common(1)[0][0],
+    )

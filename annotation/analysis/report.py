@@ -33,7 +33,6 @@ from annotation.ratings_files import RatingsFile
 from annotation.result import DecisionRule, Result, SystemResult
 from annotation.spec import Contrasts, Measure
 from annotation.stats.reliability import Reliability
-from generation.errors import UserError
 from generation.presentation.names import NO_NAMES, Names
 
 SIMULATED = "SIMULATED"
@@ -278,17 +277,4 @@ def file_report(
         groups=groups,
         rules=rules,
         systems=analyse_systems(file.ratings, rules, found, groups),
-    )
-
-
-def observed_discordance(pilot: Report) -> float:
-    """Over all comparisons, on the first yes/no question."""
-    if pilot.simulated:
-        raise UserError("A rehearsal is no pilot: its discordance is the one that was planted.")
-    rated = [result for result in pilot.results if result.kind == "yes_no" and result.n_pairs]
-    if not rated:
-        raise UserError("That study has no finished yes/no pairs yet, so it gives no discordance.")
-    rated = [result for result in rated if result.question == rated[0].question]
-    return sum((r.outcomes.candidate_only or 0) + (r.outcomes.reference_only or 0) for r in rated) / sum(
-        r.n_pairs for r in rated
     )

@@ -9,8 +9,8 @@ from textwrap import shorten
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation.collecting.answering import intro_pages
 from annotation.collecting.ratings import short_questionnaires
+from annotation.collecting.responses import intro_pages
 from annotation.collecting.seats import lock_seats
 from annotation.models import Amendment, Annotator, Assignment, Page, PageText, Protocol, Seat
 from annotation.spec import MAX_TEXT_LENGTH

@@ -5,9 +5,9 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.collecting.answering import check_passed
 from annotation.collecting.exclusion import apply_exclusion_rules, broken_rule, restore
 from annotation.collecting.page_forms import Answers
+from annotation.collecting.responses import check_passed
 from annotation.collecting.seats import lock_seats
 from annotation.design.randomisation import Item
 from annotation.models import Assignment, Protocol

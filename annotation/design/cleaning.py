@@ -10,7 +10,7 @@ from annotation.design.comparisons import page_sets_of, systems_in
 from annotation.design.evaluation import evaluation_of
 from annotation.design.sample import read_pool
 from annotation.design.texts import try_trimming
-from annotation.models import PageText, Protocol, log_event
+from annotation.models import PageText, is_published, log_event
 from generation.errors import UserError
 from generation.models import Source, Study, Text
 from generation.presentation.names import Names
@@ -69,10 +69,10 @@ def bring_back(study: Study, number: int, actor: str) -> None:
 
 
 def _unpublished_source(study: Study, number: int) -> Source:
-    Study.objects.select_for_update().get(pk=study.pk)
+    study.locked()
     if not study.has_sources:
         raise UserError("This study's pairs came ready-made. Take the row out of its file, and create the study again.")
-    if Protocol.objects.filter(study=study).exists():
+    if is_published(study):
         raise UserError("The study is published, so its sources are fixed. One can only be withdrawn, by an amendment.")
     if not 0 < number <= (count := study.sources.count()):
         raise UserError(f"There is no source {number}; they are numbered from 1 to {count}.")

@@ -94,7 +94,7 @@ def set_names(study: Study, changes: Mapping[Named, Mapping[str, str]], actor: s
     """An empty display name brings back the study's own. What is not among the changes stays."""
     if study.simulated:
         raise UserError("A rehearsal shows the names of the study that it copies. Set them there.")
-    stored, known = Study.objects.select_for_update().get(pk=study.pk).display_names, nameable(study)
+    stored, known = study.locked().display_names, nameable(study)
     given: dict[str, dict[str, str]] = {}
     for what in NAMED:
         wanted = {name: _tidied(what, name, shown, known[what]) for name, shown in changes.get(what, {}).items()}

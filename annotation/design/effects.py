@@ -23,7 +23,7 @@ class Effect(NamedTuple):
     shift: Shift | None
     baseline_coverage: float | None
     direction: Direction
-    candidate: bool = True  # in its contrast; nothing is claimed of a reference
+    candidate: bool = True  # in its comparison; nothing is claimed of a reference
     shown: str = ""  # its display name, if it has one
 
     @property

@@ -6,8 +6,8 @@ import re
 from annotation.questions.question_text import question_text
 from annotation.spec import BUILT_IN_QUESTIONS, EvaluationSpec, Question
 from annotation.wording import LANGUAGES, catalogue, fill
-from generation.inputs.counting import find_words
 from generation.inputs.frequency import commonest
+from generation.inputs.word_count import find_words
 from generation.models import Study
 
 FUNCTION_WORDS = 200  # a language's commonest words, which are no name for a text: "Is {n} correct?"

@@ -50,8 +50,8 @@ def _check_generated(
         "model": models,
         "task": generation.tasks,
         "decoding": generation.decoding,
-        "variant": [name for name, _ in treatments(generation)],
-        "strength": [strength for name, strength in treatments(generation) if name == cell.variant],
+        "variant": [own.variant for own in treatments(generation)],
+        "strength": [own.strength for own in treatments(generation) if own.variant == cell.variant],
     }
     for part, known in generated.items():
         if (value := getattr(cell, part)) not in known:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import keys_in_use
-from annotation.models import Protocol, log_event
+from annotation.models import is_published, log_event
 from annotation.spec import MAX_TEXT_LENGTH
 from annotation.wording import PLACEHOLDER, catalogue
 from generation.errors import UserError, suggest
@@ -39,8 +39,8 @@ def wording_file(study: Study) -> str:
 def store_wording(study: Study, file: InputFile, actor: str) -> Study:
     """Entries that the file lacks stay as they are."""
     entries, built_in = _read(file), catalogue(study.language)
-    study = Study.objects.select_for_update().get(pk=study.pk)
-    if Protocol.objects.filter(study=study).exists():
+    study = study.locked()
+    if is_published(study):
         raise UserError("The study is published, so its wording is frozen. Copy the study to change it.")
     wording = stored_evaluation(study).wording | entries
     wording = {key: text for key, text in wording.items() if text.strip() not in ("", built_in[key].strip())}

@@ -11,4 +11,14 @@ from annotation.models.pages import (
     page_name,
 )
 from annotation.models.people import Annotator, Assignment, Participant, Response, Seat, Withdrawal, pseudonym
-from annotation.models.plan import Amendment, Event, Look, OfferedPlan, Protocol, Wave, log_event, new_token
+from annotation.models.plan import (
+    Amendment,
+    Event,
+    Look,
+    OfferedPlan,
+    Protocol,
+    Wave,
+    is_published,
+    log_event,
+    new_token,
+)

@@ -176,3 +176,8 @@ def log_event(study: Study, actor: str, text: str) -> None:
     """In the study's own log, and in the server's."""
     Event.objects.create(study=study, actor=actor, text=text)
     log.info("%s: %s (%s)", study.name, printable(text), actor)
+
+
+def is_published(study: Study) -> bool:
+    """It asks the database each time, since the study may have been published meanwhile."""
+    return Protocol.objects.filter(study=study).exists()

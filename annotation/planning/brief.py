@@ -14,7 +14,7 @@ from annotation.stats.forecast import Design
 from annotation.stats.power import MAX_PAIRS, TARGET
 from annotation.stats.variation import Variation, Votes
 from generation.errors import UserError
-from generation.inputs.counting import count_words
+from generation.inputs.word_count import count_words
 
 PLANNED_KINDS = ("yes_no", "scale", "slider")
 LIMITS = {

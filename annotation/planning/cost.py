@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from annotation.design.draft import Draft
@@ -10,7 +10,7 @@ from annotation.models import PageSet, Protocol, Seat
 from annotation.questions import KINDS
 from annotation.spec import EvaluationSpec, Pay
 from annotation.stats.forecast import Design
-from generation.inputs.counting import count_words
+from generation.inputs.word_count import count_words
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
 SYMBOLS = {"GBP": "£", "USD": "$"}
@@ -58,19 +58,12 @@ class Cost:
         )
 
 
-def estimate_cost(
-    spec: EvaluationSpec, questionnaires: int, size: int, pair_words: float = TYPICAL_PAIR_WORDS, texts: int = 2
-) -> Cost:
-    """`size` is the number of pages in the longest questionnaire. Each has `texts` texts, of `pair_words` in all."""
+def estimate_minutes(spec: EvaluationSpec, size: int, texts: int, words: float) -> int:
+    """For a questionnaire of `size` pages, each with so many texts and so many words in all."""
     answers = sum(1 if KINDS[question.kind].joint else texts for question in spec.questions)
     pages = size + len(spec.gold) + len(spec.practice)
-    seconds = pages * (pair_words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
-    return Cost(questionnaires * spec.raters, spec.pay.minutes or INTRO_MINUTES + math.ceil(seconds / 60), spec.pay)
-
-
-def cost_of_pairs(pairs: int, spec: EvaluationSpec, comparisons: int) -> Cost:
-    questionnaires = -(-pairs // spec.questionnaire_size)
-    return estimate_cost(spec, comparisons * questionnaires, -(-pairs // questionnaires))
+    seconds = pages * (words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
+    return INTRO_MINUTES + math.ceil(seconds / 60)
 
 
 def cost_of(protocol: Protocol) -> Cost:
@@ -87,14 +80,12 @@ def cost_of_draft(draft: Draft) -> Cost:
             shown = [text.words for text in page.texts.values()] + [page.source_text] * with_source
             words.append(sum(map(count_words, shown)))
     texts = max(len(page_set.systems) for page_set in draft.page_sets)
-    return replace(estimate_cost(spec, 1, draft.size, fmean(words), texts), annotators=draft.seats)
+    return Cost(draft.seats, spec.pay.minutes or estimate_minutes(spec, draft.size, texts, fmean(words)), spec.pay)
 
 
 def expected_cost(pairs: int, spec: EvaluationSpec, page_sets: Sequence[PageSet]) -> Cost:
     """Before there are texts to count the words of."""
     design = Design(pairs, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks)
-    parts = [part for wave in design.waves for part in wave]
-    size = max(math.ceil(part.pairs / part.questionnaires) for part in parts)
     texts = max(len(page_set.systems) for page_set in page_sets)
-    cost = estimate_cost(spec, 1, size, TYPICAL_PAIR_WORDS * texts / 2, texts)
-    return replace(cost, annotators=len(page_sets) * sum(part.questionnaires * part.raters for part in parts))
+    minutes = spec.pay.minutes or estimate_minutes(spec, design.longest, texts, TYPICAL_PAIR_WORDS * texts / 2)
+    return Cost(len(page_sets) * sum(design.seats), minutes, spec.pay)

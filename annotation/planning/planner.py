@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from annotation.planning.brief import Brief
-from annotation.planning.cost import Cost, estimate_cost
+from annotation.planning.cost import Cost, estimate_minutes
 from annotation.stats.forecast import Design, Forecast, forecast
 from annotation.stats.power import MAX_PAIRS, pairs_needed, preservation_power, worse_power
 from annotation.stats.variation import TYPICAL, Variation
@@ -51,8 +51,7 @@ class Outlook:
         return self._total([sum(block.pairs * block.raters for block in wave) for wave in self.design.waves], chances)
 
     def people(self, chances: Forecast | None = None) -> float:
-        seats = [sum(block.questionnaires * block.raters for block in wave) for wave in self.design.waves]
-        return self._total(seats, chances)
+        return self._total(self.design.seats, chances)
 
     def money(self, chances: Forecast | None = None) -> float:
         return self.cost.total * self.people(chances) / self.people()
@@ -71,9 +70,7 @@ class Outlook:
 
     def _minutes(self, design: Design) -> float:
         brief, texts = self.brief, design.candidates + 1
-        size = max(math.ceil(block.pairs / block.questionnaires) for wave in design.waves for block in wave)
-        spec = brief.spec.model_copy(update={"pay": brief.spec.pay.model_copy(update={"minutes": None})})
-        return estimate_cost(spec, 1, size, texts * brief.text_words + brief.source_words, texts).minutes
+        return estimate_minutes(brief.spec, design.longest, texts, texts * brief.text_words + brief.source_words)
 
     def _total(self, in_waves: list[int], chances: Forecast | None) -> float:
         needed = chances.waves if chances else [1.0] * len(in_waves)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from annotation.planning.cost import Cost, cost_of_pairs
+from annotation.planning.cost import Cost
 from annotation.spec import EvaluationSpec
 from annotation.stats.power import MAX_PAIRS, detection_power, pairs_needed, preservation_power
 from generation.errors import UserError
@@ -45,10 +45,8 @@ def plan_power(pairs: int, discordant: float, drop: float, margin: float) -> Pow
     )
 
 
-def power_table(
-    plan: PowerPlan, spec: EvaluationSpec, comparisons: int, price: Callable[[int], Cost] | None = None
-) -> Table:
-    """`price` gives the cost of so many pairs, if more is known about them than `spec` says."""
+def power_table(plan: PowerPlan, spec: EvaluationSpec, comparisons: int, price: Callable[[int], Cost]) -> Table:
+    """`price` gives the cost of so many pairs."""
     table = Table("Power", ["Design", "Pairs", "Detects the loss %", "Shows preservation %", "Annotators", "Cost"])
     designs = {
         "as given": plan.pairs,
@@ -59,7 +57,7 @@ def power_table(
         if pairs is None:
             table.add(name, f"over {MAX_PAIRS:,}", "", "", "", "")
             continue
-        cost = price(pairs) if price else cost_of_pairs(pairs, spec, comparisons)
+        cost = price(pairs)
         powers = (
             detection_power(pairs, plan.discordant, plan.drop),
             preservation_power(pairs, plan.discordant, plan.margin),
@@ -69,6 +67,6 @@ def power_table(
         f"With {percent(plan.discordant)}% discordant pairs. The loss is {100 * plan.drop:g} points; preservation is "
         f"shown for two equal systems against a margin of {100 * plan.margin:g}. Pairs are for each comparison; "
         f"annotators and cost are for {comparisons} of them, with {spec.raters} raters a pair at "
-        f"{cost_of_pairs(1, spec, 1).money(spec.pay.hourly)} an hour plus fees."
+        f"{price(plan.pairs).money(spec.pay.hourly)} an hour plus fees."
     ]
     return table

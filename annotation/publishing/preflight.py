@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -17,14 +18,19 @@ from annotation.models import Comparison, Pair
 from annotation.planning.advice import power_warnings
 from annotation.planning.cost import cost_of_draft
 from annotation.publishing.text_checks import TextChecks
-from generation.inputs.counting import count_words
 from generation.inputs.detection import find_foreign
+from generation.inputs.word_count import count_words
 from generation.presentation.tables import Table, number
 
 IDENTICAL_SHARE = 0.3
 
 
-def preflight_table(draft: Draft) -> Table:
+class Preflight(NamedTuple):
+    tables: list[Table]
+    warnings: list[str]
+
+
+def _table(draft: Draft) -> Table:
     named, cost = draft.names_systems, cost_of_draft(draft)
     sides = ("reference", "candidate") if named else ("baseline", "treatment")
     header = [
@@ -51,11 +57,15 @@ def preflight_table(draft: Draft) -> Table:
     return table
 
 
-def preflight_warnings(draft: Draft, checks: TextChecks | None = None) -> list[str]:
-    """`checks` saves flagging the texts again, if the caller has them."""
+def preflight(draft: Draft) -> Preflight:
+    checks = TextChecks(draft)
+    return Preflight([_table(draft), checks.table()], _warnings(draft, checks))
+
+
+def _warnings(draft: Draft, checks: TextChecks) -> list[str]:
     spec, study = draft.spec, draft.study
     warnings = list(power_warnings(spec, draft.fewest_pairs))
-    warnings += (checks or TextChecks(draft)).warnings()
+    warnings += checks.warnings()
     warnings += [
         f"{c.name}: {warning}" for c, pairs in draft.pairs() for warning in _pair_warnings(c, pairs, study.language)
     ]

@@ -62,7 +62,7 @@ def publish(study: Study, actor: str, *, plan_changed: bool = False) -> Protocol
             "(in a command: --plan-changed)."
         )
     with transaction.atomic():
-        study = Study.objects.select_for_update().get(pk=study.pk)
+        study = study.locked()
         if published := Protocol.objects.filter(study=study).first():
             return published
         if study.spec != draft.study.spec or study.events.first() != latest_event:

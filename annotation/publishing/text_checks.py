@@ -10,7 +10,7 @@ from annotation.design.draft import Draft
 from annotation.design.effects import Effect, effects_of
 from annotation.design.sample import is_cut_off
 from annotation.models import PageText
-from generation.inputs.counting import count_words
+from generation.inputs.word_count import count_words
 from generation.models import Score
 from generation.presentation.tables import Table
 from generation.results.coverage import bootstrap_mean

@@ -1,7 +1,7 @@
 """Reading ratings that were collected anywhere.
 
 A `recipe` says what the user knows. `table` gives the rows that count, `slots` the columns that hold answers, `records`
-a rating for each cell, and `answers` each question's kind. If the columns are unknown, `guessing` proposes a recipe.
+a rating for each cell, and `answers` each question's kind. If the columns are unknown, `guess` proposes a recipe.
 """
 
 from collections import defaultdict
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from annotation.collecting.ratings import Rating
 from annotation.models import BASELINE
 from annotation.ratings_files.answers import find_kind
-from annotation.ratings_files.guessing import advice
+from annotation.ratings_files.guess import advice
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.records import Numbered, read_records
 from annotation.ratings_files.slots import find_slots

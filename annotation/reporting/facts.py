@@ -71,8 +71,6 @@ class EvaluationFacts:
     kinds: set[str]
     questions: list[str]
     criteria: list[Criterion]
-    kappa_range: str
-    kappa_gaps: bool
     kappas: str
     treatment: str
     findings: list[str]
@@ -86,7 +84,6 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
     minutes = [entry.minutes for entry in counted if entry.minutes is not None]
     fewest, opened = _fewest_planned(protocol, report), _opened_questionnaires(protocol)
     discordance = max(TYPICAL_DISCORDANCE, spec.margin)
-    kappas = [kappa for kappa in _kappas_of(report.results) if kappa is not None]
     return EvaluationFacts(
         protocol=protocol,
         spec=spec,
@@ -115,8 +112,6 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         kinds={question.kind for question in spec.questions},
         questions=[describe_question(question, protocol.words, spec.layout) for question in spec.questions],
         criteria=[_criterion(question, protocol, report) for question in spec.questions],
-        kappa_range=f"{number(min(kappas))} to {number(max(kappas))}" if kappas else "",
-        kappa_gaps=len(kappas) < 2 * len(report.results),
         kappas=_kappas(report),
         treatment=dict(report.legend).get("treatment", "") if protocol.study.generates else "",
         findings=[f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results],

@@ -54,6 +54,16 @@ class Design:
             waves.append([Block(n, raters, math.ceil(n / self.questionnaire_size)) for n, raters in parts if n])
         return waves
 
+    @property
+    def seats(self) -> list[int]:
+        """In each wave."""
+        return [sum(block.questionnaires * block.raters for block in wave) for wave in self.waves]
+
+    @property
+    def longest(self) -> int:
+        """The pages of the longest questionnaire."""
+        return max(math.ceil(block.pairs / block.questionnaires) for wave in self.waves for block in wave)
+
 
 @dataclass(frozen=True)
 class Forecast:

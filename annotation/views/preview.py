@@ -6,8 +6,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.collecting.answering import MAX_COMMENT_LENGTH, intro_pages
 from annotation.collecting.page_forms import PageForm, item_page, texts_page
+from annotation.collecting.responses import MAX_COMMENT_LENGTH, intro_pages
 from annotation.collecting.seats import seats_to_fill
 from annotation.collecting.waves import pages_to_show
 from annotation.design.draft import draft_study

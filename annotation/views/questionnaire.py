@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from annotation.analysis.looks import queue_due_look
-from annotation.collecting import answering, seats
+from annotation.collecting import responses, seats
 from annotation.collecting.corrections import correct_page, may_correct
 from annotation.collecting.page_forms import Answers, check_page, item_page, read_answers, tells_apart
 from annotation.collecting.queries import find_under_way, instructions_for, shows_beginning
@@ -40,7 +40,7 @@ def _current_step(assignment: Assignment) -> tuple[str, int | None]:
     if not assignment.answered:  # whoever has answered a pair is past these
         if annotator.screened_out:
             return "done", None
-        if annotator.intro_pages_done < len(answering.intro_pages(spec)):
+        if annotator.intro_pages_done < len(responses.intro_pages(spec)):
             return "intro", annotator.intro_pages_done + 1
     if not assignment.finished_at:
         # Withdrawing the pages ahead can leave someone with all theirs answered. Sending the last one again finishes.
@@ -60,7 +60,7 @@ def intro(request: HttpRequest, assignment: Assignment, number: int) -> HttpResp
     annotator, spec = assignment.annotator, assignment.annotator.protocol.spec
     if _current_step(assignment) != ("intro", number):
         return _go_on(assignment)
-    kind = answering.intro_pages(spec)[number - 1]
+    kind = responses.intro_pages(spec)[number - 1]
     if kind == "comprehension" and spec.comprehension:
         return _comprehension(request, assignment, number, spec.comprehension)
     if request.method == "POST" and (kind == "instructions" or request.POST.get("action") == "continue"):
@@ -117,14 +117,14 @@ def _comprehension(request: HttpRequest, assignment: Assignment, number: int, ch
     if chosen == check.answer:
         return _pass_intro_page(assignment, number)
     if chosen:
-        answering.fail_comprehension(annotator, 2 if request.POST.get("attempt") == "2" else 1)
+        responses.fail_comprehension(annotator, 2 if request.POST.get("attempt") == "2" else 1)
         return _go_on(assignment)
     field.missing = request.method == "POST"
     return _show(request, assignment, "comprehension", field=field, attempt=annotator.comprehension_failures + 1)
 
 
 def _pass_intro_page(assignment: Assignment, number: int) -> HttpResponse:
-    answering.pass_intro_page(assignment.annotator, number)
+    responses.pass_intro_page(assignment.annotator, number)
     assignment.annotator.intro_pages_done = number
     return _go_on(assignment)
 
@@ -139,13 +139,13 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
         return _go_on(assignment)
     item = Item(*assignment.items[number - 1])
     if request.method == "POST" and (answers := read_answers(protocol, item, request.POST)):
-        return _save(assignment, number, answers, answering.read_note(protocol, request.POST))
+        return _save(assignment, number, answers, responses.read_note(protocol, request.POST))
     if assignment.finished_at and not may_correct(assignment):
         return _go_on(assignment)
     shown = item_page(protocol, item, shows_beginning(assignment))
     if request.method == "POST":
         shown.read(request.POST)  # marks what is missing
-        shown.note = answering.read_note(protocol, request.POST)
+        shown.note = responses.read_note(protocol, request.POST)
     elif number <= assignment.answered:
         answers, shown.note = assignment.responses.values_list("answers", "note").get(number=number)
         shown.show(answers)
@@ -156,7 +156,7 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
 
 
 def _save(assignment: Assignment, number: int, answers: Answers, note: str) -> HttpResponse:
-    if not (answering.save_page(assignment, number, answers, note) or correct_page(assignment, number, answers, note)):
+    if not (responses.save_page(assignment, number, answers, note) or correct_page(assignment, number, answers, note)):
         return HttpResponseRedirect(f"{current_url(_find(assignment.token) or assignment)}?late")
     if number < len(assignment.items):
         return HttpResponseRedirect(_url(assignment, "page", number + 1))
@@ -176,12 +176,12 @@ def _earned_code_url(assignment: Assignment) -> str:
 @with_assignment
 def comment(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     if request.method == "POST" and assignment.finished_at and assignment.annotator.protocol.spec.ask_comment:
-        answering.save_comment(assignment.annotator, request.POST.get("comment", ""))
+        responses.save_comment(assignment.annotator, request.POST.get("comment", ""))
         queue_due_look(assignment.annotator.protocol_id)
         return HttpResponseRedirect(_url(assignment, "done"))
     if _current_step(assignment)[0] != "comment":
         return _go_on(assignment)
-    return _show(request, assignment, "comment", limit=answering.MAX_COMMENT_LENGTH, **_way_back(request, assignment))
+    return _show(request, assignment, "comment", limit=responses.MAX_COMMENT_LENGTH, **_way_back(request, assignment))
 
 
 @with_assignment

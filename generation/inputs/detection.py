@@ -8,7 +8,7 @@ from simplemma import LanguageDetector, MostCommonTokenSampler
 from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from generation.inputs.counting import count_words
+from generation.inputs.word_count import count_words
 
 # What a text is taken for when it is not in the study's language. Models drift into English above all.
 LANGUAGE_NAMES = {"en": "English", "it": "Italian", "de": "German", "es": "Spanish", "fr": "French"}

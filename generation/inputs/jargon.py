@@ -8,11 +8,11 @@ from typing import NamedTuple
 import regex
 
 from generation.errors import UserError, concerning
-from generation.inputs.counting import UNSPACED, find_words
 from generation.inputs.files.columns import Column
 from generation.inputs.files.inputs import FileFinder, Reading
 from generation.inputs.files.rows import is_plain
 from generation.inputs.files.texts import read_texts
+from generation.inputs.word_count import UNSPACED, find_words
 
 TERM = regex.compile(r"[\p{L}\p{M}]+")
 

@@ -9,7 +9,6 @@ import regex
 import sentencex
 
 from generation.errors import UserError
-from generation.inputs.counting import count_words
 from generation.inputs.files.cells import clean
 from generation.inputs.files.columns import Column
 from generation.inputs.files.entries import clean_word
@@ -17,6 +16,7 @@ from generation.inputs.files.grids import each_sheet
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading
 from generation.inputs.files.rows import is_plain
 from generation.inputs.files.texts import read_aligned, texts_by_row
+from generation.inputs.word_count import count_words
 from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
 from generation.spec import MAX_SOURCE_LENGTH, SourcesSpec
@@ -29,13 +29,7 @@ class SourceRows:
     summary: str
 
 
-def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> tuple[list[str], str]:
-    """The sources in the file's order, and a sentence that says what was read."""
-    sources = read_source_rows(spec, language, seed, find)
-    return list(sources.texts.values()), sources.summary
-
-
-def read_source_rows(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> SourceRows:
+def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> SourceRows:
     reading, name = Reading(), spec.file or "sources.texts"
     distinct: dict[str, tuple[int, str]] = {}
     count = 0

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from generation.inputs.counting import WORD as WORD
-from generation.inputs.counting import word_spans
+from generation.inputs.word_count import word_spans
 from generation.presentation.messages import FileOnly, Message
 
 STRAY = regex.compile(r"[^'+#-]")  # at a form's edge, only these belong to it: po', C++, -ing

@@ -47,6 +47,10 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def locked(self) -> "Study":
+        """The study as it is now. Others who lock it wait for the end of this transaction."""
+        return Study.objects.select_for_update().get(pk=self.pk)
+
     @property
     def simulated(self) -> bool:
         return self.rehearsal_of_id is not None

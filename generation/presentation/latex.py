@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import takewhile
 
-from generation.presentation import fitting
-from generation.presentation.fitting import Row, Sheet, cell_width, cut_short, spans_of, width_of
+from generation.presentation import widths
 from generation.presentation.tables import Cell, Table, printable
+from generation.presentation.widths import Row, Sheet, cell_width, cut_short, spans_of, width_of
 
 LATEX_CHARACTERS = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
@@ -42,10 +42,10 @@ def latex_paragraph(text: str, longest: float = LONG_WORD) -> str:
 def to_latex(table: Table, label: str = "") -> str:
     """One float, or several if the table is larger than a page. Those after the first are labelled :2, :3 and so on."""
     label = re.sub(r"[^A-Za-z0-9._-]+", "-", label or table.title.lower()).strip("-")
-    shared = (f"{heading}: {name}." for heading, name in fitting.shared_groups(table).items())
+    shared = (f"{heading}: {name}." for heading, name in widths.shared_groups(table).items())
     caption = cut_short(" ".join([table.caption or f"{table.title}.", *shared, *table.notes]), LONG_CAPTION)
     floats = []
-    for number, sheet in enumerate(fitting.fit(table, f"Table 100: (Continued.) {caption}"), 1):
+    for number, sheet in enumerate(widths.fit(table, f"Table 100: (Continued.) {caption}"), 1):
         own_caption, own_label = (caption, label) if number == 1 else (f"(Continued.) {caption}", f"{label}:{number}")
         floats.append(_float(sheet, own_caption, own_label))
         if number % FLOATS_AT_ONCE == 0:
@@ -69,7 +69,7 @@ def with_fallbacks(latex: str) -> str:
 def _float(sheet: Sheet, caption: str, label: str) -> str:
     kind = "table*" if sheet.wide else "table"
     columns = "l" * sheet.labels + "r" * (len(sheet.header) - sheet.labels)
-    size = rf"\fontsize{{{fitting.SIZE}}}{{{fitting.LINE}}}\selectfont\setlength{{\tabcolsep}}{{{fitting.GAP / 2}pt}}"
+    size = rf"\fontsize{{{widths.SIZE}}}{{{widths.LINE}}}\selectfont\setlength{{\tabcolsep}}{{{widths.GAP / 2}pt}}"
     lines = [
         rf"\begin{{{kind}}}[tp]\centering{size}",
         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
@@ -102,7 +102,7 @@ def _group_opening(sheet: Sheet, row: Row, above: Row | None) -> Iterator[str]:
     depth = _shared(row.group, above.group) if above and sheet.group_columns else 0
     yield rf"\cmidrule(l){{{depth + 1}-{count}}}" if depth else r"\midrule"
     if not sheet.group_columns and any(row.group):
-        text = _cell(sheet.heading(row), fitting.ITALIC * sheet.width)
+        text = _cell(sheet.heading(row), widths.ITALIC * sheet.width)
         yield rf"\multicolumn{{{count}}}{{@{{}}l@{{}}}}{{\itshape {text}}} \\"
 
 
@@ -125,7 +125,7 @@ def _cell(cell: Cell, width: float, anchor: str = "t", ragged: str = "raggedrigh
     unbroken = not wraps or all(width_of(word, bold=bool(cell.spans or cell.strong)) <= width for word in words)
     pieces = []
     for text, marked in spans_of(cell):
-        piece = latex_paragraph(text, longest=fitting.PAGE if unbroken else 0.8 * width)
+        piece = latex_paragraph(text, longest=widths.PAGE if unbroken else 0.8 * width)
         pieces.append(rf"\textbf{{{piece}}}" if marked else piece)
     text = ("" if unbroken else r"\allowbreak{}").join(pieces)
     return rf"\parbox[{anchor}]{{{width:.0f}pt}}{{\{ragged}\strut {text}\strut}}" if wraps else text

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import regex
 import sentencex
 
-from generation.inputs.counting import word_spans
 from generation.inputs.prompts import CONTROL_INSTRUCTIONS, INSTRUCTIONS, OPENINGS
+from generation.inputs.word_count import word_spans
 from generation.scoring.measures import words_of
 from generation.spec import GenerationSpec
 

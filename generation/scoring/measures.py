@@ -8,8 +8,8 @@ from statistics import fmean
 
 import regex
 
-from generation.inputs.counting import find_words
 from generation.inputs.frequency import commonest
+from generation.inputs.word_count import find_words
 
 FUNCTION_WORDS = 100  # a language's commonest words, which stand in for a list of its function words
 UNSPACED = ("ja", "zh")  # wordfreq divides their words in its own way, with segmenters that we lack

@@ -47,7 +47,7 @@ def queue_missing(study: Study) -> int:
     if not study.generates:
         raise UserError(f'"{study.name}" rates pairs that were made elsewhere. Its next step is publish.')
     with transaction.atomic():
-        Study.objects.select_for_update().get(pk=study.pk)
+        study.locked()
         write_batch.tasks(study).filter(state__in=[Task.State.FAILED, Task.State.CANCELLED]).delete()
         sources = list(study.sources.values_list("id", flat=True))
         tasks = Task.objects.bulk_create(

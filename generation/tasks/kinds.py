@@ -32,7 +32,7 @@ class TaskKind:
         """Asking twice for the same, as a double click does, gives one task."""
         with transaction.atomic():
             if study:
-                Study.objects.select_for_update().get(pk=study.pk)
+                study.locked()
             unfinished = self.tasks(study).filter(state__in=Task.OPEN, model=model, waits_for=waits_for)
             if same := next((task for task in unfinished if task.arguments == arguments), None):
                 return same

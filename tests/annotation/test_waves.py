@@ -248,7 +248,7 @@ def test_someone_whose_last_page_is_withdrawn_as_they_save_the_one_before_can_fi
         monkeypatch.undo()
         amendments.withdraw_texts(protocol, last, "abuse", "test")
 
-    monkeypatch.setattr("annotation.collecting.answering.check_passed", withdraw_meanwhile)
+    monkeypatch.setattr("annotation.collecting.responses.check_passed", withdraw_meanwhile)
     assert someone.finish().page.code
     assert study_report(protocol).results[0].n_pairs == 2
 

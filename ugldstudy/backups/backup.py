@@ -10,8 +10,8 @@ from django.db import connection
 
 from generation.errors import UserError
 from generation.models import Study
+from generation.presentation.archive import write_zip
 from generation.presentation.formats import ExportFile, jsonl_file, text_file, to_json
-from generation.presentation.saving import write_zip
 from generation.version import __version__
 
 FORMAT = 3

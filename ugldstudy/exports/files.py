@@ -26,8 +26,8 @@ from annotation.reporting.methods_text import describe_evaluation
 from annotation.reporting.plots import coverage_shifts
 from generation.errors import UserError
 from generation.models import Study
+from generation.presentation.archive import with_manifest
 from generation.presentation.formats import ExportFile, csv_file, text_file, to_json
-from generation.presentation.saving import with_manifest
 from generation.results.coverage import coverage_tables
 from generation.results.exports import generation_files
 from generation.results.methods_text import describe_generation, describe_scores

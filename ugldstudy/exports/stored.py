@@ -10,8 +10,8 @@ from django.db.models.functions import Coalesce, Now
 
 from generation.bulk import delete_in_turns, in_turns
 from generation.models import Task
+from generation.presentation.archive import write_zip
 from generation.presentation.formats import ExportFile
-from generation.presentation.saving import write_zip
 from generation.tasks.kinds import task_kind
 from generation.tasks.leases import LeaseLost
 from generation.tasks.timer import repeating

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 
 from annotation.analysis.report import Report, file_report
 from annotation.ratings_files import follow_recipe
-from annotation.ratings_files.guessing import draft_for, guess_recipe, needs_key
+from annotation.ratings_files.guess import draft_for, guess_recipe, needs_key
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.table import RatingsTable, open_table
 from annotation.reporting.findings import answers_of
@@ -23,8 +23,8 @@ from generation.bulk import delete_in_turns
 from generation.inputs.files.grids import WORKBOOK_SUFFIXES, each_sheet
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.models import Task
+from generation.presentation.archive import write_zip
 from generation.presentation.latex import to_latex
-from generation.presentation.saving import write_zip
 from generation.tasks.kinds import TaskKind, task_kind
 from generation.tasks.worker import Run
 from ugldstudy.exports.files import export_report

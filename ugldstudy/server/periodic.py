@@ -13,7 +13,7 @@ from annotation.analysis.looks import queue_due_looks
 from annotation.paying.prolific.actions import sync_open_studies
 from ugldstudy.exports.stored import forget_old_exports
 from ugldstudy.exports.uploaded_ratings import forget_old_analyses
-from ugldstudy.studies.cleanup import have_leftovers_cleared
+from ugldstudy.studies.cleanup import queue_cleanup
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def run_periodic(stopping: threading.Event) -> None:
             if settings.PROLIFIC_TOKEN:
                 sync_open_studies()
             queue_due_looks()
-            have_leftovers_cleared()
+            queue_cleanup()
             forget_old_exports()
             forget_old_analyses()
             _heartbeat().touch()

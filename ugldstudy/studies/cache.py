@@ -1,4 +1,4 @@
-"""Remembering what is slow to work out from a study, for exactly as long as the study stays the same.
+"""Caching what is slow to work out from a study, for exactly as long as the study stays the same.
 
 Nothing has to announce a change. The stamp is a hash of every row that a backup would hold, so it covers a new model or
 field as soon as the backup does, and of the program itself.
@@ -35,7 +35,7 @@ NOT_THE_STUDY = {"auth.User", "ugldstudy.Member", "annotation.OfferedPlan"}
 Value = TypeVar("Value")
 
 
-def remembered(study: Study, name: str, compute: Callable[[Study], Value]) -> Value:
+def cached(study: Study, name: str, compute: Callable[[Study], Value]) -> Value:
     """The value must fit in JSON, and depend on neither the time nor who is asking."""
     stamp = stamp_of(study)
     if known := Computed.objects.filter(study=study, name=name, stamp=stamp).first():

@@ -1,4 +1,4 @@
-"""Clearing away the rows of hidden studies: those that were deleted, and those whose restoring was cut off."""
+"""Deleting the rows of hidden studies: those that were deleted, and those whose restoring was cut off."""
 
 from annotation.removal import delete_study, hide_study
 from annotation.size import count_rows, is_small
@@ -14,17 +14,17 @@ def delete_without_waiting(study: Study) -> None:
     if is_small(sum(map(count_rows, [study, *Study.objects.filter(rehearsal_of=study)]))):
         return delete_study(study)
     hide_study(study)
-    return have_leftovers_cleared()
+    return queue_cleanup()
 
 
 @task_kind("clean-up")
-def clear_leftovers(run: Run) -> None:
+def delete_hidden_studies(run: Run) -> None:
     with alone("restore", wait=False) as no_restore_is_running:
         if no_restore_is_running:
             delete_in_turns(Study.with_hidden.filter(hidden=True))
-    clear_leftovers.tasks(None).exclude(state__in=Task.OPEN).delete()
+    delete_hidden_studies.tasks(None).exclude(state__in=Task.OPEN).delete()
 
 
-def have_leftovers_cleared() -> None:
+def queue_cleanup() -> None:
     if Study.with_hidden.filter(hidden=True).exists():
-        clear_leftovers.queue(None)
+        delete_hidden_studies.queue(None)

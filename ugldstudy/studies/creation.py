@@ -25,7 +25,7 @@ from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.inputs.lexicons import Wordlist, build_lexicon
 from generation.inputs.prompts import check_prompts
-from generation.inputs.sources import read_source_rows, word_list_warning
+from generation.inputs.sources import read_sources, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.inputs.words import WordMatcher, coverage_warning
 from generation.models import LanguageModel, Lexicon, Source, Study, System, Text
@@ -134,7 +134,7 @@ def price_pairs(study: Study, evaluation: EvaluationSpec, systems: list[System],
 def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find: FileFinder) -> None:
     study = prepared.study
     with concerning("sources.file"):
-        read = read_source_rows(sources, file.language, file.seed, find)
+        read = read_sources(sources, file.language, file.seed, find)
     prepared.rows, prepared.sources, study.source_rows = list(read.texts), list(read.texts.values()), read.count
     study.readings = [read.summary]
     if doubt := word_list_warning(sources, prepared.sources):

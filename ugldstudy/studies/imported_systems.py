@@ -7,7 +7,7 @@ from django.db import transaction
 from annotation.design.comparisons import plan_page_sets
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import systems_of
-from annotation.models import Protocol, log_event
+from annotation.models import is_published, log_event
 from annotation.removal import delete_study
 from generation.errors import UserError
 from generation.inputs.files.inputs import FileFinder, one_file
@@ -73,8 +73,8 @@ def replace_systems(study: Study, systems: Sequence[SystemTexts], checksums: Map
 
 
 def _lock_unpublished(study: Study) -> Study:
-    study = Study.objects.select_for_update().get(pk=study.pk)
-    if Protocol.objects.filter(study=study).exists():
+    study = study.locked()
+    if is_published(study):
         raise UserError("The study is published, so its systems are frozen. Copy the study to change them.")
     return study
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.design.evaluation import evaluation_of
 from annotation.design.treatments import default_decoding, default_variant
-from annotation.models import Protocol, log_event
+from annotation.models import is_published, log_event
 from generation.errors import UserError, suggest
 from generation.models import Study, Task
 from generation.presentation.tables import plural
@@ -59,8 +59,8 @@ def tune(run: Run, search: dict[str, Any]) -> dict[str, Any]:
     sources = tuning_sources(study)
     finding = find_settings(run, SEARCH.validate_python(search), sources)
     with run.storing():
-        Study.objects.select_for_update().get(pk=study.pk)
-        if not Protocol.objects.filter(study=study).exists():
+        study.locked()
+        if not is_published(study):
             study.sources.filter(pk__in=[source.pk for source in sources]).update(tuning=True)
     return FINDING.dump_python(finding, mode="json")
 
@@ -71,7 +71,7 @@ def finding_of(task: Task | None) -> Finding | None:
 
 def describe_sources(study: Study) -> str:
     """What searching costs in sources, before or after the first search."""
-    if Protocol.objects.filter(study=study).exists():
+    if is_published(study):
         return "The study is published, so a new condition can be generated and scored here, but not rated."
     used = len(tuning_sources(study))
     left, pairs = study.sources.filter(left_out="").count() - used, evaluation_of(study).pairs

@@ -8,7 +8,7 @@ from annotation.design.evaluation import evaluation_of, stored_evaluation
 from annotation.design.ready_made import stored_pairs
 from annotation.design.sample import texts_of
 from annotation.design.systems import systems_of
-from annotation.models import Protocol, log_event
+from annotation.models import is_published, log_event
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions
@@ -42,14 +42,14 @@ def check_same_inputs(study: Study, prepared: Prepared) -> None:
 @transaction.atomic
 def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     """The grid may grow, and the evaluation may change until it is published. Inputs are not looked at."""
-    study = Study.objects.select_for_update().get(pk=study.pk)
+    study = study.locked()
     before, sections = copy.copy(study), file.sections()
     for name in ("language", "seed"):
         if getattr(file, name) != getattr(study, name):
             raise mistake_in(name, "This cannot change. Give the new study another name.")
     evaluation = file.evaluation or EvaluationSpec()
     as_published = (stored_evaluation(study), evaluation_of(study))
-    if Protocol.objects.filter(study=study).exists() and evaluation not in as_published:
+    if is_published(study) and evaluation not in as_published:
         raise mistake_in("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
     study.title = file.title or study.name
     study.spec = study.spec | {

@@ -20,7 +20,7 @@ ARTICLE = re.compile(r"^((der|die|das|le|la|les|il|lo|gli|el|los|las|de|het|to) 
 AFFIX_FLAGS = re.compile(r"/[A-Z\d]+$")
 NEVER_IN_TEXT = re.compile(r"[][(){}<>|=*_:;~^\\\"�…]|\.\.\.|(?<!\d),|,(?!\d)")
 
-Cell = tuple[int, str]  # with its row number
+NumberedCell = tuple[int, str]  # with its row number
 
 
 def clean_word(word: str) -> str:
@@ -28,7 +28,7 @@ def clean_word(word: str) -> str:
     return " ".join(word.split())
 
 
-def without_notes(cells: Sequence[Cell], is_hunspell: bool, reading: Reading) -> list[Cell]:
+def without_notes(cells: Sequence[NumberedCell], is_hunspell: bool, reading: Reading) -> list[NumberedCell]:
     """Gabel, kochen and kettle, from "die Gabel, -n", "kochen(1)" and "kettle/SM"."""
     notes = dict(NOTES)
     if is_hunspell:
@@ -41,18 +41,18 @@ def without_notes(cells: Sequence[Cell], is_hunspell: bool, reading: Reading) ->
     return _remove("articles", ARTICLE, cells, reading) if _is_usual(ARTICLE, cells) else list(cells)
 
 
-def _is_usual(note: re.Pattern[str], cells: Sequence[Cell]) -> bool:
+def _is_usual(note: re.Pattern[str], cells: Sequence[NumberedCell]) -> bool:
     return sum(bool(note.search(cell)) for _, cell in cells) >= max(2, len(cells) / 5)
 
 
-def _remove(name: str, note: re.Pattern[str], cells: Sequence[Cell], reading: Reading) -> list[Cell]:
+def _remove(name: str, note: re.Pattern[str], cells: Sequence[NumberedCell], reading: Reading) -> list[NumberedCell]:
     bare = [(number, note.sub("", cell).strip()) for number, cell in cells]
     if changed := [before for before, after in zip(cells, bare, strict=True) if before != after]:
         reading.say(f'removed {name} from {len(changed):,} (as from "{changed[0][1]}" in row {changed[0][0]})')
     return bare
 
 
-def possible_entries(file: InputFile, cells: Sequence[Cell], reading: Reading) -> list[Cell]:
+def possible_entries(file: InputFile, cells: Sequence[NumberedCell], reading: Reading) -> list[NumberedCell]:
     """A few entries that no text could hold are reported. Many mean that the list was misread."""
     refuse_sentences(file, [cell for _, cell in cells])
     possible, impossible = [], []

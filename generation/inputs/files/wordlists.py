@@ -19,7 +19,7 @@ from generation.inputs.files.columns import (
 from generation.inputs.files.entries import (
     MAX_ENTRY_LENGTH,
     NOTES,
-    Cell,
+    NumberedCell,
     clean_word,
     possible_entries,
     refuse_sentences,
@@ -62,7 +62,7 @@ def read_words(
 
 def _cells(
     file: InputFile, column: Column | None, header: bool | None, keep: Mapping[str, Sequence[str]], reading: Reading
-) -> list[Cell]:
+) -> list[NumberedCell]:
     asked = [name for name in [column, *keep] if name is not None and name != "all"]
     layout = _layout(file, header, asked, reading)
     if is_hunspell := _opens_with_count(layout):

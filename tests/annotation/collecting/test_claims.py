@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.analysis.report import study_report
-from annotation.collecting import answering, exclusion, seats
+from annotation.collecting import exclusion, responses, seats
 from annotation.collecting.ratings import collect_ratings
 from annotation.models import Annotator, Assignment, Protocol, Seat
 from annotation.paying.ledger import build_ledger
@@ -97,7 +97,7 @@ class History:
     def finish(self):
         someone, assignment = self.pick(finished=False)
         if someone:
-            answering.save_page(assignment, 1, {"grammatical": ["yes", "no"]})
+            responses.save_page(assignment, 1, {"grammatical": ["yes", "no"]})
             someone.finished = True
 
     def time_out(self):

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.design.draft import draft_study
 from annotation.design.wording_file import store_wording, wording_file
 from annotation.planning.cost import cost_of_draft
-from annotation.publishing.preflight import preflight_warnings
+from annotation.publishing.preflight import preflight
 from annotation.publishing.publication import new_protocol, publish
 from annotation.wording import LANGUAGES, PLACEHOLDER, catalogue
 from generation.errors import UserError
@@ -41,7 +41,7 @@ def translated(file):
 
 
 def warnings_of(name="pairs"):
-    return " ".join(preflight_warnings(draft_study(Study.objects.get(name=name))))
+    return " ".join(preflight(draft_study(Study.objects.get(name=name))).warnings)
 
 
 @pytest.mark.parametrize("language", SAME_AS_ENGLISH)

@@ -11,7 +11,7 @@ from annotation.design.pairs_file import read_pairs
 from annotation.design.randomisation import deal_questionnaires
 from annotation.models import Assignment, Comparison, Page, PageText, Protocol
 from annotation.publishing import publication
-from annotation.publishing.preflight import preflight_warnings
+from annotation.publishing.preflight import preflight
 from annotation.publishing.publication import publish
 from annotation.spec import PairsSpec
 from generation.errors import UserError
@@ -77,7 +77,7 @@ def test_the_preflight_check_warns_and_does_not_refuse(db):
     rows = [{"baseline": f"Same {i}", "treatment": f"Same {i}"} for i in range(3)]
     rows += [{"baseline": "Short", "treatment": "A much longer text than the other one"}] * 2
     study = pairs_study(rows, language="nl", raters=4, pay={"hourly": 5})
-    warnings = " ".join(preflight_warnings(draft_study(study)))
+    warnings = " ".join(preflight(draft_study(study)).warnings)
     for expected in (
         "With 5 pairs",
         "3 of 5 pairs are identical",

@@ -21,8 +21,8 @@ from annotation.rehearsal import Crowd, rehearse
 from annotation.reporting.tables import report_tables
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
+from generation.presentation.archive import save
 from generation.presentation.formats import guard, unguard
-from generation.presentation.saving import save
 from tests.annotation.reading import ratings_in
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published

@@ -8,7 +8,7 @@ import pytest
 from annotation.extension import extend, open_next_wave
 from annotation.publishing.publication import publish
 from generation.models import Study, Text
-from generation.presentation.saving import save
+from generation.presentation.archive import save
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.annotation.reading import words_in

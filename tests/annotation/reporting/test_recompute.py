@@ -13,7 +13,7 @@ from annotation.collecting import amendments, exclusion
 from annotation.extension import open_next_wave
 from annotation.models import Annotator, Page
 from generation.inputs.files.inputs import InputFile
-from generation.presentation.saving import save
+from generation.presentation.archive import save
 from tests.annotation.reading import ratings_in
 from tests.factories import person, published
 from ugldstudy.exports.files import export_report, export_study

@@ -6,8 +6,8 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from annotation.analysis.report import study_report
-from annotation.collecting.answering import save_page
 from annotation.collecting.queries import find_under_way
+from annotation.collecting.responses import save_page
 from annotation.models import Annotator, Assignment, Response
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, pair_rows, person, published

@@ -20,7 +20,8 @@ SENTENCES = [
 
 def read(content, name="s.txt", seed=0, **options):
     file = InputFile(name, content.encode() if isinstance(content, str) else content)
-    return read_sources(SourcesSpec(file=name, **options), "en", seed, lambda _: iter([file]))
+    sources = read_sources(SourcesSpec(file=name, **options), "en", seed, lambda _: iter([file]))
+    return list(sources.texts.values()), sources.summary
 
 
 def table(header, delimiter=",", before=()):

@@ -4,7 +4,7 @@ import pytest
 
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
-from generation.inputs.sources import read_source_rows, read_system_texts
+from generation.inputs.sources import read_sources, read_system_texts
 from generation.spec import SourcesSpec
 
 TEXTS = ["# A heading", "", 'He said "no", twice.', "It ended.", ""]
@@ -12,7 +12,7 @@ TEXTS = ["# A heading", "", 'He said "no", twice.', "It ended.", ""]
 
 def sources(content, name="s.txt", **options):
     file = InputFile(name, content.encode())
-    return read_source_rows(SourcesSpec(file=name, **options), "en", 0, lambda _: iter([file]))
+    return read_sources(SourcesSpec(file=name, **options), "en", 0, lambda _: iter([file]))
 
 
 def system(content, count, name="t.txt", **options):

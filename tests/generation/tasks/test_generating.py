@@ -14,7 +14,7 @@ from annotation.models import Page
 from annotation.publishing.publication import publish
 from generation.errors import UserError
 from generation.models import Condition, Study, Task, Text, Trace
-from generation.presentation.saving import save
+from generation.presentation.archive import save
 from generation.results.coverage import coverage_tables
 from generation.tasks import batches, writer
 from generation.tasks.batches import write_batch

@@ -23,7 +23,7 @@ from tests.support import ROOT
 from ugldstudy.backups import loader
 from ugldstudy.backups.backup import TABLES, back_up
 from ugldstudy.backups.restore import restore
-from ugldstudy.studies.cleanup import have_leftovers_cleared
+from ugldstudy.studies.cleanup import queue_cleanup
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -61,7 +61,7 @@ def test_nothing_of_a_study_can_be_reached_until_all_of_it_is_restored(moved, mo
     def look_after_each(rows):
         for batch in bulk.in_turns(rows):
             yield batch
-            have_leftovers_cleared()
+            queue_cleanup()
             if connection.vendor == "sqlite":  # on PostgreSQL one session may take its own lock twice
                 Worker().drain()
             addresses = halfway.open().status, halfway.open(page.url).status
@@ -134,7 +134,7 @@ def test_what_a_killed_restore_leaves_is_never_seen_and_is_cleared_away(site):
         assert "survey" not in site.run("list").stdout
 
     killed()
-    site.run("shell", "-c", "from ugldstudy.studies.cleanup import *; have_leftovers_cleared()")
+    site.run("shell", "-c", "from ugldstudy.studies.cleanup import *; queue_cleanup()")
     site.run("worker", "--until-empty")
     assert [site.count(table) for table in ("generation_study", "annotation_page", "auth_user")] == [0, 0, 0]
     killed()

@@ -15,7 +15,7 @@ from generation.tasks.worker import Worker
 from tests.factories import fill_seats, make_study, model_study_data, person, published
 from ugldstudy.backups.backup import TABLES
 from ugldstudy.dashboard.results import report
-from ugldstudy.studies.cache import NEVER_CHANGED, NOT_THE_STUDY, remembered, stamp_of
+from ugldstudy.studies.cache import NEVER_CHANGED, NOT_THE_STUDY, cached, stamp_of
 
 pytestmark = pytest.mark.django_db
 
@@ -90,6 +90,6 @@ def test_what_was_worked_out_during_a_change_is_not_kept():
         row.update(seconds=-1)
         return row.get().seconds
 
-    assert remembered(protocol.study, "seconds", read_after_a_change) == -1
+    assert cached(protocol.study, "seconds", read_after_a_change) == -1
     row.update(seconds=seconds)
-    assert remembered(protocol.study, "seconds", lambda _: row.get().seconds) == seconds
+    assert cached(protocol.study, "seconds", lambda _: row.get().seconds) == seconds

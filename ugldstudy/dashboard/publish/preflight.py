@@ -8,10 +8,9 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from annotation.design.draft import Draft, draft_study
-from annotation.publishing.preflight import preflight_table, preflight_warnings
+from annotation.publishing.preflight import preflight
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
-from annotation.publishing.text_checks import TextChecks
 from annotation.views.preview import preview_page
 from generation.models import Study
 from ugldstudy.accounts.roles import Role
@@ -26,9 +25,7 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
         publish(study, actor(request), plan_changed="plan_changed" in request.POST)
         return redirect("collect", study.name)
     draft = draft_study(study)
-    checks = TextChecks(draft)
-    tables = [preflight_table(draft), checks.table()]
-    warnings = preflight_warnings(draft, checks)
+    tables, warnings = preflight(draft)
     return show(request, study, "publish", tables=tables, warnings=warnings, **_plan_context(study, draft))
 
 

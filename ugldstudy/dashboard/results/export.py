@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 
 from annotation.size import count_rows, is_small
 from generation.models import Study, Task
-from generation.presentation.saving import write_zip
+from generation.presentation.archive import write_zip
 from generation.tasks.progress import live_workers
 from ugldstudy.accounts.roles import Role, role_of
 from ugldstudy.dashboard.common import show, study_view, user_of

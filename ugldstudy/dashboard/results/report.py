@@ -19,13 +19,13 @@ from generation.presentation.figures import render
 from generation.presentation.latex import to_latex
 from generation.results.coverage import coverage_tables
 from ugldstudy.dashboard.common import show, study_view, svg
-from ugldstudy.studies.cache import remembered
+from ugldstudy.studies.cache import cached
 
 
 @study_view()
 def results(request: HttpRequest, study: Study) -> HttpResponse:
     wave = Progress(protocol_of(study).study).wave_status
-    return show(request, study, "results", wave=wave, findings=mark_safe(remembered(study, "findings", _findings)))
+    return show(request, study, "results", wave=wave, findings=mark_safe(cached(study, "findings", _findings)))
 
 
 def _findings(study: Study) -> str:
@@ -60,7 +60,7 @@ def figure(request: HttpRequest, study: Study, figure: str) -> HttpResponse:
             raise Http404
         return render(plot, "svg").decode()
 
-    return svg(remembered(study, f"{figure}.svg", draw).encode())
+    return svg(cached(study, f"{figure}.svg", draw).encode())
 
 
 def _shifts(study: Study) -> dict[str, float]:

@@ -30,7 +30,7 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method != "POST":
         return _show(request, study, SetupPage(_situation(study), {}))
     with transaction.atomic():
-        study = Study.objects.select_for_update().get(pk=study.pk)
+        study = study.locked()
         now = _situation(study)
         then = _when_opened(request.POST, now)
         page = SetupPage(then, request.POST)

@@ -23,7 +23,7 @@ from ugldstudy.dashboard.common import paged, show, study_view
 
 
 def trade_off_section(study: Study) -> dict[str, Any]:
-    """The same for every reader, and fit to be remembered."""
+    """The same for every reader, and fit to be cached."""
     scoring = scoring_of(study)
     panels = [_panel(study, panel) for panel in scoring.panels]
     context = {

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotation.analysis.report import file_report
 from annotation.ratings_files import follow_recipe
-from annotation.ratings_files.guessing import draft_for
+from annotation.ratings_files.guess import draft_for
 from annotation.ratings_files.recipe import (
     ACROSS,
     DEFAULT_MARGIN,
@@ -20,7 +20,7 @@ from annotation.ratings_files.recipe import (
 from annotation.ratings_files.table import open_table
 from generation.inputs.files.columns import parse_keep
 from generation.inputs.files.inputs import Reading, open_file
-from generation.presentation.saving import save
+from generation.presentation.archive import save
 from ugldstudy.management import base
 from ugldstudy.management.reports import print_report
 

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotation.paying.personal_data import private_file
 from annotation.publishing.publication import protocol_of
-from generation.presentation.saving import save, with_manifest
+from generation.presentation.archive import save, with_manifest
 from ugldstudy.exports.files import export_study
 from ugldstudy.management import base
 from ugldstudy.studies.creation import find_study

@@ -42,7 +42,8 @@ class Command(base.Command):
             raise UserError(f"{file} has pairs made elsewhere, and neither sources nor a lexicon.")
 
         if what == "sources":
-            entries, summary = read_sources(sources, language, seed, find)
+            read = read_sources(sources, language, seed, find)
+            entries, summary = list(read.texts.values()), read.summary
         else:
             wordlist = (build_lexicon if options["forms"] else read_entries)(lexicon, language, find)
             entries = (

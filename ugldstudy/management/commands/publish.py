@@ -4,11 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.design.draft import draft_study
-from annotation.models import Protocol
-from annotation.publishing.preflight import preflight_table, preflight_warnings
+from annotation.models import is_published
+from annotation.publishing.preflight import preflight
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
-from annotation.publishing.text_checks import TextChecks
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.management import base
@@ -38,11 +37,11 @@ class Command(base.StudyCommand):
         if preregistration:
             self._preregister(study, preregistration)
             return
-        if check or not Protocol.objects.filter(study=study).exists():
+        if check or not is_published(study):
             draft = draft_study(study)
-            checks = TextChecks(draft)
-            self.print_tables([preflight_table(draft), checks.table()], stderr=not check)
-            for warning in preflight_warnings(draft, checks):
+            tables, warnings = preflight(draft)
+            self.print_tables(tables, stderr=not check)
+            for warning in warnings:
                 self.say(f"Warning: {warning}")
             if not hasattr(study, "protocol"):
                 self._state_plan(study, new_protocol(draft).preregistration)

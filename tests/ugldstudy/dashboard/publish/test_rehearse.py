@@ -8,7 +8,7 @@ from django.core.signals import got_request_exception
 from django.db import OperationalError
 
 from annotation import rehearsal
-from annotation.collecting import answering
+from annotation.collecting import responses
 from annotation.models import PageText, Response
 from generation.models import Study, Task, Text
 from generation.tasks import worker
@@ -28,13 +28,13 @@ def after_each_person(monkeypatch, action):
 def test_a_small_one_needs_no_worker_and_does_not_listen_to_the_sites_other_requests(admin_client, monkeypatch):
     """Django's test client does, and raises as its own any exception that they meet."""
     pairs_study()
-    listeners, save_page = set(), answering.save_page
+    listeners, save_page = set(), responses.save_page
 
     def count_and_save(*arguments):
         listeners.add(len(got_request_exception.receivers))
         return save_page(*arguments)
 
-    monkeypatch.setattr(answering, "save_page", count_and_save)
+    monkeypatch.setattr(responses, "save_page", count_and_save)
     before = len(got_request_exception.receivers)
     assert admin_client.post(PAGE, CROWD).url == RESULTS
     assert (Response.objects.count(), listeners) == (20, {before + 1})  # the one is this test's own client
@@ -70,7 +70,7 @@ def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch
     def full_disk(*_):
         raise OperationalError
 
-    monkeypatch.setattr(answering, "save_page", full_disk)
+    monkeypatch.setattr(responses, "save_page", full_disk)
     watching = admin_client.post(PAGE, CROWD).url
     Worker().drain()
     assert "answered a simulated annotator with 503" in admin_client.get(watching).text

@@ -12,7 +12,7 @@ from annotation.design import cleaning
 from annotation.design.draft import draft_study
 from annotation.design.texts import queue_scoring, scoring_of
 from annotation.models import Page, PageText
-from annotation.publishing.preflight import preflight_warnings
+from annotation.publishing.preflight import preflight
 from annotation.publishing.publication import publish
 from generation.errors import UserError
 from generation.models import Condition, Score, Text
@@ -76,7 +76,7 @@ def test_both_wrong_guesses_are_warned_of_and_each_verdict_stands_beside_the_shi
     printed = run("coverage", "tiny")
     assert all(text in printed for text in (recommendation(panel), "beaten by renorm soft", "no clear effect"))
 
-    warnings = preflight_warnings(draft_study(study))
+    warnings = preflight(draft_study(study)).warnings
     for text, strength in (("told from zero", "idle"), ("100% of the texts have drifted", "strong")):
         assert [warning.split(":")[0] for warning in warnings if text in warning] == [f"m-paraphrase-{strength}"]
     [debris] = [warning for warning in warnings if "preamble" in warning]
@@ -104,7 +104,7 @@ def test_trimming_and_leaving_out_reach_the_annotators_and_the_methods(db, setti
         run("clean", "tiny", "--leave-out", number)
     run("clean", "tiny", "--leave-out", number, "--reason", "a table row")
     assert run("clean", "tiny").count(": [-Here is the sentence: -]They put off") == 19
-    assert not [warning for warning in preflight_warnings(draft_study(study)) if "preamble" in warning]
+    assert not [warning for warning in preflight(draft_study(study)).warnings if "preamble" in warning]
 
     protocol = publish(study, "test")
     after = set(Page.objects.values_list("source__origin", flat=True))
@@ -122,7 +122,7 @@ def test_trimming_and_leaving_out_reach_the_annotators_and_the_methods(db, setti
 
 def test_a_system_is_warned_of_once_and_an_idle_reference_not_at_all(db, settings):
     study = planted(settings, contrasts=[["baseline", "strong"], ["idle", "strong"], ["soft", "strong"]])
-    warnings = " ".join(preflight_warnings(draft_study(study)))
+    warnings = " ".join(preflight(draft_study(study)).warnings)
     assert [warnings.count(text) for text in ("“preamble”", "drifted", "length may", "from zero")] == [1, 1, 1, 0]
 
 

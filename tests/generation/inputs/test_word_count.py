@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generation.inputs.counting import count_words, find_words, word_spans
 from generation.inputs.detection import find_foreign, foreign_language
+from generation.inputs.word_count import count_words, find_words, word_spans
 from generation.inputs.words import WordMatcher
 
 SENTENCES = {
