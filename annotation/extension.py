@@ -43,8 +43,9 @@ def plan_extension(protocol: Protocol, pairs: int) -> tuple[Growth, Draft]:
     # The reward was fixed at publication, so no new questionnaire is longer than the old ones.
     spec = protocol.spec.model_copy(update={"looks": 1, "overlap": 0, "questionnaire_size": longest})
     systems, rng = systems_in(protocol.sets), random.Random(derive_seed(study.seed, "extension", last_wave + 1))
-    pool = read_pool(study if study.sources.exists() else study.rehearsal_of or study, spec, systems)
-    more = _more_sources if pool.study.has_sources else _more_ready_made
+    with_sources = study if study.sources.exists() else study.rehearsal_of or study  # a rehearsal uses its study's
+    pool = read_pool(with_sources, spec, systems)
+    more = _more_sources if with_sources.has_sources else _more_ready_made
     draft = deal_draft(study, spec, more(protocol, pool, pairs, rng), first_number=last_number + 1)
     for questionnaire, _ in draft.dealt:
         questionnaire.wave = last_wave + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from annotation.collecting.progress import LOOK_FOLLOWS, Progress, Stage
+from annotation.collecting.progress import Progress, Stage
 from annotation.collecting.waves import PairCounts
 from annotation.models import Amendment, Protocol
 from annotation.questions import KINDS
@@ -44,7 +44,7 @@ def _stage(progress: Progress, going_on: str) -> str:
     waves = progress.deciding_waves
     match progress.stage:
         case Stage.LOOKING:
-            return f"Interim: {waves} has ended, but its look is not recorded yet. {LOOK_FOLLOWS}"
+            return f"Interim: {waves} has ended, but its look is not recorded yet. {progress.look_follows}"
         case Stage.BETWEEN_WAVES:
             return f"Interim: {waves} is finished, with no verdict yet for {going_on}. Open the next wave to go on."
         case Stage.COLLECTING if progress.closed:

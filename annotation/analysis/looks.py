@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from annotation.analysis.columns import from_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons, group_texts
@@ -46,15 +47,20 @@ def latest_results(looks: list[RecordedLook]) -> dict[tuple[str, str], Result]:
 
 def queue_due_look(protocol_id: int, *, at_once: bool = False) -> None:
     """For whatever may have ended a wave. A look ends the time for corrections, so by default it waits for those."""
-    protocol = Protocol.objects.filter(pk=protocol_id, plan__looks__gt=1, simulated=False).first()
+    protocol = _in_waves().filter(pk=protocol_id).first()
     if protocol and Progress(protocol.study).stage == Stage.LOOKING and (at_once or not handing_in(protocol)):
         run_if_small(take_look.queue(protocol.study), count_rows(protocol.study))
 
 
 def queue_due_looks() -> None:
     """Some fall due by waiting alone, as when a closed study's last annotator has gone idle."""
-    for key in Protocol.objects.filter(plan__looks__gt=1, study__hidden=False).values_list("id", flat=True):
+    for key in _in_waves().values_list("id", flat=True):
         queue_due_look(key)
+
+
+def _in_waves() -> QuerySet[Protocol]:
+    """A rehearsal takes its own looks."""
+    return Protocol.objects.filter(plan__looks__gt=1, simulated=False, study__hidden=False)
 
 
 @task_kind("look")

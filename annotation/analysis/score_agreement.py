@@ -71,7 +71,7 @@ def _scores_by_place(protocol: Protocol) -> Iterator[tuple[Place, _ScoredText]]:
         for page, shown in ((own, text) for own in pages for text in own.texts.values()):
             if own := scores.get((shown.text_id, shown.words)):
                 own.flags = with_cut_off(own.flags, page.source_text, shown.words, None)
-                reading = page.source_text, shown.words, page_set.continues
+                reading = page.source_text, shown.words, page_set.systems[names[shown.slot]].continues
                 yield (page_set.name, page.name, names[shown.slot]), _ScoredText(reading, own)
 
 

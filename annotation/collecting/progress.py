@@ -17,8 +17,6 @@ from generation.models import Study
 from generation.presentation.tables import plural
 from generation.tasks.progress import text_counts, total
 
-LOOK_FOLLOWS = "While the site runs, that takes a few minutes at most."
-
 
 class Stage(Enum):
     WRITING = auto()
@@ -196,6 +194,12 @@ class Progress:
         earlier = waves.last_look.going_on if waves.last_look else {}
         return any(counts[name].planned - counts[name].unfinished > earlier.get(name, 0) for name in waves.going_on)
 
+    @property
+    def look_follows(self) -> str:
+        return (
+            f"While the site runs, that takes a few minutes at most. Or run: ugldstudy collect {self.study.name} look"
+        )
+
     def growth(self, wave: int, comparisons: list[str], seats: int) -> Growth:
         return Growth(wave, comparisons, replace(cost_of(self.protocol), annotators=seats), self.vacant_seats)
 
@@ -208,7 +212,7 @@ class Progress:
         if not waves.going_on:
             raise UserError("Every comparison has its verdict or has used all its pairs, so there is no wave to open.")
         if self.stage == Stage.LOOKING:
-            raise UserError(f"Wave {waves.current} has ended, but its look is not recorded yet. {LOOK_FOLLOWS}")
+            raise UserError(f"Wave {waves.current} has ended, but its look is not recorded yet. {self.look_follows}")
         if not waves.finished:
             reason = "Its verdicts decide which comparisons go on."
             if self.closed:

@@ -32,6 +32,8 @@ def write_out_settings(apps: Any, _: Any) -> None:
 
 
 def write_out_plans(apps: Any, _: Any) -> None:
+    # A hidden study was being deleted or restored. It may lack any of its parts, and is deleted anyway.
+    apps.get_model("annotation", "Protocol").objects.filter(study__hidden=True).delete()
     for protocol in apps.get_model("annotation", "Protocol").objects.all():
         plan = protocol.plan = whole_evaluation(protocol.plan, protocol.format)
         if protocol.format == 1:  # its attention pages asked yes or no, and it fixed no margin for a scale

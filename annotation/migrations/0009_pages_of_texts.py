@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
 from django.db import migrations
 from django.db.models import CharField, Value
 from django.db.models.functions import Cast, Concat
+
+from annotation.migrations._trimming import trimmer
 
 COPY_OUTPUTS = """
     INSERT INTO generation_text (system_id, source_id, run, text, finish_reason, word_coverage)
@@ -82,7 +84,7 @@ def make_pages(apps: Any, _: Any) -> None:
         pages = list(Page.objects.filter(questionnaire__page_set=page_set).order_by("number"))
         texts = {(t.system_id, t.source_id): t for t in Text.objects.filter(system__in=systems, run=1)}
         if systems[0].group:
-            sources = list(_ready_made_sources(study, pages, [system.pk for system in systems], texts))
+            sources = list(_ready_made_sources(page_set.protocol, pages, [system.pk for system in systems], texts))
         else:
             by_origin = dict((study.rehearsal_of or study).sources.values_list("origin", "id"))
             sources = [by_origin[page.origin] for page in pages]
@@ -146,62 +148,39 @@ def _make_comparisons(apps: Any, page_set: Any) -> list[Any]:
     return list(systems.values())
 
 
-def _ready_made_sources(study: Any, pages: list[Any], systems: list[int], texts: dict) -> Iterator[int]:
-    """Each page takes an unused pair with its source, its id and its words, which may have been trimmed."""
-    unused = defaultdict(lambda: defaultdict(list))  # type: ignore[var-annotated]
+def _ready_made_sources(protocol: Any, pages: list[Any], systems: list[int], texts: dict) -> Iterator[int]:
+    """Each page takes an unused pair with its source, its id and its words."""
+    study, trimmed = protocol.study, trimmer(protocol.study, protocol.plan["trim"])
+    unused: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
     for key, source, origin in study.sources.values_list("id", "text", "origin"):
         if (systems[0], key) in texts:
-            unused[source, origin][tuple(texts[system, key].text for system in systems)].append(key)
-    found = {}
-    for exactly in (True, False):
-        for page in (page for page in pages if page.pk not in found):
-            own, words = unused[page.source_text, page.origin], (page.baseline, page.treatment)
-            fitting = [words] if exactly else (raw for raw in own if all(map(_is_trimmed_from, words, raw)))
-            if keys := next((own[raw] for raw in fitting if own.get(raw)), None):
-                found[page.pk] = keys.pop(0)
-    return (found[page.pk] for page in pages)
-
-
-def _is_trimmed_from(words: str, raw: str) -> bool:
-    return words.removesuffix(".").rstrip() in raw  # a full stop may have stood after a closing quote
+            unused[source, origin, *(trimmed(source, texts[system, key].text, False) for system in systems)].append(key)
+    for page in pages:
+        if keys := unused[page.source_text, page.origin, page.baseline, page.treatment]:
+            yield keys.popleft()
+        else:  # trimming has changed since, so the page's own words become a pair
+            row = study.sources.count()
+            yield study.sources.create(number=row + 1, row=row, text=page.source_text, origin=page.origin).pk
 
 
 def key_scores(apps: Any, _: Any) -> None:
     """A score was stored under a digest of its source, its words and the kind of task."""
     Score, Text = apps.get_model("generation", "Score"), apps.get_model("generation", "Text")
     figures = [f.name for f in Score._meta.fields if f.name not in ("id", "study", "key", "text", "trimmed")]
-    for study in apps.get_model("generation", "Study")._base_manager.all():
+    for study in apps.get_model("generation", "Study")._base_manager.filter(pk__in=Score.objects.values("study")):
         old = {row.pop("key"): row for row in study.scores.values("key", *figures)}
-        texts = Text.objects.filter(system__study=study).select_related("source", "system__condition") if old else []
-        shown = dict(
-            apps.get_model("annotation", "PageText")
-            .objects.filter(page__questionnaire__protocol__study=study)
-            .values_list("text", "words")
-        )
-        scores = []
-        for text in texts:
-            condition = text.system.condition
-            tasks = [condition.task] if condition else study.spec.get("generation", {}).get("tasks")
-            cuts: list[str] = []
-            if study.spec["evaluation"]["trim"] and text.run == 1:
-                cuts = [shown[text.pk]] if text.pk in shown else _cuts_of(text)
-            keys = {words: _key(text.source.text, words, tasks == ["continue"]) for words in [text.text, *cuts]}
-            scored = [words for words, key in keys.items() if key in old]
-            trimmed = [words for words in scored if words != text.text][:1]
-            for words in [text.text] * (text.text in scored) + trimmed:
-                own = "" if words == text.text else words
-                scores.append(Score(study=study, key=keys[words], text=text, trimmed=own, **old[keys[words]]))
         study.scores.all().delete()
+        trimmed, tasks = trimmer(study, study.spec["evaluation"]["trim"]), study.spec.get("generation", {}).get("tasks")
+        texts = Text.objects.filter(system__study=study)
+        scores = []
+        for key, source, text, run, task in texts.values_list(
+            "id", "source__text", "text", "run", "system__condition__task"
+        ):
+            continues = task == "continue" if task else tasks == ["continue"]
+            for words in {text, trimmed(source, text, continues) if run == 1 else text}:
+                if found := old.get(_key(source, words, continues)):
+                    scores.append(Score(study=study, text_id=key, trimmed="" if words == text else words, **found))
         Score.objects.bulk_create(scores)
-
-
-def _cuts_of(text: Any) -> list[str]:
-    """What trimming may have left of a text that is on no page: it cuts at punctuation, or after an echoed source."""
-    raw = text.text
-    marks = [place for found in re.finditer(r"[^\w\s,]|\n", raw) for place in found.span()]
-    starts, ends = {0, len(text.source.text), *marks[:16]}, {len(raw), *marks[-16:]}
-    cuts = {raw[start:end].strip() + stop for start in starts for end in ends for stop in ("", ".")}
-    return sorted(cuts - {raw, ""}, key=len)
 
 
 def _key(source: str, words: str, continues: bool) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation import extension
+from annotation.analysis.looks import record_due_look
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
@@ -13,7 +14,7 @@ from generation.errors import UserError
 from generation.inputs.files.inputs import open_file
 from ugldstudy.management.base import ACTOR
 
-ACTIONS = ("next-wave", "extend", "amend", "withdraw-texts")
+ACTIONS = ("look", "next-wave", "extend", "amend", "withdraw-texts")
 
 
 def add_arguments(parser: CommandParser) -> None:
@@ -35,6 +36,9 @@ def describe_wave(progress: Progress) -> str:
 
 def carry_out(protocol: Protocol, action: str, pair: str, reason: str, options: dict[str, Any]) -> str:
     """Returns what happened, in words."""
+    if action == "look":
+        record_due_look(protocol)
+        return describe_wave(Progress(protocol.study)) or "This study has no planned wave, and so no look."
     if action == "next-wave":
         if options["check"]:
             return f"The next wave takes {Progress(protocol.study).next_wave()}. Nothing was opened."

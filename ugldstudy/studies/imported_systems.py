@@ -9,6 +9,7 @@ from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import systems_of
 from annotation.models import is_published, log_event
 from annotation.removal import delete_study
+from generation.bulk import delete_in_turns
 from generation.errors import UserError
 from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.system_texts import SystemTexts, read_system
@@ -90,7 +91,7 @@ def _remove(study: Study, name: str) -> None:
     study.checksums.pop(next((key for key in study.checksums if key.startswith(f"{name}: ")), None), None)
     if rehearsal := Study.objects.filter(rehearsal_of=study).first():  # its pages may show this system's texts
         delete_study(rehearsal)
-    system.delete()
+    delete_in_turns(study.systems.filter(pk=system.pk))  # with what is left of a rehearsal that is being deleted
 
 
 def _save(study: Study, actor: str, event: str) -> None:

@@ -15,7 +15,7 @@ from annotation.collecting.progress import Progress, Stage
 from annotation.extension import extend, open_next_wave
 from annotation.models import Assignment, Look, Protocol
 from annotation.publishing.publication import set_state
-from generation.models import Task
+from generation.models import Study, Task
 from generation.tasks import batches
 from generation.tasks.worker import Worker
 from tests.annotation.waves import fill, in_waves
@@ -267,3 +267,18 @@ def test_they_agree_when_a_closed_study_becomes_final_by_waiting_alone(admin_cli
     later = timezone.now() + timedelta(minutes=31)
     monkeypatch.setattr(timezone, "now", lambda: later)  # since no row changes
     assert final() == (True, True)
+
+
+def test_a_due_look_names_the_command_that_records_it(told):
+    protocol, _ = on_the_last_comment_page()
+    assert "ugldstudy collect systems look" in told("results", "systems")
+    assert "After wave 1 of 3" in told("collect", "systems", "look")
+    told("collect", "systems", "look")
+    assert (protocol.looks.count(), protocol.waves.count()) == (1, 0)
+
+
+def test_a_large_study_can_be_deleted_while_its_look_is_due(admin_client, monkeypatch):
+    on_the_last_comment_page()
+    monkeypatch.setattr("annotation.size.SMALL_ROWS", 0)
+    assert admin_client.post(f"{PAGES}delete/", {"name": "systems"}).status_code == 302
+    assert not Study.objects.exists()
