@@ -1,12 +1,11 @@
 """Simulated annotators, sent through the real views on a copy of a study."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import timedelta
-from itertools import count, islice
+from itertools import chain, count, islice, product
 from typing import Any
 
 from django.db import Error as DatabaseError
@@ -25,43 +24,56 @@ from annotation.design.pages import pages_of
 from annotation.design.randomisation import Item
 from annotation.extension import open_next_wave
 from annotation.models import Assignment, Protocol, Seat
-from annotation.publishing.publication import publish
+from annotation.publishing.publication import missing_direction, publish, set_state
 from annotation.questions import KINDS
 from annotation.removal import delete_study
-from annotation.spec import Platform
+from annotation.spec import Platform, Question, sign_of
 from annotation.views.simulated import SimulatedBrowser
-from generation.errors import UserError
+from generation.errors import UserError, suggest
 from generation.models import Study, Task
+from generation.presentation.tables import percent, plural
 from generation.seeds import derive_seed
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
 
 MAX_PAGES = 100_000
+PAUSES_OVERRULED = 1  # a study that pauses itself is resumed so often
 
 Reporter = Callable[[int, int, str], None]
-Truth = dict[int, dict[int, bool]]  # by page and slot, whether the text is good
+Truth = dict[tuple[str, int, int], bool]  # by question, page and slot, whether the text is good
 
 
 @dataclass(frozen=True)
 class Crowd:
     """The truth to be planted, and how people fall short of it."""
 
-    baseline_rate: float = field(default=0.75, metadata={"help": "the share of fluent texts in the reference"})
-    treatment_rate: float = field(default=0.70, metadata={"help": "the share of fluent texts in each candidate"})
+    baseline_rate: float = field(default=0.75, metadata={"help": "the share of good texts in the reference"})
+    treatment_rate: float = field(default=0.70, metadata={"help": "the share of good texts in each candidate"})
     noise: float = field(default=0.10, metadata={"help": "how often a careful rater gets a text wrong"})
     dropouts: float = field(default=0.05, metadata={"help": "the share of people who leave halfway"})
     careless: float = field(default=0.05, metadata={"help": "the share of people who answer at random"})
     seed: int = field(default=0, metadata={"help": "another number gives another crowd"})
+    truths: dict[str, list[float]] = field(default_factory=dict)  # by question, two rates in place of the first two
 
     def __post_init__(self) -> None:
-        if not all(0 <= rate <= 1 for rate in (self.baseline_rate, self.treatment_rate, self.noise)):
-            raise UserError("Give the rates and the noise as fractions between 0 and 1.")
-        if not (0 <= self.dropouts <= 0.8 and 0 <= self.careless <= 0.8):
-            raise UserError("The shares of drop-outs and careless raters must lie between 0 and 0.8.")
+        rates = self.baseline_rate, self.treatment_rate, *chain(*self.truths.values())
+        if not all(0 <= rate <= 1 for rate in (*rates, self.noise, self.careless)):
+            raise UserError("Give the rates, the noise and the careless as fractions between 0 and 1.")
+        if not 0 <= self.dropouts <= 0.8:
+            raise UserError("The share of drop-outs must lie between 0 and 0.8.")
+
+    def rates(self, question: str) -> list[float]:
+        return self.truths.get(question, [self.baseline_rate, self.treatment_rate])
+
+
+NUMBERS = [own for own in fields(Crowd) if own.metadata]  # what a command and a form ask for in the same way
 
 
 def rehearse(study: Study, crowd: Crowd, actor: str, report: Reporter = lambda *_: None) -> Protocol:
-    """Replaces the study's earlier rehearsal, and returns the new one with every seat filled."""
+    """Replaces the study's earlier rehearsal, and returns the new one, played to its end."""
+    known = [question.name for question in evaluation_of(study).questions]
+    if unknown := [name for name in crowd.truths if name not in known]:
+        raise UserError(f'The study has no question "{unknown[0]}". {suggest(unknown[0], known)}')
     with _copy_of(study) as copy:
         return _fill_seats(publish(copy, actor), crowd, actor, report)
 
@@ -84,7 +96,9 @@ def count_pages(study: Study) -> int:
     if study.simulated:
         raise UserError(f'"{study.name}" is itself a rehearsal. Rehearse the study that it copies.')
     draft = draft_study(study)
-    if (pages := draft.spec.raters * len(draft.pages)) > MAX_PAGES:
+    if problem := missing_direction(draft.spec):
+        raise UserError(problem)
+    if (pages := sum(q.raters * (len(own) + draft.spec.gold_pages) for q, own in draft.dealt)) > MAX_PAGES:
         raise UserError(f"A rehearsal of {pages:,} pages is past the limit of {MAX_PAGES:,}. Lower pairs or raters.")
     return pages
 
@@ -94,31 +108,57 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) 
     finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rng = random.Random(derive_seed(study.seed, "rehearsal", crowd.seed))
     truth, names = _plant_truth(protocol, crowd, rng), (f"SIMULATED-{number}" for number in count(1))
+    careless, pauses = set[str](), 0
     while True:
         seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
-        # Checks that nobody can pass would otherwise keep the seats turning over for ever.
+        # Checks that hardly anybody passes would otherwise keep the seats turning over for ever.
         for name in islice(names, 30 * free_seats(protocol).count()):
             report(done := finished.count(), seats, f"{done:,} of {seats:,} seats are finished")
-            if not _take_part(protocol, name, truth, crowd, rng):
+            if rng.random() < crowd.careless:
+                careless.add(name)
+            if not _take_part(protocol, name, truth, crowd, rng, careless=name in careless):
                 break
+        protocol.refresh_from_db(fields=["state"])
+        if protocol.state == Protocol.State.PAUSED and (pauses := pauses + 1) <= PAUSES_OVERRULED:
+            set_state(protocol, Protocol.State.OPEN, actor)
+            continue
         record_due_look(protocol)
-        if Progress(protocol.study).stage != Stage.BETWEEN_WAVES:
-            return protocol
+        if Progress(study).stage != Stage.BETWEEN_WAVES:
+            break
         open_next_wave(protocol, actor)
+    study.readings = list(_describe_planted(protocol, crowd, careless, pauses))
+    study.save(update_fields=["readings"])
+    return protocol
 
 
 def _plant_truth(protocol: Protocol, crowd: Crowd, rng: random.Random) -> Truth:
     """The first reference has the baseline's rate, and the rest the treatment's. A text is the same on every page."""
-    truth: Truth = defaultdict(dict)
-    good: dict[int, bool] = {}
+    truth: Truth = {}
+    good: dict[tuple[str, int], bool] = {}
     for page_set, pages in pages_of(protocol).items():
-        for page in sorted(pages, key=lambda page: page.pk):
+        for page, question in product(sorted(pages, key=lambda page: page.pk), protocol.spec.questions):
             for slot, name in enumerate(page_set.systems):
-                rate = crowd.baseline_rate if name == protocol.comparisons[0].reference else crowd.treatment_rate
-                drawn = rng.random() < rate
+                drawn = rng.random() < crowd.rates(question.name)[name != protocol.comparisons[0].reference]
                 if shown := page.texts.get(slot):
-                    truth[page.pk][slot] = good.setdefault(shown.text_id, drawn)
+                    truth[question.name, page.pk, slot] = good.setdefault((question.name, shown.text_id), drawn)
     return truth
+
+
+def _describe_planted(protocol: Protocol, crowd: Crowd, careless: set[str], pauses: int) -> Iterator[str]:
+    for question in protocol.spec.questions:
+        reference, candidate = map(percent, crowd.rates(question.name))
+        yield f"{question.name}: {reference}% of the reference's texts are good, and {candidate}% of each candidate's."
+    people = dict(
+        protocol.annotators.filter(assignments__finished_at__isnull=False).values_list("platform_id", "exclusion")
+    )
+    planted, others = people.keys() & careless, people.keys() - careless
+    caught, wronged = (sum(bool(people[name]) for name in names) for names in (planted, others))
+    yield (
+        f"Of the {len(people):,} who finished, {len(planted):,} answered at random. The checks excluded {caught:,} of "
+        f"those, and {wronged:,} of the {len(others):,} others."
+    )
+    if pauses:
+        yield f"The study paused itself {plural(pauses, 'time')}, since most people failed the checks."
 
 
 @contextmanager
@@ -144,8 +184,10 @@ def _copy_of(study: Study) -> Iterator[Study]:
         raise
 
 
-def _take_part(protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: random.Random) -> bool:
-    """False once the study is full."""
+def _take_part(
+    protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: random.Random, *, careless: bool
+) -> bool:
+    """False once the study is full, or paused."""
     spec, submit = protocol.spec, SimulatedBrowser().submit
     entry = f"{reverse('annotator:enter', args=[protocol.token])}?{spec.platform.id_parameter}={name}"
     if not (url := submit(entry, {"consent": "yes"})):
@@ -155,13 +197,11 @@ def _take_part(protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: r
         right = spec.comprehension.options.index(spec.comprehension.answer) + 1 if spec.comprehension else 0
         url = submit(url, {"option": str(right)} if kind == "comprehension" else {"action": "continue"})
 
-    careless, leaves = rng.random() < crowd.careless, rng.random() < crowd.dropouts
+    leaves = rng.random() < crowd.dropouts
     items = [Item(*item) for item in assignment.items]
     for item in items[: rng.randrange(len(items))] if leaves else items:
-        good = [truth[item.key][text] if item.kind == "rated" else text % 2 == 0 for text in item.order]
-        slips = 0 if item.kind == "attention" else crowd.noise
-        noise = 0.5 if careless else slips
-        url = submit(url, _fill_in(protocol, item, good, noise, rng))
+        slips = {"rated": crowd.noise, "gold": crowd.noise / 2, "attention": 0}  # plain damage is easier to see
+        url = submit(url, _fill_in(protocol, item, truth, 0.5 if careless else slips[item.kind], rng))
     if leaves:  # as if the time-out had passed
         waited = timedelta(minutes=spec.seat_timeout_minutes + 1)
         Assignment.objects.filter(pk=assignment.pk).update(active_at=F("active_at") - waited)
@@ -170,11 +210,21 @@ def _take_part(protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: r
     return True
 
 
-def _fill_in(protocol: Protocol, item: Item, good: list[bool], noise: float, rng: random.Random) -> dict[str, str]:
+def _fill_in(protocol: Protocol, item: Item, truth: Truth, noise: float, rng: random.Random) -> dict[str, str]:
     form: dict[str, str] = {}
     attention = item.kind == "attention"
     for i, question in enumerate(attention_questions(protocol) if attention else protocol.spec.questions, 1):
+        good = [truth[question.name, item.key, slot] if item.kind == "rated" else slot % 2 == 0 for slot in item.order]
         kind, seen = KINDS[question.kind], [is_good != (rng.random() < noise) for is_good in good]
-        values = kind.extremes(question, seen) if attention else kind.simulate(question, seen, rng)
+        if attention:
+            values = kind.extremes(question, seen)
+        elif item.kind == "gold" and noise < 0.5:  # a careful reader puts plain damage at the end of a scale
+            values = kind.extremes(question, _high(question, seen))
+        else:
+            values = kind.simulate(question, _high(question, seen), rng)
         form |= zip(field_names(question, i, len(seen)), values, strict=True)
     return form
+
+
+def _high(question: Question, good: list[bool]) -> list[bool]:
+    return [is_good == (sign_of(question.good) > 0) for is_good in good]

@@ -6,7 +6,7 @@ from django.db.models.functions import Cast, Concat
 
 from annotation.models import Assignment, new_token
 from generation.bulk import delete_in_turns
-from generation.models import Study, Task
+from generation.models import Study, System, Task
 
 
 def delete_study(study: Study) -> None:
@@ -30,3 +30,10 @@ def hide_study(study: Study) -> None:
 def stand_in() -> str:
     """A name or a token that is nobody's."""
     return "~" + new_token()[1:]
+
+
+def delete_system(system: System) -> None:
+    """Of a study that is not published."""
+    if rehearsal := Study.objects.filter(rehearsal_of=system.study_id).first():  # its pages may show these texts
+        delete_study(rehearsal)
+    delete_in_turns(System.objects.filter(pk=system.pk))  # with what is left of a rehearsal that is being deleted

@@ -1,24 +1,47 @@
 """What the ratings say on one question: of a comparison, and of each system."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from annotation.models import BASELINE
-from annotation.spec import Kind, Measure
+from annotation.spec import Good, Kind, Measure, sign_of
 from annotation.stats.agreement import Agreement
 from annotation.stats.means import Bounds
-from annotation.stats.paired import Verdict, verdict
+from annotation.stats.verdicts import MET, MISSED, Claim, Goal, Verdict, claim_of, verdict
 
 LEVEL = 0.95
 
 
 class DecisionRule(NamedTuple):
-    """How a question is judged. Bounds and margin are in shares for yes and no, and in points for a scale."""
+    """How a question is judged. Bounds and margin are in points for a scale, and otherwise in shares."""
 
     kind: Kind
     bounds: Bounds
     margin: float
-    measure: Measure | None  # None for a question that gets no verdict
+    measure: Measure
+    goal: Goal
+    good: Good | None  # None if nobody has said
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.goal != "describe" and self.good is not None
+
+    @property
+    def sign(self) -> int:
+        return sign_of(self.good)
+
+    @property
+    def least(self) -> float:
+        """The change, turned so that positive is good, that must be ruled out to meet the goal."""
+        return 0 if self.goal == "better" else -self.margin
+
+    @property
+    def threshold(self) -> float | None:
+        """Where the margin lies among the differences, if it decides anything."""
+        if not self.has_verdict:
+            return None
+        return self.sign * (self.margin if self.goal == "better" else -self.margin)
 
 
 class Estimate(NamedTuple):
@@ -29,20 +52,24 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def judge(difference: Estimate, rule: DecisionRule) -> Verdict | None:
-    """Every verdict comes from here."""
-    if difference.value is None:
+def judge(difference: Estimate, rule: DecisionRule, *, attentive: bool = True) -> Verdict | None:
+    """Every verdict comes from here. Raters who do not read hide differences, so from them only "worse" is believed."""
+    if difference.value is None or not rule.has_verdict:
         return None
     if difference.low is None or difference.high is None:
         return "inconclusive"
-    return verdict(difference.low, difference.high, rule.margin)
+    low, high = sorted((rule.sign * difference.low, rule.sign * difference.high))
+    if not attentive:
+        return "worse" if verdict(low, high, rule.margin, rule.goal) == "worse" else "inconclusive"
+    return verdict(low, high, rule.margin, rule.goal)
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The candidate's figure minus the reference's, with the one-sided test against the margin."""
+    """The candidate's figure minus the reference's, allowing for raters, with the one-sided test of the goal."""
 
     estimate: Estimate = field(default_factory=Estimate)
+    verdict: Verdict | None = None
     p: float | None = None
     p_holm: float | None = None
 
@@ -62,12 +89,14 @@ class Outcomes(NamedTuple):
     reference: Estimate = Estimate()  # each side's rate of success
     candidate: Estimate = Estimate()
     p_mid: float | None = None
+    difference: Estimate = Estimate()  # with Tango's interval, which takes pairs as independent
 
 
 class Raters(NamedTuple):
     people: int = 0
     effective: float | None = None  # fewer, if some did most of the work
     too_few: bool | None = None  # for figures that take pairs as independent to speak for other people
+    df: float | None = None  # of the interval
 
 
 class PositionBias(NamedTuple):
@@ -83,6 +112,7 @@ class AtLook(NamedTuple):
     is_last: bool  # it ended the last planned wave
     planned_pairs: int
     critical_value: float
+    survives_correction: bool | None = None  # Bonferroni's, if the goal was met
 
 
 @dataclass
@@ -105,29 +135,49 @@ class Result:
     reference_mean: float | None = None  # of the texts' mean scores
     candidate_mean: float | None = None
     outcomes: Outcomes = field(default_factory=Outcomes)
-    over_pairs: Difference = Difference()  # takes pairs as independent
-    over_raters: Difference = Difference()  # allows for texts and raters
+    difference: Difference = Difference()  # by the rule's measure
+    mean_difference: Difference = Difference()  # the same, unless that is the majority
+    identical_pairs: int | None = None  # only a study knows its texts
+    among_others: Estimate = field(default_factory=Estimate)  # the difference without those, if they are many
     raters: Raters = field(default_factory=Raters)
-    p: float | None = None  # of the kind's test of no difference
+    attentive: bool = True  # False if most raters failed the checks
+    p: float | None = None  # of the kind's test of no difference, which takes pairs as independent
     p_holm: float | None = None
     positions: PositionBias = field(default_factory=PositionBias)
     agreement: dict[str, Agreement] = field(default_factory=dict)  # by side, and by position
-    verdict: Verdict | None = None
     look: AtLook | None = None
-    between_looks: bool = False  # when no figure may be judged
+    attempt: int | None = 1  # None for the ratings of several together
 
     @property
     def kind(self) -> Kind:
         return self.rule.kind
 
     @property
-    def difference(self) -> Difference:
-        """The one that the verdict rests on."""
-        return self.over_raters if self.rule.measure == "share" else self.over_pairs
+    def verdict(self) -> Verdict | None:
+        return self.difference.verdict
 
-    def verdict_by(self, difference: Difference) -> Verdict | None:
-        """For the tables that show what the other measure would say."""
-        return None if self.between_looks else judge(difference.estimate, self.rule)
+    @property
+    def is_decided(self) -> bool:
+        return self.verdict in MET + MISSED
+
+    @property
+    def survives_correction(self) -> bool | None:
+        """Whether a goal that was met still is, allowing for the number of comparisons."""
+        if self.verdict not in MET:
+            return None
+        return self.look.survives_correction if self.look else self.difference.survives_holm
+
+    @property
+    def levels(self) -> tuple[float | None, float | None]:
+        """The reference's and the candidate's figure, between which the difference is."""
+        if self.rule.measure == "majority":
+            return self.outcomes.reference.value, self.outcomes.candidate.value
+        return self.reference_mean, self.candidate_mean
+
+    def without_verdict(self) -> "Result":
+        """For figures that may not be judged: those between looks, and those of several attempts together."""
+        own, mean = Difference(self.difference.estimate), Difference(self.mean_difference.estimate)
+        return replace(self, difference=own, mean_difference=mean)
 
     @property
     def names_systems(self) -> bool:
@@ -140,6 +190,11 @@ class Result:
         if not self.names_systems:
             return "the baseline", "the treatment"
         return f"“{self.reference}”", f"“{self.candidate}”"
+
+
+def claim_from(results: Iterable[Result]) -> Claim:
+    """From one comparison's results."""
+    return claim_of(result.verdict for result in results if result.rule.goal != "describe")
 
 
 @dataclass

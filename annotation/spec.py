@@ -1,7 +1,7 @@
 """The study file's settings for the human evaluation. Publishing freezes them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 from pydantic import (
     Field,
@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from annotation.stats.verdicts import Goal
 from annotation.wording import catalogue
 from generation.errors import suggest
 from generation.presentation.messages import Mention, Message
@@ -19,6 +20,9 @@ from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask
 
 Kind = Literal["yes_no", "scale", "slider", "preference"]
 Measure = Literal["majority", "share"]
+Good = Literal["high", "low", "yes", "no"]  # a preference is high if the text that is chosen is the better one
+SOURCE = "source"  # the built-in system
+AUTOMATIC_GOLD = 4  # pairs in each questionnaire
 MAX_TOGETHER, MAX_LOOKS = 5, 10
 MAX_TEXT_LENGTH = 20_000
 MAX_QUESTIONS, MAX_PRACTICE, MAX_GOLD = 10, 20, 50
@@ -27,7 +31,7 @@ BothNames = Annotated[list[str], Field(min_length=2, max_length=2)]  # the refer
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")]
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 
-# Their texts are in the wording, in each language.
+# Their texts are in the wording, in each language. Yes, or a high answer, is the good one.
 BUILT_IN_QUESTIONS: dict[str, Kind] = {
     "grammatical": "yes_no",
     "meaning": "yes_no",
@@ -35,6 +39,7 @@ BUILT_IN_QUESTIONS: dict[str, Kind] = {
     "simple": "scale",
     "preferred": "preference",
 }
+AIM_AT_BETTER = ("simple", "preferred")
 Contrasts = Literal["reference", "all"] | Sequence[Sequence[str]]
 PROLIFIC_RETURN_URL = "https://app.prolific.com/submissions/complete?cc={code}"
 
@@ -66,6 +71,21 @@ class PairsSpec(Section):
         return self
 
 
+def good_answer(kind: Kind, good: Good) -> Good:
+    """In the words of that kind of question."""
+    words: tuple[Good, Good] = ("yes", "no") if kind == "yes_no" else ("high", "low")
+    return words[sign_of(good) < 0]
+
+
+def sign_of(good: Good | None) -> int:
+    """What turns a score so that higher is better."""
+    return -1 if good in ("low", "no") else 1
+
+
+def usual_goal(name: str, kind: Kind) -> Goal:
+    return "better" if name in AIM_AT_BETTER or kind == "preference" else "no_worse"
+
+
 class Question(Section):
     name: Name
     kind: Kind = "yes_no"
@@ -74,29 +94,43 @@ class Question(Section):
     low: str = ""
     high: str = ""
     tie: bool = False
-    margin: float | None = Field(None, gt=0, le=100)  # in points; the study's margin of its range when not given
-    goal: Literal["describe"] | None = None  # a scale that is only described gets no verdict
+    margin: float | None = Field(None, gt=0, le=100)  # in its own units; the study's margin of its range if not given
+    goal: Goal = cast(Goal, None)  # its default depends on the question, and is filled in below
+    good: Good | None = None
 
     @property
-    def has_verdict(self) -> bool:
-        return self.kind != "preference" and not self.goal
+    def has_goal(self) -> bool:
+        return self.goal != "describe"
+
+    @property
+    def lacks_direction(self) -> bool:
+        """Which keeps its study from being published."""
+        return self.has_goal and not self.good
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.text is None and self.name in BUILT_IN_QUESTIONS and "kind" not in self.model_fields_set:
+        given = set(self.model_fields_set)
+        if self.text is None and self.name in BUILT_IN_QUESTIONS and "kind" not in given:
             self.kind = BUILT_IN_QUESTIONS[self.name]
-            self.tie = self.tie if "tie" in self.model_fields_set else self.kind == "preference"
+            self.tie = self.tie if "tie" in given else self.kind == "preference"
         asked_as = "scale" if self.kind == "slider" else self.kind  # a built-in scale may be a slider instead
         if self.text is None and BUILT_IN_QUESTIONS.get(self.name) != asked_as:
             raise broken_rule(f'The question "{self.name}" needs a text; {{n}} in it stands for 1 or 2.', "text")
-        if self.margin and self.kind not in ("scale", "slider"):
-            raise broken_rule("Only a scale or a slider has a margin of its own.", "margin", "kind")
-        if self.goal and self.kind not in ("scale", "slider"):
-            raise broken_rule("Only a scale or a slider can be described without a verdict.", "goal", "kind")
+        if self.text is None and sign_of(self.good) < 0:
+            raise broken_rule(f'The good answer to "{self.name}" is {good_answer(self.kind, "high")}.', "good")
+        if self.good or self.text is None:
+            self.good = good_answer(self.kind, self.good or "high")
+        self.goal = self.goal or usual_goal(self.name, self.kind)
+        self.model_fields_set.intersection_update(given)  # what was filled in here is a default like any other
+        self._check_margin()
+        return self
+
+    def _check_margin(self) -> None:
+        if self.margin and self.kind in ("yes_no", "preference") and self.margin >= 1:
+            raise broken_rule("Give this question's margin as a fraction: 0.05 for five points.", "margin", "kind")
         if self.margin and self.kind == "scale" and self.margin >= self.points - 1:
             reason = f"The margin must be less than the scale's range of {self.points - 1} points."
             raise broken_rule(reason, "margin", "points", "kind")
-        return self
 
 
 class KnownPair(Section):
@@ -107,6 +141,14 @@ class KnownPair(Section):
     source: str = ""
     explanation: str = ""
     others: list[Text] = Field([], max_length=MAX_TOGETHER - 2)  # not judged; they fill a page of texts shown together
+
+
+class GoldPair(KnownPair):
+    """A gold pair as a published study holds it."""
+
+    question: str  # by which it is judged
+    gap: float = 0  # on a scale, the good text must lead by more than this share of the range
+    made_from: list[str] = []  # sources of the study
 
 
 class Comprehension(Section):
@@ -192,7 +234,7 @@ class EvaluationSpec(Section):
     comprehension: Comprehension | None = None
     attention_checks: int = Field(0, ge=0, le=10)
     attention_question: Literal["yes_no"] | None = None  # in place of the study's own questions
-    gold: list[KnownPair] = Field([], max_length=MAX_GOLD)
+    gold: list[KnownPair] | None = Field(None, max_length=MAX_GOLD)  # automatic if not given
     allowed_attention_failures: int | None = Field(None, ge=0)
     allowed_gold_failures: int | None = Field(None, ge=0)
 
@@ -226,6 +268,30 @@ class EvaluationSpec(Section):
             return int(self.attention_checks > 1)
         return self.allowed_attention_failures
 
+    @property
+    def gold_pages(self) -> int:
+        """In each questionnaire. An automatic pair needs a question that has a good answer."""
+        if self.gold is None:
+            return AUTOMATIC_GOLD if any(question.has_goal or question.good for question in self.questions) else 0
+        return len(self.gold)
+
+    @property
+    def gold_allowance(self) -> int:
+        """By default one automatic pair may be failed, and all of the researcher's own, which may be subtle."""
+        if self.allowed_gold_failures is None:
+            return 1 if self.gold is None else len(self.gold)
+        return self.allowed_gold_failures
+
+    @property
+    def checks_attention(self) -> bool:
+        """Whether someone who does not read can be excluded by rule."""
+        return self.gold_allowance < self.gold_pages or self.attention_allowance < self.attention_checks
+
+    @property
+    def rates_sources(self) -> bool:
+        listed = [] if isinstance(self.contrasts, str) else self.contrasts
+        return any(SOURCE in names for names in (self.systems or [], *listed))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if number := first_repeat(question.name.casefold() for question in self.questions):
@@ -238,10 +304,9 @@ class EvaluationSpec(Section):
             if self.layout == "together" and question.kind == "preference":
                 reason = "A preference is a choice between two texts, so it needs the layout in pairs."
                 raise broken_rule(reason, f"questions.{number}.kind", "layout")
-        if self.looks > 1 and not self.questions[0].has_verdict:
-            problem = "so it needs a verdict" if self.questions[0].goal else "and a preference has no verdict"
-            reason = f"The first question decides when to stop, {problem}; put another first."
-            raise broken_rule(reason, "looks", "questions.1.kind")
+        if self.looks > 1 and not any(question.has_goal for question in self.questions):
+            reason = "Waves stop on the claim, so at least one question needs a goal."
+            raise broken_rule(reason, "looks", "questions.1.goal")
         if self.overlap and self.raters >= 3:
             reason = "The overlap gives some pairs three raters, so the others need one or two."
             raise broken_rule(reason, "overlap", "raters")
@@ -253,7 +318,7 @@ class EvaluationSpec(Section):
         if meaning and not self.show_source:
             reason = Message('The question "meaning" compares with the source, so it needs ', setting, ".")
             raise broken_rule(reason, "show_source", *meaning)
-        for name, pairs in (("gold", self.gold), ("practice", self.practice)):
+        for name, pairs in (("gold", self.gold or []), ("practice", self.practice)):
             for number, pair in enumerate(pairs, 1):
                 if self.show_source and not pair.source:
                     reason = Message(

@@ -39,10 +39,17 @@ def model_study_data(model, name="tiny", tau=1.0, **generation):
         "lexicon": {"words": WORDS},
         "models": [{"name": "m", "id": str(model), "tau": tau}],
         "generation": {"max_new_tokens": 6} | generation,
+        "evaluation": {"gold": []},
     }
 
 
+def without_gold(data):
+    """Most tests count pages, or answer by a text's words. `gold=None` brings the automatic pairs back."""
+    return data | {"evaluation": {"gold": []} | data.get("evaluation", {})}
+
+
 def make_study(data, owner=None):
+    data = without_gold(data)
     return store_study(prepare_study(check_study_file(data), files_beside(ROOT)), "test", owner)
 
 
@@ -76,7 +83,7 @@ def systems_data(count=20, **evaluation):
         "name": "systems",
         "sources": {"texts": [f"Source text {i}" for i in range(count)]},
         "systems": [{"name": name, "texts": own} for name, own in systems.items()],
-        "evaluation": evaluation,
+        "evaluation": {"gold": []} | evaluation,
     }
 
 

@@ -1,12 +1,15 @@
 """What a reader must know before trusting a study's figures."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
+from annotation.collecting.pass_rate import explain_pause, pass_rate
 from annotation.collecting.progress import Progress, Stage
 from annotation.collecting.waves import PairCounts
-from annotation.models import Amendment, Protocol
+from annotation.models import Protocol
 from annotation.questions import KINDS
-from annotation.result import Result
+from annotation.result import DecisionRule, Result
+from annotation.spec import good_answer
 from generation.presentation.tables import plural
 
 
@@ -33,11 +36,23 @@ def cautions_of(
     for name, pairs in counts.items():
         if pairs.lacking:
             yield f"{name}: {plural(pairs.lacking, 'source')} had no text from one of the two systems, and so no pair."
-    if protocol.amendments.filter(subject=Amendment.Subject.EXTENSION, results_visible=True).exists():
+    if protocol.questionnaires.filter(attempt__gt=1).exists():
         yield (
-            "The study was extended after its results could be seen, which was not planned. "
-            "So the error rates of its intervals, verdicts and p-values no longer hold as stated."
+            "The study was extended after its figures could be seen. The new pairs are a further attempt, with a "
+            "verdict of their own and a chance of their own to err. Report every attempt."
         )
+    if not protocol.spec.checks_attention:
+        yield "Attention was not checked. Raters who do not read make any two systems look alike."
+    elif not (rate := pass_rate(protocol)).is_enough:
+        yield f"{explain_pause(protocol) or rate} Until half have passed, no verdict but “worse” is given."
+
+
+def undirected(rules: Mapping[str, DecisionRule]) -> Iterator[str]:
+    """For a ratings file."""
+    for question, rule in rules.items():
+        if rule.goal != "describe" and not rule.good:
+            high, low = (shlex.quote(f"{question}={good_answer(rule.kind, good)}") for good in ("high", "low"))
+            yield f"“{question}” gets no verdict until you say which answer is good: --good {high} or --good {low}."
 
 
 def _stage(progress: Progress, going_on: str) -> str:
@@ -46,13 +61,11 @@ def _stage(progress: Progress, going_on: str) -> str:
         case Stage.LOOKING:
             return f"Interim: {waves} has ended, but its look is not recorded yet. {progress.look_follows}"
         case Stage.BETWEEN_WAVES:
-            return f"Interim: {waves} is finished, with no verdict yet for {going_on}. Open the next wave to go on."
+            return f"Interim: {waves} is finished, with the claim open for {going_on}. Open the next wave to go on."
         case Stage.COLLECTING if progress.closed:
             return "Interim: the study is closed, but someone is still answering. Wait for them, or free their seat."
         case Stage.COLLECTING if waves:
-            return (
-                f"Interim: {waves} is under way for {going_on}. Until it is finished, these figures carry no verdict."
-            )
+            return f"Interim: {waves} is under way for {going_on}. Until it is finished, no new verdict is given."
         case Stage.COLLECTING:
             return (
                 "Interim: only pairs with all their raters count so far. "
@@ -60,7 +73,7 @@ def _stage(progress: Progress, going_on: str) -> str:
             )
     if waves and going_on:
         return (
-            f"The study was closed in {waves}, before a verdict for {going_on}. "
+            f"The study was closed in {waves}, with the claim still open for {going_on}. "
             "Their intervals allow for the looks that were taken."
         )
     return ""

@@ -1,22 +1,23 @@
 """From ratings to one result for each comparison and question."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from statistics import fmean
 from typing import NamedTuple
 
-from annotation.collecting.ratings import Rating, score
+from annotation.collecting.ratings import Rating, clusters_in, score
 from annotation.models import Comparison
 from annotation.questions import KINDS
 from annotation.result import LEVEL, DecisionRule, Difference, Estimate, PositionBias, Raters, Result, judge
 from annotation.spec import Kind
 from annotation.stats import paired
 from annotation.stats.agreement import Agreement, agreement_of
-from annotation.stats.means import mean_difference
+from annotation.stats.means import MeanEstimate, majority_difference, mean_difference
 
 POSITIONS = ("first", "second")
+MANY_IDENTICAL = 0.2  # of the pairs
 RatedPages = dict[str, dict[str, list[Rating]]]  # by pair, then by system
 
 
@@ -57,12 +58,19 @@ def analyse_comparisons(
     comparisons: Sequence[Comparison],
     rules: Mapping[str, DecisionRule],
     level: float = LEVEL,
+    *,
+    identical: Mapping[str, Collection[str]] | None = None,
+    attentive: bool = True,
 ) -> list[Result]:
+    """`identical` has, by comparison, the names of the pairs whose two texts are the same."""
     groups, results = group_texts(ratings), []
     for comparison, (question, rule) in product(comparisons, rules.items()):
         result = Result(comparison.name, comparison.reference, comparison.candidate, question, rule, level)
+        result.attentive = attentive
         pairs = rated_pairs(groups[comparison.page_set.name, question], comparison, rule.kind)
         results.append(_analyse_one(result, list(pairs.values())))
+        if identical is not None:
+            _set_aside_identical(result, pairs, identical[comparison.name])
     adjust_for_families(results)
     return results
 
@@ -74,11 +82,11 @@ def adjust_for_families(results: Sequence[Result]) -> None:
         if result.n_pairs:
             families[result.question].append(result)
     for family in families.values():
-        tests = zip(*((result.p, result.over_pairs.p, result.over_raters.p) for result in family), strict=True)
-        for result, main, over_pairs, over_raters in zip(family, *map(_holm, tests), strict=True):
-            result.p_holm = main
-            result.over_pairs = replace(result.over_pairs, p_holm=over_pairs)
-            result.over_raters = replace(result.over_raters, p_holm=over_raters)
+        tests = zip(*((result.p, result.difference.p, result.mean_difference.p) for result in family), strict=True)
+        for result, papers, own, mean in zip(family, *map(_holm, tests), strict=True):
+            result.p_holm = papers
+            result.difference = replace(result.difference, p_holm=own)
+            result.mean_difference = replace(result.mean_difference, p_holm=mean)
 
 
 def _holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -98,26 +106,43 @@ def _analyse_one(result: Result, rated: list[RatedPair]) -> Result:
     result.agreement = dict.fromkeys([*POSITIONS, *RatedPair._fields], Agreement(undefined="no pair is finished"))
     if not pairs:
         return result
-    means = [(mean_score(pair.reference), mean_score(pair.candidate)) for pair in pairs]
-    kind.compare(result, means)
-    result.raters = Raters(len({rating.annotator for pair in pairs for text in pair for rating in text}))
-    if not kind.joint:
-        result.reference_mean, result.candidate_mean = (fmean(side) for side in zip(*means, strict=True))
-        _compare_single_answers(result, pairs)
-    if result.rule.measure:
-        result.verdict = judge(result.difference.estimate, result.rule)
+    _measure_difference(result, pairs)
     _measure_agreement(result, pairs)
     _measure_position_bias(result, pairs)
     return result
 
 
-def _compare_single_answers(result: Result, pairs: list[RatedPair]) -> None:
-    scored = [(r.pair, r.annotator, r.system, score(r.answer)) for pair in pairs for text in pair for r in text]
-    estimate = mean_difference(sorted(scored), result.reference, result.candidate, result.rule.bounds)
-    assert estimate is not None
-    result.raters = result.raters._replace(effective=estimate.raters, too_few=estimate.rests_on_its_raters)
-    difference = Estimate(estimate.value, *estimate.interval(result.level) or ())
-    result.over_raters = Difference(difference, estimate.noninferiority_p(result.rule.margin))
+def _measure_difference(result: Result, pairs: list[RatedPair]) -> None:
+    kind, ratings = KINDS[result.kind], [rating for pair in pairs for text in pair for rating in text]
+    kind.compare(result, [(mean_score(pair.reference), mean_score(pair.candidate)) for pair in pairs])
+    result.reference_mean, result.candidate_mean = (
+        fmean(fmean(kind.value(score(rating.answer)) for rating in text) for text in side)
+        for side in zip(*pairs, strict=True)
+    )
+    scored = sorted((r.pair, r.annotator, r.system, kind.value(score(r.answer))) for r in ratings)
+    mean = mean_difference(scored, result.reference, result.candidate, result.rule.bounds, clusters_in(ratings))
+    assert mean is not None
+    people = len({rating.annotator for rating in ratings})
+    result.raters = Raters(people, mean.raters, mean.rests_on_its_raters, mean.df)
+    result.difference = result.mean_difference = _judged(result, mean)
+    if result.rule.measure == "majority":
+        gained, lost = result.outcomes.candidate_only or 0, result.outcomes.reference_only or 0
+        result.difference = _judged(result, majority_difference(mean, gained, lost))
+
+
+def _judged(result: Result, found: MeanEstimate) -> Difference:
+    rule, estimate = result.rule, Estimate(found.value, *found.interval(result.level) or ())
+    p = found.one_sided_p(rule.least, rule.sign) if rule.has_verdict and result.attentive else None
+    return Difference(estimate, judge(estimate, rule, attentive=result.attentive), p)
+
+
+def _set_aside_identical(result: Result, rated: Mapping[str, RatedPair], identical: Collection[str]) -> None:
+    """Identical pairs pull a difference towards zero, and so can hide what happened to the texts that changed."""
+    others = [pair for name, pair in rated.items() if all(pair) and name not in identical]
+    result.identical_pairs = result.n_pairs - len(others)
+    if others and result.identical_pairs >= MANY_IDENTICAL * result.n_pairs:
+        _measure_difference(among_others := replace(result), others)
+        result.among_others = among_others.difference.estimate
 
 
 def _measure_agreement(result: Result, pairs: list[RatedPair]) -> None:

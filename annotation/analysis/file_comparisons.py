@@ -1,18 +1,15 @@
-"""The comparisons and the decision rules of ratings that come with no plan."""
+"""The comparisons of ratings that come with no plan."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from annotation.collecting.ratings import Rating, score
+from annotation.collecting.ratings import Rating
 from annotation.design.comparisons import match_up, name_comparisons
 from annotation.models import VERSUS, Comparison, PageSet
 from annotation.questions import KINDS
 from annotation.result import DecisionRule
-from annotation.spec import Contrasts, Kind, Measure
-from annotation.stats.means import YES_NO
+from annotation.spec import Contrasts
 from generation.errors import UserError, suggest
-
-USUAL_TOPS = (5, 7, 10, 100)
 
 
 def find_comparisons(ratings: Iterable[Rating], baseline: str, wanted: Contrasts = "reference") -> list[Comparison]:
@@ -65,37 +62,6 @@ def _named_match_up(comparison: str, systems: Sequence[str]) -> tuple[str, str, 
             if comparison == name or comparison.endswith(f": {name}"):
                 return comparison.removesuffix(name).removesuffix(": "), reference, candidate
     return None
-
-
-def find_rules(
-    ratings: Iterable[Rating],
-    kinds: Mapping[str, Kind],
-    margin: float,
-    measure: Measure = "majority",
-    margins: Mapping[str, float] = {},
-) -> dict[str, DecisionRule]:
-    """A scale is taken to run from 0 or 1 to the nearest usual top. `margins` are in points, by question."""
-    if unknown := [question for question in margins if question not in kinds]:
-        raise UserError(f'The ratings have no question "{unknown[0]}". {suggest(unknown[0], kinds)}')
-    answers = defaultdict(set)
-    for rating in ratings:
-        answers[rating.question].add(rating.answer)
-    rules = {}
-    for question, kind in kinds.items():
-        low, high = YES_NO if kind == "yes_no" else _range([score(answer) for answer in answers[question]])
-        points = margins.get(question) or round(margin * (high - low), 9)
-        rules[question] = DecisionRule(
-            kind, (low, high), points, {"yes_no": measure, "preference": None}.get(kind, "share")
-        )
-    return rules
-
-
-def _range(scores: list[float]) -> tuple[float, float]:
-    least, greatest = min(scores, default=1), max(scores, default=1)
-    if least < 0:
-        return least, max(greatest, -least)
-    top = next((top for top in USUAL_TOPS if greatest <= top), greatest)
-    return 0 if least < 1 or top > 10 else 1, top
 
 
 def _match_ups(

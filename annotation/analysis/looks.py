@@ -4,9 +4,10 @@ A look is recorded before any of its verdicts is shown. So nothing that is decid
 exclusion, can rewrite it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
@@ -15,12 +16,13 @@ from django.db.models import QuerySet
 from annotation.analysis.columns import from_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons, group_texts
 from annotation.collecting.corrections import handing_in
+from annotation.collecting.pass_rate import pass_rate
 from annotation.collecting.progress import Progress, Stage, Waves
 from annotation.collecting.ratings import Rating, collect_ratings
-from annotation.collecting.waves import tally_pairs
+from annotation.collecting.waves import identical_pairs, tally_pairs
 from annotation.models import Assignment, Look, Protocol, pseudonym
 from annotation.questions import rules_of
-from annotation.result import AtLook, Difference, Result
+from annotation.result import AtLook, Result, claim_from
 from annotation.size import count_rows, run_if_small
 from annotation.stats.looks import critical_values, level_of
 from generation.tasks.kinds import task_kind
@@ -40,9 +42,14 @@ def recorded_looks(protocol: Protocol) -> list[RecordedLook]:
     ]
 
 
-def latest_results(looks: list[RecordedLook]) -> dict[tuple[str, str], Result]:
-    """What was last recorded, by comparison and question."""
-    return {(result.name, result.question): result for _, results in looks for result in results}
+def standing_results(looks: Iterable[RecordedLook], newer: Iterable[Result] = ()) -> dict[tuple[str, str], Result]:
+    """By comparison and question: that of the first look that gave a verdict, or else of the latest."""
+    standing: dict[tuple[str, str], Result] = {}
+    for result in chain(*(results for _, results in looks), newer):
+        key = result.name, result.question
+        if key not in standing or not standing[key].is_decided:
+            standing[key] = result
+    return standing
 
 
 def queue_due_look(protocol_id: int, *, at_once: bool = False) -> None:
@@ -80,19 +87,17 @@ def record_due_look(protocol: Protocol) -> None:
     if not (results := list(_results(protocol, waves, number, collected.counted, complete))):
         return
     going_on = waves.last_look.going_on if waves.last_look else dict.fromkeys(waves.going_on, 0)
-    for result in (result for result in results if result.question == protocol.spec.questions[0].name):
-        going_on[result.name] = result.n_pairs
-        if result.verdict in ("preserved", "worse") or (result.look and result.look.is_last):
-            del going_on[result.name]
+    standing = standing_results(recorded_looks(protocol), results)
+    for name, result in {result.name: result for result in results}.items():
+        going_on[name] = result.n_pairs
+        claim = claim_from(standing[name, question.name] for question in protocol.spec.questions)
+        if claim != "open" or (result.look and result.look.is_last):
+            del going_on[name]
     look = Look(protocol=protocol, number=number, wave=waves.current, complete=complete, counted=counted)
     look.results, look.going_on = list(map(to_columns, results)), going_on
     with suppress(IntegrityError), transaction.atomic():  # another process may just have taken it
         look.save()
         protocol.log("ugldstudy", f"Recorded look {number}, at wave {waves.current}")
-
-
-def without_verdict(result: Result) -> Result:
-    return replace(_without_fixed_size_tests(result), verdict=None, between_looks=True)
 
 
 def _counted(protocol: Protocol) -> list[tuple[str, int]]:
@@ -103,24 +108,33 @@ def _counted(protocol: Protocol) -> list[tuple[str, int]]:
 
 
 def _results(protocol: Protocol, waves: Waves, number: int, ratings: list[Rating], complete: bool) -> Iterator[Result]:
-    counts, groups, deciding = tally_pairs(protocol), group_texts(ratings), protocol.spec.questions[0].name
-    recorded = [r for _, results in recorded_looks(protocol) for r in results if r.question == deciding]
+    """Of the questions that have no verdict yet, in the comparisons that go on."""
+    counts, groups, looks = tally_pairs(protocol), group_texts(ratings), recorded_looks(protocol)
+    identical, attentive = identical_pairs(protocol), pass_rate(protocol).is_enough
+    decided = {key for key, result in standing_results(looks).items() if result.is_decided}
     for comparison in (comparison for comparison in protocol.comparisons if comparison.name in waves.going_on):
-        pages = groups[comparison.page_set.name, deciding].values()
+        pages = groups[comparison.page_set.name, protocol.spec.questions[0].name].values()
         done = sum(comparison.reference in texts and comparison.candidate in texts for texts in pages)
-        earlier = [result.n_pairs for result in recorded if result.name == comparison.name]
-        if not complete and done <= max(earlier, default=0):
+        earlier = {look.number: r.n_pairs for look, results in looks for r in results if r.name == comparison.name}
+        if not complete and done <= max(earlier.values(), default=0):
             continue
         planned = counts[comparison.name].in_all_waves
         is_last = complete and waves.current >= counts[comparison.name].last_wave
-        critical = critical_values([*earlier, done], planned, is_last)[-1]
+        critical, corrected = (
+            critical_values([*earlier.values(), done], planned, is_last, comparisons)[-1]
+            for comparisons in (1, len(protocol.comparisons))
+        )
         own = [rating for rating in ratings if rating.comparison == comparison.page_set.name]
-        for result in analyse_comparisons(own, [comparison], rules_of(protocol.spec), level_of(critical)):
-            yield replace(_without_fixed_size_tests(result), look=AtLook(number, is_last, planned, critical))
+        rules = {name: rule for name, rule in rules_of(protocol.spec).items() if (comparison.name, name) not in decided}
+        for result in analyse_comparisons(
+            own, [comparison], rules, level_of(critical), identical=identical, attentive=attentive
+        ):
+            yield _at_look(result, AtLook(number, is_last, planned, critical), corrected)
 
 
-def _without_fixed_size_tests(result: Result) -> Result:
-    """These p-values would contradict a verdict that allows for the looks."""
-    return replace(
-        result, over_pairs=Difference(result.over_pairs.estimate), over_raters=Difference(result.over_raters.estimate)
-    )
+def _at_look(result: Result, look: AtLook, corrected: float) -> Result:
+    """Without the p-values of the goal, which would contradict a verdict that allows for the looks."""
+    p = result.difference.p
+    survives = None if p is None else p < (1 - level_of(corrected)) / 2
+    own, mean = (replace(each, p=None, p_holm=None) for each in (result.difference, result.mean_difference))
+    return replace(result, difference=own, mean_difference=mean, look=look._replace(survives_correction=survives))

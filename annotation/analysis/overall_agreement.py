@@ -55,13 +55,15 @@ def agreement_table(agreement: Mapping[str, Reliability]) -> Table:
     used = {
         name: field for name, field in columns.items() if any(getattr(a, field) is not None for a in shared.values())
     }
+    used = used or {"α nominal": "alpha_nominal"}
     table = Table("Agreement over all systems", ["Question", "Texts", *used])
-    for question, found in shared.items() if used else ():
+    for question, found in shared.items():
         cells = {field: number(getattr(found, field), 3) for field in used.values()}
         if "icc" in cells:
             cells["icc"] = with_interval(cells["icc"], number(found.icc_low), number(found.icc_high))
         table.add(question, f"{found.texts:,}", *cells.values())
     table.notes = ["Krippendorff's α over the texts that have two ratings or more; a choice between two counts once."]
+    table.notes += [f"For {q} it is undefined: {found.undefined}." for q, found in shared.items() if found.undefined]
     if "icc" in used.values():
         table.notes.append(
             "The intraclass correlation is that of one-way random effects: ICC(1,1) for a single rating, ICC(1,k) for "

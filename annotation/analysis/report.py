@@ -1,20 +1,25 @@
 """The one report that feeds the terminal, the pages and the export."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from annotation.analysis.cautions import cautions_of
+from annotation.analysis.attempts import Attempts, analyse_attempts
+from annotation.analysis.cautions import cautions_of, undirected
 from annotation.analysis.columns import derived_columns, to_columns
-from annotation.analysis.comparisons import adjust_for_families, analyse_comparisons
-from annotation.analysis.file_comparisons import find_comparisons, find_groups, find_rules
-from annotation.analysis.looks import RecordedLook, latest_results, recorded_looks, without_verdict
+from annotation.analysis.comparisons import analyse_comparisons
+from annotation.analysis.file_comparisons import find_comparisons, find_groups
+from annotation.analysis.file_rules import find_rules
+from annotation.analysis.looks import RecordedLook, recorded_looks
 from annotation.analysis.overall_agreement import overall_agreement
 from annotation.analysis.score_agreement import ScoreAgreement, agreement_with_scores
+from annotation.analysis.sentences import caveat_of, describe_attempts, explain_claim, summarise
 from annotation.analysis.system_results import analyse_systems
 from annotation.collecting.amendments import Amended, list_amendments
+from annotation.collecting.pass_rate import PassRate, pass_rate
 from annotation.collecting.progress import Progress, Waves
 from annotation.collecting.ratings import Rating, collect_ratings
 from annotation.collecting.waves import PairCounts, tally_pairs
@@ -28,11 +33,13 @@ from annotation.design.treatments import describe_treatment
 from annotation.models import BASELINE, Comparison, Protocol
 from annotation.publishing.preregistration import checksum_of
 from annotation.questions import KINDS, rules_of
+from annotation.questions.claim_text import describe_claim
 from annotation.questions.question_text import describe_question
 from annotation.ratings_files import RatingsFile
-from annotation.result import DecisionRule, Result, SystemResult
-from annotation.spec import Contrasts, Measure
+from annotation.ratings_files.recipe import Recipe
+from annotation.result import DecisionRule, Result, SystemResult, claim_from
 from annotation.stats.reliability import Reliability
+from annotation.stats.verdicts import Claim
 from generation.presentation.names import NO_NAMES, Names
 
 SIMULATED = "SIMULATED"
@@ -51,6 +58,9 @@ class Report:
     pair_counts: dict[str, PairCounts] = field(default_factory=dict)
     uncounted: list[tuple[Rating, str]] = field(default_factory=list)
     with_excluded: list[Result] = field(default_factory=list)
+    attempts: dict[tuple[str, str], Attempts] = field(default_factory=dict)  # where there were several
+    pass_rate: PassRate | None = None  # if attention was checked
+    planted: list[str] = field(default_factory=list)  # a rehearsal's truth, in words
     cautions: list[str] = field(default_factory=list)
     legend: list[tuple[str, str]] = field(default_factory=list)  # what the names of questions and systems stand for
     progress: Progress | None = None
@@ -61,6 +71,7 @@ class Report:
     left_out: dict[str, int] = field(default_factory=dict)  # how many sources, by reason
     preregistration: str = ""  # its SHA-256
     published_at: datetime | None = None
+    correction: str = ""  # of the analysis since then
     names: Names = NO_NAMES
     plain_cautions: list[str] = field(default_factory=list)  # without the display names, for the data files
     # Both know these.
@@ -119,11 +130,32 @@ class Report:
             return ""
         return (
             f"The plan and the texts were frozen on {self.published_at:%Y-%m-%d}, before any rating. "
-            f"The SHA-256 checksum of their preregistration text is {self.preregistration}."
-        )
+            f"The SHA-256 checksum of their preregistration text is {self.preregistration}. {self.correction}"
+        ).strip()
+
+    @property
+    def claim(self) -> str:
+        """What is claimed of each candidate, in words."""
+        return describe_claim(self.rules, self.names)
+
+    @cached_property
+    def results_of(self) -> dict[str, list[Result]]:
+        """By comparison."""
+        own = defaultdict(list)
+        for result in self.results:
+            own[result.name].append(result)
+        return dict(own)
+
+    @property
+    def claims(self) -> dict[str, Claim]:
+        """By comparison."""
+        return {name: claim_from(results) for name, results in self.results_of.items()}
+
+    def claim_reason(self, comparison: str) -> str:
+        return explain_claim(list(map(self.shown, self.results_of[comparison])))
 
     def entry(self, result: Result) -> dict[str, Any]:
-        summary, caveat = self._summary(result, result), KINDS[result.kind].caveat(result)
+        summary, caveat = self._summary(result, result), caveat_of(result)
         return to_columns(result) | derived_columns(result, summary, caveat)
 
     def as_dict(self) -> dict[str, Any]:
@@ -134,6 +166,11 @@ class Report:
             "margin": self.margin,
             "missing_answers": self.missing_answers,
             "comparisons": [self.entry(result) for result in self.results],
+            "claims": [{"name": name, "claim": claim} for name, claim in self.claims.items()],
+            "earlier_attempts": [self.entry(result) for own in self.attempts.values() for result in own.earlier],
+            "pooled": [self.entry(own.pooled) for own in self.attempts.values()],
+            "attention": self.pass_rate and self.pass_rate._asdict(),
+            "planted": self.planted,
             "pair_counts": {name: asdict(counts) for name, counts in self.pair_counts.items()},
             "with_excluded": [self.entry(result) for result in self.with_excluded],
             "systems": [asdict(system) for system in self.systems],
@@ -158,7 +195,7 @@ class Report:
     def sentences(self, result: Result) -> tuple[str, str, str]:
         """The same in three parts, of which the last two may be empty."""
         effects = describe_effects(self.effects.get(result.name, []))
-        return self._summary(result, self.shown(result)), KINDS[result.kind].caveat(result), effects
+        return self._summary(result, self.shown(result)), caveat_of(result), effects
 
     def shown(self, result: Result) -> Result:
         """With the display names of its systems and its question."""
@@ -174,13 +211,11 @@ class Report:
         ]
 
     def _summary(self, result: Result, shown: Result) -> str:
-        if not result.n_pairs:
-            return "No pair has all its ratings yet."
         several = sum(other.question == result.question and other.n_pairs > 0 for other in self.results) > 1
-        sentence = KINDS[result.kind].sentence(shown, several)
-        return (
-            f"{sentence} This is look {result.look.number}, at {result.n_pairs:,} pairs." if result.look else sentence
-        )
+        sentence, attempts = summarise(shown, several=several), self.attempts.get((result.name, result.question))
+        if attempts and result is attempts.latest:
+            sentence += f" {describe_attempts(result, attempts.earlier, attempts.pooled)}"
+        return sentence
 
 
 def study_report(protocol: Protocol) -> Report:
@@ -189,10 +224,13 @@ def study_report(protocol: Protocol) -> Report:
     collected = collect_ratings(protocol)
     rated = {rating.comparison for rating in collected.counted}
     groups = {page_set.name: page_set.group for page_set in protocol.sets if page_set.name in rated}
+    looks = recorded_looks(protocol)
+    found = analyse_attempts(progress, collected.counted, looks)
     report = Report(
         title=protocol.study.title,
         margin=protocol.spec.margin,
-        results=analyse_comparisons(collected.counted, comparisons, rules),
+        results=found.results,
+        attempts=found.attempts,
         ratings=collected.counted,
         baseline=comparisons[0].reference,
         simulated=protocol.simulated,
@@ -200,13 +238,16 @@ def study_report(protocol: Protocol) -> Report:
         uncounted=collected.uncounted,
         legend=_legend(protocol),
         progress=progress,
-        looks=recorded_looks(protocol),
+        looks=looks,
+        pass_rate=pass_rate(protocol) if protocol.spec.checks_attention else None,
+        planted=protocol.study.readings if protocol.simulated else [],
         amendments=list_amendments(protocol),
         effects=effects_of(protocol.study),
         score_agreement=agreement_with_scores(protocol, collected.counted),
         left_out=count_left_out(protocol.study),
         preregistration=protocol.preregistration and checksum_of(protocol.preregistration),
         published_at=protocol.published_at,
+        correction=protocol.correction,
         names=display_names(protocol.study),
         comparisons=comparisons,
         groups=groups,
@@ -214,30 +255,12 @@ def study_report(protocol: Protocol) -> Report:
         systems=analyse_systems(collected.counted, rules, comparisons, groups),
     )
     if collected.without_exclusions:
-        report.with_excluded = analyse_comparisons(collected.without_exclusions, comparisons, rules)
-    changed = _go_by_the_looks(report, progress, progress.deciding_waves) if progress.deciding_waves else []
+        report.with_excluded = analyse_attempts(progress, collected.without_exclusions).results
     shown, plain = {name: label.text for name, label in report.labels.items()}, {name: name for name in report.labels}
     report.cautions, report.plain_cautions = (
-        list(cautions_of(progress, report.pair_counts, changed, labels)) for labels in (shown, plain)
+        list(cautions_of(progress, report.pair_counts, found.changed, labels)) for labels in (shown, plain)
     )
     return report
-
-
-def _go_by_the_looks(report: Report, progress: Progress, waves: Waves) -> list[tuple[Result, Result]]:
-    """Puts what was recorded in place of today's figures, and returns both wherever they differ."""
-    at_rest = waves.finished or (progress.closed and (waves.looked or not progress.interim))
-    latest, results, changed = latest_results(report.looks), [], []
-    for today in report.results:
-        recorded = latest.get((today.name, today.question))
-        if recorded and (at_rest or today.name not in waves.going_on):
-            results.append(replace(recorded))
-            if today.n_pairs <= recorded.n_pairs and today.answers != recorded.answers:
-                changed.append((recorded, today))
-        else:
-            results.append(without_verdict(today))
-    adjust_for_families(results)
-    report.results, report.with_excluded = results, list(map(without_verdict, report.with_excluded))
-    return changed
 
 
 def _legend(protocol: Protocol) -> list[tuple[str, str]]:
@@ -253,26 +276,18 @@ def _legend(protocol: Protocol) -> list[tuple[str, str]]:
     return legend
 
 
-def file_report(
-    title: str,
-    file: RatingsFile,
-    margin: float,
-    contrasts: Contrasts = "reference",
-    measure: Measure = "majority",
-    margins: Mapping[str, float] = {},
-) -> Report:
-    """`margins` gives a scale's margin in points, by question."""
-    found = find_comparisons(file.ratings, file.baseline, contrasts)
-    rules = find_rules(file.ratings, file.kinds, margin, measure, margins)
+def file_report(title: str, file: RatingsFile, recipe: Recipe) -> Report:
+    found, rules = find_comparisons(file.ratings, file.baseline, recipe.contrasts), find_rules(file, recipe)
     results, groups = analyse_comparisons(file.ratings, found, rules), find_groups(file.ratings, rules)
     return Report(
         title,
-        margin,
+        recipe.margin,
         [result for result in results if result.n_pairs or result.one_sided_pairs],
         file.ratings,
         file.baseline,
         file.simulated,
         missing_answers=file.missing,
+        cautions=list(undirected(rules)) if found else [],
         comparisons=found,
         groups=groups,
         rules=rules,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from annotation.analysis.comparisons import mean_score
-from annotation.collecting.ratings import Rating, score
+from annotation.collecting.ratings import Rating, clusters_in, score
 from annotation.models import Comparison
 from annotation.questions import KINDS
 from annotation.result import DecisionRule, SystemResult
@@ -42,16 +42,16 @@ def _figures(ratings: list[Rating], question: str, rule: DecisionRule) -> list[S
     texts: dict[str, dict[str, list[Rating]]] = defaultdict(lambda: defaultdict(list))
     for rating in ratings:
         texts[rating.system][rating.pair].append(rating)
-    results = {}
+    results, clusters = {}, clusters_in(ratings)
     for name, own in texts.items():
         scored = [(r.pair, r.annotator, name, score(r.answer)) for text in own.values() for r in text]
         if kind.joint:  # from better, tie and worse to the share of votes won
             scored = [(pair, rater, name, (value + 1) / 2) for pair, rater, _, value in scored]
-        estimate = system_mean(sorted(scored), name, (0, 1) if kind.joint else rule.bounds)
+        estimate = system_mean(sorted(scored), name, rule.bounds, clusters)
         assert estimate is not None
         result = results[name] = SystemResult(name, question, rule.kind, len(own), len(scored), estimate.value)
         result.ci_low, result.ci_high = estimate.interval() or (None, None)
-        kind.summarise(result, [mean_score(text) for text in own.values()])
+        kind.summarise(result, [mean_score(text) for text in own.values()], rule)
     if kind.joint and len(results) > 2:
         _rank(results, ratings)
     return list(results.values())
@@ -62,7 +62,7 @@ def _rank(results: dict[str, SystemResult], ratings: list[Rating]) -> None:
     for rating in ratings:
         choices[rating.comparison, rating.pair, rating.annotator].append(rating)
     votes = [
-        Vote(first.pair, first.annotator, first.system, second.system, (score(first.answer) + 1) / 2)
+        Vote(first.cluster or first.pair, first.annotator, first.system, second.system, (score(first.answer) + 1) / 2)
         for first, second in (both for both in choices.values() if len(both) == 2)
     ]
     ranking = bradley_terry(votes)

@@ -66,12 +66,15 @@ def withdraw_texts(protocol: Protocol, page: Page, reason: str, actor: str) -> A
     Page.objects.filter(pk__in=keys).update(withdrawn_by=amendment)
 
     seats = Seat.objects.filter(questionnaire__in={alike.questionnaire_id for alike in pages})
-    for assignment in Assignment.objects.select_for_update().filter(seat__in=seats, finished_at=None):
+    gold = {("gold", place) for place, pair in enumerate(protocol.gold) if page.source_text in pair.made_from}
+    gone, under_way = gold | {("rated", key) for key in keys}, Assignment.objects.filter(finished_at=None)
+    affected = Q(annotator__in=protocol.annotators.all()) if gold else Q(seat__in=seats)
+    for assignment in under_way.select_for_update().filter(affected):
         # The page that someone has before them keeps its place, or their answers would go to another page.
         seen = assignment.answered + 1
         if not assignment.answered and assignment.annotator.intro_pages_done < len(intro_pages(protocol.spec)):
             seen = 0
-        ahead = [item for item in assignment.items[seen:] if item[0] != "rated" or item[1] not in keys]
+        ahead = [item for item in assignment.items[seen:] if (item[0], item[1]) not in gone]
         items = assignment.items[:seen] + ahead or assignment.items[:1]  # it takes a page to finish and be paid
         Assignment.objects.filter(pk=assignment.pk).update(items=items)
     with_pages = Page.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None).values("questionnaire")

@@ -7,8 +7,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from annotation.collecting.claims import UNDOABLE, settle
+from annotation.collecting.pass_rate import broken_rules, pass_rate, tips_the_balance
 from annotation.collecting.seats import free_unfinished_seat, lock_seats
-from annotation.models import Annotator, Assignment
+from annotation.models import Annotator, Assignment, Protocol
+from annotation.publishing.publication import set_state
 from generation.errors import UserError
 
 
@@ -18,21 +20,20 @@ def count_failures(assignment: Assignment, failed_pages: Iterable[int]) -> Count
 
 
 def apply_exclusion_rules(assignment: Assignment) -> None:
-    if reason := broken_rule(assignment):
-        exclude(assignment.annotator, reason, "rule")
+    """For finished work, with the seats locked. If most people fail, replacing them would eat the budget."""
+    if not (reason := broken_rule(assignment)):
+        return
+    protocol = Protocol.objects.get(pk=assignment.annotator.protocol_id)
+    exclude(assignment.annotator, reason, "rule")
+    if protocol.state == Protocol.State.OPEN and tips_the_balance(protocol, assignment):
+        protocol.log("rule", str(pass_rate(protocol)).removesuffix("."))
+        set_state(protocol, Protocol.State.PAUSED, "rule")
 
 
 def broken_rule(assignment: Assignment) -> str:
     """Why the study's rules exclude this work, if they do."""
-    spec = assignment.annotator.protocol.spec
-    if not (spec.attention_checks or spec.gold):
-        return ""
-    failed = count_failures(assignment, assignment.responses.filter(passed=False).values_list("number", flat=True))
-    if failed["attention"] > spec.attention_allowance:
-        return f"failed {failed['attention']} of {spec.attention_checks} attention checks"
-    if spec.allowed_gold_failures is not None and failed["gold"] > spec.allowed_gold_failures:
-        return f"failed {failed['gold']} of {len(spec.gold)} gold pairs"
-    return ""
+    spec, own = assignment.annotator.protocol.spec, Assignment.objects.filter(pk=assignment.pk)
+    return broken_rules(spec, own).get(assignment.pk, "")
 
 
 @transaction.atomic

@@ -14,7 +14,7 @@ from annotation.models import Protocol
 from annotation.questions import KINDS
 from annotation.questions.base import Field
 from annotation.questions.question_text import question_text
-from annotation.spec import KnownPair, Question
+from annotation.spec import KnownPair, Question, sign_of
 from annotation.wording import direction, fill
 
 # For each question, the answer about each text, in the order shown.
@@ -100,7 +100,7 @@ def item_page(protocol: Protocol, item: Item, beginning: bool = False) -> PageFo
     if item.kind == "attention":
         return _attention_page(protocol, order, beginning)
     if item.kind == "gold":
-        return check_page(protocol, protocol.spec.gold[item.key], order, beginning)
+        return check_page(protocol, protocol.gold[item.key], order, beginning)
     source, texts = page_texts(item.key)
     return texts_page(protocol, source, [texts[slot] for slot in order], beginning)
 
@@ -147,10 +147,11 @@ def check_page(protocol: Protocol, pair: KnownPair, order: Sequence[int], beginn
     return texts_page(protocol, pair.source, [texts[index % len(texts)] for index in order], beginning)
 
 
-def tells_apart(question: Question, answers: Answers, order: Sequence[int]) -> bool:
-    """Whether the answers about a check's good and bad text are the right ones."""
-    given = dict(zip(order, answers[question.name], strict=True))
-    return KINDS[question.kind].passes(given[0], given[1])
+def tells_apart(question: Question, answers: Answers, order: Sequence[int], gap: float = 0) -> bool:
+    """Whether a check's good text got the better answer, by more than that share of the question's range."""
+    given, kind = dict(zip(order, answers[question.name], strict=True)), KINDS[question.kind]
+    low, high = kind.bounds(question)
+    return sign_of(question.good) * kind.lead(given[0], given[1]) > gap * (high - low)
 
 
 def _attention_page(protocol: Protocol, order: Sequence[int], beginning: bool) -> PageForm:

@@ -42,7 +42,7 @@ class Waves:
 
     current: int  # the latest to be opened
     planned: int
-    going_on: list[str]  # the comparisons that have neither a verdict nor their last look
+    going_on: list[str]  # the comparisons whose claim is open, and that have a look to come
     last_look: Look | None
     extended: bool  # beyond the plan, after which the looks no longer decide
 
@@ -210,7 +210,7 @@ class Progress:
         if waves.extended:
             raise UserError("This study was extended beyond its plan, so it has no planned wave left.")
         if not waves.going_on:
-            raise UserError("Every comparison has its verdict or has used all its pairs, so there is no wave to open.")
+            raise UserError("Every claim holds, fails or has used all its pairs, so there is no wave to open.")
         if self.stage == Stage.LOOKING:
             raise UserError(f"Wave {waves.current} has ended, but its look is not recorded yet. {self.look_follows}")
         if not waves.finished:
@@ -229,13 +229,11 @@ class Progress:
         if not (waves := self.deciding_waves):
             return None
         if not waves.going_on:
-            return WaveStatus(
-                f"The study ended with {waves}: every comparison has its verdict or has used all its pairs."
-            )
+            return WaveStatus(f"The study ended with {waves}: every claim holds, fails or has used all its pairs.")
         going_on = ", ".join(waves.going_on)
         if not (waves.finished or self.stage == Stage.LOOKING):
             return WaveStatus(f"This is {waves}, for {going_on}. Its verdicts come when all its seats are finished.")
         try:
-            return WaveStatus(f"After {waves}, there is no verdict yet for {going_on}.", self.next_wave())
+            return WaveStatus(f"After {waves}, the claim is still open for {going_on}.", self.next_wave())
         except UserError as error:
             return WaveStatus(str(error))

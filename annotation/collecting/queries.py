@@ -132,7 +132,7 @@ def _continues(page_set_id: int, token: str) -> bool:
 @lru_cache(maxsize=64)
 def _frozen_protocol(key: int, token: str, minute: int) -> Protocol:
     """Only what cannot change, but for an amended contact, which shows within the minute."""
-    frozen = ("study", "token", "plan", "wording", "language", "simulated")
+    frozen = ("study", "token", "plan", "wording", "automatic_gold", "language", "simulated")
     protocol = Protocol.objects.only(*frozen).get(pk=key)
-    _ = protocol.spec, protocol.words  # worked out once, for all copies
+    _ = protocol.spec, protocol.words, protocol.gold  # worked out once, for all copies
     return protocol

@@ -1,13 +1,13 @@
 """Ratings: one answer about one text, with the sides undone. Everything in a report derives from these."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotation.collecting.claims import counted_without_exclusions
 from annotation.collecting.seats import seats_to_fill
-from annotation.models import Assignment, Protocol, Response, page_name
+from annotation.models import Assignment, Page, Protocol, Response, page_name
 
 SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 
@@ -22,6 +22,9 @@ class Rating(NamedTuple):
     position: int | None
     question: str
     answer: str
+    # The export has these columns only if some rating needs them.
+    cluster: str = ""  # the same for pairs that share a source
+    attempt: int = 1
 
 
 @dataclass
@@ -34,6 +37,11 @@ class Collected:
 
 def score(answer: str) -> float:
     return SCORES[answer] if answer in SCORES else float(answer)
+
+
+def clusters_in(ratings: Iterable[Rating]) -> dict[Hashable, Hashable]:
+    """By pair."""
+    return {rating.pair: rating.cluster for rating in ratings if rating.cluster}
 
 
 def collect_ratings(protocol: Protocol) -> Collected:
@@ -86,18 +94,33 @@ def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int
     page_sets = {page_set.pk: (page_set.name, list(page_set.systems)) for page_set in protocol.sets}
     responses = Response.objects.filter(assignment__annotator__protocol=protocol, page__isnull=False)
     place = ("page__questionnaire__page_set", "page__number", "assignment")
-    rows = responses.order_by(*place).values_list(*place, "page__withdrawn_by", "order", "answers")
+    rows = responses.order_by(*place).values_list(
+        *place, "page__withdrawn_by", "page__questionnaire__attempt", "order", "answers"
+    )
+    clusters = _clusters(protocol)
     questions = [question.name for question in protocol.spec.questions]
-    for page_set, number, assignment, withdrawal, order, answers in rows:
+    for page_set, number, assignment, withdrawal, attempt, order, answers in rows:
         if assignment not in pseudonyms:
             continue  # arrived between the two queries
         shown = list(enumerate(order))
         if protocol.spec.layout == "together":  # by slot, which is how a reader of the export learns the systems' order
             shown.sort(key=lambda entry: entry[1])
         (name, systems), page, person = page_sets[page_set], page_name(number), pseudonyms[assignment]
+        more = clusters.get((page_set, number), ""), attempt
         ratings = [
-            Rating(name, page, person, systems[slot], position + 1, question, answers[question][position])
+            Rating(name, page, person, systems[slot], position + 1, question, answers[question][position], *more)
             for question in questions
             for position, slot in shown
         ]
         yield assignment, withdrawal is not None, ratings
+
+
+def _clusters(protocol: Protocol) -> dict[tuple[int, int], str]:
+    """By set and number, the pages that share their source with another of their attempt. The first names them all."""
+    pages = Page.objects.filter(questionnaire__protocol=protocol).exclude(source_text="").order_by("number")
+    alike = defaultdict(list)
+    columns = "questionnaire__page_set", "questionnaire__attempt", "source_text", "number"
+    for page_set, attempt, source, number in pages.values_list(*columns):
+        alike[page_set, attempt, source].append(number)
+    shared = ((key[0], numbers) for key, numbers in alike.items() if len(numbers) > 1)
+    return {(page_set, number): page_name(numbers[0]) for page_set, numbers in shared for number in numbers}

@@ -83,7 +83,9 @@ def check_passed(protocol: Protocol, item: Item, answers: Answers) -> bool | Non
         return None
     if item.kind == "attention":
         return paid_attention(protocol, answers, item.order)
-    return tells_apart(protocol.spec.questions[0], answers, item.order)
+    pair = protocol.gold[item.key]
+    question = next(question for question in protocol.spec.questions if question.name == pair.question)
+    return tells_apart(question, answers, item.order, pair.gap)
 
 
 def read_note(protocol: Protocol, form: Mapping[str, object]) -> str:

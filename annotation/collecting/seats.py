@@ -13,6 +13,7 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.claims import seats_like, settle
 from annotation.collecting.waves import pages_to_show
+from annotation.design.gold import choose_gold
 from annotation.design.randomisation import order_items
 from annotation.models import Annotator, Assignment, Page, Participant, Protocol, Seat, Withdrawal
 from generation.presentation.tables import plural
@@ -251,6 +252,19 @@ def _assign(annotator: Annotator, seat: Seat) -> Assignment:
     pages = pages_to_show(seat.questionnaire)
     rng = random.Random(derive_seed(protocol.study.seed, "order", annotator.number, seat.questionnaire.number))
     protocol.trace(f"{annotator.pseudonym} took a seat in questionnaire {seat.questionnaire.number}")
-    return Assignment.objects.create(
-        annotator=annotator, seat=seat, items=order_items(pages, seat.number, protocol.spec, rng)
-    )
+    items = order_items(pages, _gold_for(annotator, seat, rng), seat.number, protocol.spec, rng)
+    return Assignment.objects.create(annotator=annotator, seat=seat, items=items)
+
+
+def _gold_for(annotator: Annotator, seat: Seat, rng: random.Random) -> list[int]:
+    protocol = annotator.protocol
+    rated, withdrawn = set[str](), set[str]()
+    if used := {source for pair in protocol.gold for source in pair.made_from}:
+        pages = Page.objects.filter(questionnaire__protocol=protocol, source_text__in=used)
+        may_go_on = protocol.spec.questionnaires_per_annotator > 1
+        for source, questionnaire, withdrawal in pages.values_list("source_text", "questionnaire", "withdrawn_by"):
+            if withdrawal:
+                withdrawn.add(source)
+            elif may_go_on or questionnaire == seat.questionnaire_id:
+                rated.add(source)
+    return choose_gold(protocol, rated, withdrawn, rng)

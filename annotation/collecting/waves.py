@@ -1,11 +1,14 @@
 """What each wave holds: its questionnaires, the comparisons that go on in it, and the texts that its pages show."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from django.db.models import F
+
 from annotation.design.pages import pages_of
 from annotation.design.randomisation import Order
-from annotation.models import Comparison, Pair, Protocol, Questionnaire
+from annotation.models import Comparison, PageText, Pair, Protocol, Questionnaire, page_name
 
 
 def opened_waves(protocol: Protocol) -> dict[int, list[str]]:
@@ -52,6 +55,19 @@ def opened_pairs(protocol: Protocol, *, with_raw_texts: bool = False) -> Iterato
             for comparison in page_set.comparisons:
                 if comparison.name in opened.get(page.questionnaire.wave, ()):
                     yield from ((comparison, pair) for pair in comparison.pairs([page]))
+
+
+def identical_pairs(protocol: Protocol) -> dict[str, set[str]]:
+    """By comparison, the names of the pages on which its two texts are the same."""
+    twins = PageText.objects.filter(
+        page__questionnaire__protocol=protocol, page__pagetext__words=F("words"), page__pagetext__slot__gt=F("slot")
+    )
+    pages = defaultdict(set)
+    for *key, number in twins.values_list(
+        "page__questionnaire__page_set", "slot", "page__pagetext__slot", "page__number"
+    ):
+        pages[tuple(key)].add(page_name(number))
+    return {c.name: pages[c.page_set_id, *sorted(c.slots)] for c in protocol.comparisons}
 
 
 @dataclass

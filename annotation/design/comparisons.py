@@ -9,7 +9,7 @@ from annotation.design.evaluation import evaluation_of, names_systems
 from annotation.design.systems import name_systems, names_within_task, systems_of
 from annotation.design.treatments import choose_treatments, describe_treatment
 from annotation.models import BASELINE, VERSUS, Comparison, PageSet
-from annotation.spec import MAX_TOGETHER, Contrasts, EvaluationSpec
+from annotation.spec import MAX_TOGETHER, SOURCE, Contrasts, EvaluationSpec
 from generation.errors import UserError, suggest
 from generation.models import PROMPT_CONTROL, Study, System
 from generation.presentation.messages import FileOnly, Message
@@ -158,7 +158,7 @@ def _groups(study: Study, systems: Sequence[System], evaluation: EvaluationSpec)
     """One group, unless a name fits several models or tasks: then each of those has a group of its own."""
     meanings, names = _meanings(study, systems, evaluation), _wanted_names(study, systems, evaluation)
     if unknown := [name for name in names if name not in meanings]:
-        known = name_systems(study, systems, evaluation)
+        known = [*dict.fromkeys([*name_systems(study, systems, evaluation), SOURCE])]
         raise UserError(f'This study has no system "{unknown[0]}". {suggest(unknown[0], known)}')
     shared = [set(map(_home, meanings[name])) for name in names if meanings[name][1:]]
     if not shared:

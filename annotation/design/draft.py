@@ -79,7 +79,7 @@ def draft_from(study: Study, pool: Pool, page_sets: Sequence[PageSet]) -> Draft:
     sets = []
     for page_set, sources in zip(page_sets, draw_sources(pool, page_sets), strict=True):
         page_set.sources_drawn = len(sources)
-        sets.append((page_set, pool.lay_out(page_set, sources)))
+        sets.append((page_set, pool.lay_out(page_set, dict(enumerate(sources, 1)))))
     return deal_draft(study, pool.spec, sets)
 
 

@@ -80,8 +80,10 @@ def deal_questionnaires(sources: Sequence[str], size: int, rng: random.Random) -
     return questionnaires
 
 
-def order_items(pages: Sequence[tuple[int, Order]], seat: int, spec: EvaluationSpec, rng: random.Random) -> list[Item]:
-    """One person's pages, from each one's id and order."""
+def order_items(
+    pages: Sequence[tuple[int, Order]], gold: Sequence[int], seat: int, spec: EvaluationSpec, rng: random.Random
+) -> list[Item]:
+    """One person's pages, from each one's id and order, and the places of their gold pairs."""
     turns = seat - 1 if spec.counterbalance else 0
     most_texts = max((len(order) for _, order in pages), default=2)
 
@@ -91,7 +93,7 @@ def order_items(pages: Sequence[tuple[int, Order]], seat: int, spec: EvaluationS
         return Item(kind, key, rng.sample(range(most_texts), most_texts))
 
     items = [Item("rated", key, _rotate(order, turns)) for key, order in pages]
-    items += [check("gold", key) for key in range(len(spec.gold))]
+    items += [check("gold", key) for key in gold]
     rng.shuffle(items)
     for key in range(spec.attention_checks):
         items.insert(rng.randint(1, len(items)), check("attention", key))

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from annotation.models import Page, PageSet, PageText
 from annotation.spec import EvaluationSpec
@@ -41,17 +41,17 @@ class Pool:
         usable = [c.slots for c in page_set.comparisons if all(texts[slot] for slot in c.slots)]
         return {slot: text for slot, text in enumerate(texts) if text and any(slot in slots for slots in usable)}
 
-    def lay_out(self, page_set: PageSet, sources: Sequence[Source], first: int = 1) -> list[Page]:
-        """A source without a pair leaves no page but uses up its number, which is thus the same in every set."""
+    def lay_out(self, page_set: PageSet, sources: Mapping[int, Source]) -> list[Page]:
+        """By their pages' numbers. A source without a pair leaves no page."""
         pages = []
-        for number, source in enumerate(sources, first):
+        for number, source in sources.items():
             page = Page(number=number, source=source, source_text=source.text)
             paired = self.paired(page_set, source).items()
             page.texts = {slot: PageText(page=page, slot=slot, text=t, words=self.words(t)) for slot, t in paired}
             pages += [page] if page.texts else []
         for comparison in page_set.comparisons:
             generated = [system for _, system in comparison.systems if system.condition]
-            if missing := sum(not self.text(system, source) for system in generated for source in sources):
+            if missing := sum(not self.text(system, source) for system in generated for source in sources.values()):
                 raise UserError(
                     f"{missing} texts for {comparison.name} are not written yet. "
                     f"Finish generating {self.study.name} first."

@@ -21,7 +21,7 @@ def study_wording(study: Study, spec: EvaluationSpec, pairs: int, minutes: float
     consent = spec.consent or words["consent"]
     if spec.keep_id_on_withdrawal:
         consent = f"{consent.rstrip()}\n\n{words['withdrawal_keeps']}\n"
-    pages = pairs + len(spec.gold) + spec.attention_checks
+    pages = pairs + spec.gold_pages + spec.attention_checks
     return words | {
         "text_label": text_label(study, spec),
         "language": language if language in LANGUAGES or "next" in spec.wording else "en",
@@ -95,6 +95,7 @@ def keys_in_use(spec: EvaluationSpec) -> list[str]:
         "note_": spec.ask_note,
         "source_": spec.show_source,
         "attention_": spec.attention_checks,
+        "gold_": spec.gold is None,
         "practice_": spec.practice,
         "comprehension_": spec.comprehension,
         "screened_out": spec.comprehension,

@@ -32,7 +32,7 @@ def name_systems(study: Study, systems: Sequence[System], evaluation: Evaluation
 
 def describe_system(system: System) -> str:
     if not system.condition:
-        return "texts made elsewhere"
+        return "the sources themselves" if system.is_source else "texts made elsewhere"
     cell = system.condition.cell
     return f"{cell.model}, {cell.task}, {describe_steering(cell)}"
 

@@ -92,6 +92,7 @@ class Questionnaire(models.Model):
     number = models.PositiveIntegerField()
     wave = models.PositiveIntegerField(default=1, help_text="It gets its seats when that wave is opened.")
     raters = models.PositiveIntegerField()
+    attempt = models.PositiveIntegerField(default=1, help_text="An extension begins a new one once figures were seen.")
 
     class Meta:
         ordering = ["number"]

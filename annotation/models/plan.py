@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Count, Max
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.spec import EvaluationSpec
+from annotation.spec import EvaluationSpec, GoldPair
 from annotation.wording import catalogue
 from generation.models import Study
 from generation.presentation.tables import printable
@@ -50,7 +51,9 @@ class Protocol(models.Model):
     token = models.CharField(max_length=32, unique=True, default=new_token)
     plan = models.JSONField(help_text="Every evaluation setting, with the codes and the estimated time filled in.")
     wording = models.JSONField(help_text="Every text of the questionnaire, as it was at publication.")
+    automatic_gold = models.JSONField(default=list, help_text="The gold pairs from which each person gets a few.")
     preregistration = models.TextField(blank=True, help_text="The plan as a text, whose SHA-256 the report cites.")
+    correction = models.TextField(blank=True, help_text="What an upgrade has since changed in its analysis.")
     language = models.CharField(max_length=12, help_text="Of the texts to be rated.")
     simulated = models.BooleanField(default=False)
     version = models.CharField(max_length=20)
@@ -71,6 +74,19 @@ class Protocol(models.Model):
     def words(self) -> dict[str, str]:
         """The wording as amended, with any entries that were added to the catalogue after publication."""
         return self.words_at(timezone.now())
+
+    @cached_property
+    def gold(self) -> list[GoldPair]:
+        """The researcher's own are judged by the first question."""
+        if self.spec.gold is None:
+            return [GoldPair.model_validate(pair) for pair in self.automatic_gold]
+        return [GoldPair(**pair.model_dump(), question=self.spec.questions[0].name) for pair in self.spec.gold]
+
+    @property
+    def extension_spec(self) -> EvaluationSpec:
+        """The reward was fixed at publication, so no new questionnaire is longer than the old ones."""
+        longest = self.questionnaires.annotate(size=Count("pages")).aggregate(most=Max("size"))["most"]
+        return self.spec.model_copy(update={"looks": 1, "overlap": 0, "questionnaire_size": longest})
 
     @cached_property
     def sets(self) -> list["PageSet"]:

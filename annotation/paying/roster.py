@@ -9,12 +9,12 @@ from django.db.models import Q
 
 from annotation.collecting import flags
 from annotation.collecting.exclusion import count_failures
-from annotation.collecting.ratings import score
+from annotation.collecting.rater_agreement import AmongOthers, compare_raters
 from annotation.models import Annotator, Assignment, Protocol, Response
 from annotation.paying.ledger import Line, build_ledger
 from annotation.paying.prolific.participants import why_a_stranger
 from annotation.questions import KINDS
-from generation.presentation.tables import Cell, Table, number
+from generation.presentation.tables import Cell, Table, number, percent
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Entry:
     assignments: list[Assignment] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
     page_seconds: list[float] = field(default_factory=list)
+    among_others: AmongOthers = field(default_factory=AmongOthers)
     flags: list[str] = field(default_factory=list)  # these inform; they never exclude
 
     @property
@@ -79,13 +80,14 @@ def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) 
 
     first = protocol.spec.questions[0].name
     pressed: dict[int, list[str]] = defaultdict(list)
-    votes: dict[Hashable, dict[int, float]] = defaultdict(dict)  # a text's scores, by annotator
+    votes: dict[tuple[str, Hashable], dict[int, str]] = defaultdict(dict)
     for key, person, place, page, order, answers, passed, seconds in responses.values_list(
         "assignment", "assignment__annotator", "number", "page", "order", "answers", "passed", "seconds"
     ):
         if page is not None:
-            for slot, answer in zip(order, answers[first], strict=True):
-                votes[page, slot][person] = score(answer)
+            for question, given in answers.items():
+                for slot, answer in zip(order, given, strict=True):
+                    votes[question, (page, slot)][person] = answer
         if key not in by_id:
             continue  # another rater of their pairs, or someone who arrived between the two queries
         if page is None:
@@ -94,7 +96,11 @@ def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) 
             entries[person].page_seconds.append(seconds)
             pressed[person] += KINDS[protocol.spec.questions[0].kind].show(answers[first])
 
-    _flag(protocol, entries, pressed, votes)
+    excluded = set(protocol.annotators.exclude(exclusion="").values_list("id", flat=True))
+    compared = compare_raters(protocol.spec.questions, votes, excluded)
+    for person, entry in entries.items():
+        entry.among_others = compared.get(person, AmongOthers())
+    _flag(protocol, entries, pressed)
     for entry in entries.values():
         if why_a_stranger(entry.annotator):
             entry.flags.append("not from Prolific")
@@ -103,18 +109,11 @@ def build_roster(protocol: Protocol, people: Sequence[Annotator] | None = None) 
     return sorted(entries.values(), key=lambda entry: entry.annotator.number)
 
 
-def _flag(
-    protocol: Protocol,
-    entries: dict[int, Entry],
-    pressed: dict[int, list[str]],
-    votes: dict[Hashable, dict[int, float]],
-) -> None:
-    question = protocol.spec.questions[0]
-    low, high = KINDS[question.kind].bounds(question) or (-1, 1)
+def _flag(protocol: Protocol, entries: dict[int, Entry], pressed: dict[int, list[str]]) -> None:
     flagged = {
         "fast": flags.fast(protocol, {person: entry.page_seconds for person, entry in entries.items()}),
         "one button": flags.one_button(pressed),
-        "disagrees": flags.disagreeing(votes, (high - low) / 2),
+        "disagrees": {person for person, entry in entries.items() if entry.among_others.disagrees},
     }
     for person, entry in entries.items():
         entry.flags = [flag for flag, people in flagged.items() if person in people]
@@ -122,6 +121,7 @@ def _flag(
 
 def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda _: "") -> Table:
     header = ["Annotator", "Analysis", "Pay", "Flags", "Pages", "Minutes", "Failed attention", "Failed gold"]
+    header += ["Agrees %", "Strictness"]
     table = Table("Annotators", header, labels=4)
     for entry in entries:
         table.add(
@@ -134,8 +134,13 @@ def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda
             entry.answered,
             number(entry.minutes, 1),
             *(str(entry.failures[kind]) for kind in ("attention", "gold")),
+            percent(entry.among_others.agreement),
+            percent(entry.among_others.strictness, 0, "+"),
         )
-    table.notes = ["Being excluded from the analysis is no reason to refuse pay. Flags exclude nobody."]
+    table.notes = [
+        "Being excluded from the analysis is no reason to refuse pay. Flags exclude nobody. Agreement and strictness "
+        "are against the others who rated the same texts, in hundredths of a question's range."
+    ]
     table.notes += [
         f"{e.annotator.pseudonym} is excluded: {e.annotator.exclusion}" for e in entries if e.annotator.exclusion
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.planning.brief import Brief, brief_of_spec
 from annotation.planning.cost import Cost
-from annotation.planning.planner import Advice, Outlook, variation_of
+from annotation.planning.planner import Advice, Outlook, smallest_like, variation_of
 from annotation.planning.power_plan import PowerPlan, plan_power, power_table
 from annotation.questions.base import capital
 from annotation.spec import EvaluationSpec
@@ -15,7 +15,7 @@ from annotation.stats.forecast import Forecast
 from annotation.stats.power import MAX_PAIRS, TARGET
 from generation.presentation.tables import UNDEFINED, Cell, Table, percent, plural
 
-VERDICTS = ("preserved", "inconclusive", "worse")
+CLAIMS = ("holds", "open", "fails")
 HEADINGS = {"economical": "Economical", "papers": "The paper's", "given": "As given"}
 
 
@@ -30,61 +30,75 @@ def recommendation(advice: Advice) -> str:
     name, others = ("the economical design", "the paper's")
     if best is advice.papers:
         name, others = "the paper's design", "the economical one"
-    chance = f"shows two equal systems preserved {percent(best.if_equal.preserved)}% of the time"
+    chance = f"{_shows(brief)} {percent(best.as_hoped.holds)}% of the time"
     if brief.budget:
-        rival = f", and {others} {percent(other.if_equal.preserved)}%" if other else ""
+        rival = f", and {others} {percent(other.as_hoped.holds)}%" if other else ""
         finding = f"Within {money(brief.budget)}, {name} {chance}{rival}."
-        if abs(best.if_equal.preserved - brief.power) < 0.03:
+        if abs(best.as_hoped.holds - brief.power) < 0.03:
             return finding
-        amount = "less" if best.if_equal.preserved > brief.power else "more"
+        amount = "less" if best.as_hoped.holds > brief.power else "more"
         return f"{finding} {percent(brief.power)}% power takes {amount}: leave the budget out to see how much."
     price = money(best.cost.total)
     if best.design.looks > 1:
-        price = f"{money(best.money(best.if_equal))} on average ({price} at most)"
-    rival = f"takes {money(other.money(other.if_equal))}" if other else f"needs over {MAX_PAIRS:,} pairs"
+        price = f"{money(best.money(best.as_hoped))} on average ({price} at most)"
+    rival = f"takes {money(other.money(other.as_hoped))}" if other else f"needs over {MAX_PAIRS:,} pairs"
     sources = plural(best.design.pairs, "source")
     return f"Use {name}, with {sources}: it {chance} for {price}, where {others} {rival}."
 
 
 def power_warnings(spec: EvaluationSpec, pairs: int) -> Iterator[str]:
     """For the pre-flight check of a study with so many pairs in each comparison."""
-    if not any(question.has_verdict for question in spec.questions):
+    if not any(question.has_goal for question in spec.questions):
         return
     brief = brief_of_spec(spec, pairs)
-    if Outlook.given(brief).if_equal.preserved < TARGET - 0.02:  # the variation is only assumed, so a near miss is none
+    if Outlook.given(brief).as_hoped.holds < TARGET - 0.02:  # the variation is only assumed, so a near miss is none
         yield _low_power(brief)
     if spec.measure == "majority" and spec.raters % 2 == 0 and any(q.kind == "yes_no" for q in spec.questions):
-        yield f"{spec.raters} raters can tie, and a tie counts as no. An odd number avoids that."
-    if spec.questionnaires_per_annotator > 1 and not brief.by_majority:
+        yield f"{spec.raters} raters can tie, and a tie counts against the text. An odd number avoids that."
+    if spec.questionnaires_per_annotator > 1:
         yield "The interval allows for raters, so it is wider if a few people take most of the questionnaires."
 
 
 def describe_power(spec: EvaluationSpec, pairs: int) -> str:
-    """Of a design that the exact McNemar test does not decide, without a capital or a full stop. Otherwise empty."""
+    """Without a capital or a full stop. Empty for a study that claims nothing."""
     brief = brief_of_spec(spec, pairs)
-    if _papers_test(brief) or not any(question.has_verdict for question in spec.questions):
+    if not any(question.has_goal for question in spec.questions):
         return ""
     given = Outlook.given(brief)
     size = f"up to {pairs:,} pairs in {len(given.design.waves)} waves" if spec.looks > 1 else plural(pairs, "pair")
     return (
-        f"with {size}, and assuming that {_variation(brief)}, two equal systems are called preserved "
-        f"{percent(given.if_equal.preserved)}% of the time, against a margin of {_points(brief, given.margin)} points"
+        f"with {size}, and assuming that {_variation(brief)}, the study {_shows(brief)} "
+        f"{percent(given.as_hoped.holds)}% of the time{_hopes(given)}"
     )
 
 
 def _low_power(brief: Brief) -> str:
-    if not (plan := _exact_test(brief)):
-        return f"{capital(describe_power(brief.spec, brief.pairs))}. The planner (Power) says what 80% takes."
-    margin = f"{_points(brief, brief.tolerated)}-point"
-    detect, preserve = (
-        f"{n:,}" if n else f"over {MAX_PAIRS:,}" for n in (plan.pairs_to_detect, plan.pairs_to_preserve)
-    )
+    enough = smallest_like(brief)
+    size = f"{enough.design.pairs:,}" if enough else f"over {MAX_PAIRS:,}"
     return (
-        f"With {brief.pairs} pairs, and assuming that {percent(plan.discordant)}% of them are discordant, "
-        f"a {margin} loss is detected {percent(plan.power)}% of the time (80% takes {detect} pairs in each "
-        f"comparison), and two equal systems are called preserved {percent(plan.power_preserved)}% of the time "
-        f"(80% takes {preserve})."
+        f"{capital(describe_power(brief.spec, brief.pairs))}. In this design, 80% takes {size} pairs in each "
+        "comparison. The planner (Power) may know a cheaper one."
     )
+
+
+def _is_one_test_of_no_harm(brief: Brief) -> bool:
+    return brief.goal == "no_worse" and not brief.others
+
+
+def _shows(brief: Brief) -> str:
+    return "shows two equal systems preserved" if _is_one_test_of_no_harm(brief) else "shows that a true claim holds"
+
+
+def _hopes(outlook: Outlook) -> str:
+    if _is_one_test_of_no_harm(outlook.brief):
+        return f", against a margin of {_points(outlook.brief, outlook.margin)} points"
+    return f", if {_truth(outlook.brief)}"
+
+
+def _truth(brief: Brief) -> str:
+    if "better" not in (brief.goal, *(question.goal for question in brief.others)):
+        return "nothing is harmed"
+    return f"nothing is harmed and what aims at better gains {percent(brief.gain)}% of its range"
 
 
 def settings_of(outlook: Outlook) -> str:
@@ -96,10 +110,10 @@ def settings_of(outlook: Outlook) -> str:
         lines += [f"overlap = {design.overlap}", f"looks = {design.looks}"]
     if design.candidates > 1:
         lines.append('layout = "together"')
-    if yes_no:
-        lines += [f'measure = "{_measure(outlook)}"', f"margin = {outlook.margin:g}"]
-    else:
-        lines.append(f"# and with the question: margin = {outlook.margin:g}")
+    if yes_no or any(question.kind == "yes_no" for question in outlook.brief.others):
+        lines.append(f'measure = "{"majority" if outlook.by_majority else "share"}"')
+    for_the_study = yes_no and not outlook.brief.has_own_margin
+    lines.append(f"{'' if for_the_study else '# and with the question: '}margin = {outlook.margin:g}")
     return "\n".join(lines)
 
 
@@ -111,7 +125,12 @@ def advice_tables(advice: Advice) -> list[Table]:
             return replace(advice.given, design=replace(brief.design, pairs=pairs)).cost
 
         spec = brief.spec.model_copy(update={"raters": brief.raters, "pay": advice.given.cost.pay})
-        tables.append(replace(power_table(plan, spec, brief.comparisons, cost_of), title="The exact McNemar test"))
+        tables.append(
+            replace(
+                power_table(plan, spec, brief.comparisons, cost_of),
+                title="The paper's analysis: the exact McNemar test, which takes pairs as independent",
+            )
+        )
     return tables
 
 
@@ -119,7 +138,7 @@ def advice_as_dict(advice: Advice) -> dict[str, Any]:
     """The top level is about the design as given."""
     given, outlooks = advice.given, {name: getattr(advice, name) for name in HEADINGS}
     figures = {"pairs": given.design.pairs, "drop": given.loss, "margin": given.margin}
-    figures |= {"power": given.if_harmed.worse, "power_preserved": given.if_equal.preserved}
+    figures |= {"power": given.if_harmed.fails, "power_preserved": given.as_hoped.holds}
     if plan := _exact_test(given.brief):
         figures = asdict(plan)
     return figures | {
@@ -132,7 +151,7 @@ def advice_as_dict(advice: Advice) -> dict[str, Any]:
 
 
 def _papers_test(brief: Brief) -> bool:
-    return brief.by_majority and brief.looks == 1
+    return brief.by_majority and brief.looks == 1 and brief.goal == "no_worse"
 
 
 def _exact_test(brief: Brief) -> PowerPlan | None:
@@ -144,8 +163,8 @@ def _exact_test(brief: Brief) -> PowerPlan | None:
 def _entry(outlook: Outlook) -> dict[str, Any]:
     def case(chances: Forecast) -> dict[str, float]:
         means = {"pages": outlook.pages, "annotators": outlook.people, "cost": outlook.money}
-        verdicts = {verdict: round(getattr(chances, verdict), 4) for verdict in VERDICTS}
-        return verdicts | {name: round(mean(chances), 2) for name, mean in means.items()}
+        claims = {claim: round(getattr(chances, claim), 4) for claim in CLAIMS}
+        return claims | {name: round(mean(chances), 2) for name, mean in means.items()}
 
     return asdict(outlook.design) | {
         "measure": _measure(outlook),
@@ -154,7 +173,7 @@ def _entry(outlook: Outlook) -> dict[str, Any]:
         "pages": round(outlook.pages()),
         "annotators": outlook.cost.annotators,
         "cost": round(outlook.cost.total, 2),
-        "if_equal": case(outlook.if_equal),
+        "as_hoped": case(outlook.as_hoped),
         "if_harmed": case(outlook.if_harmed),
     }
 
@@ -166,10 +185,10 @@ def _side_by_side(advice: Advice) -> Table:
         outlooks = (getattr(advice, name) for name in HEADINGS)
         table.add(label, *(Cell(figure(outlook) if outlook else UNDEFINED) for outlook in outlooks))
 
-    def verdicts(case: str, chances: Callable[[Outlook], Forecast]) -> None:
-        row(f"{case}: preserved %", lambda o: percent(chances(o).preserved))
-        row(f"{case}: inconclusive %", lambda o: percent(chances(o).inconclusive))
-        row(f"{case}: worse %", lambda o: percent(chances(o).worse))
+    def claims(case: str, chances: Callable[[Outlook], Forecast]) -> None:
+        row(f"{case}: the claim holds %", lambda o: percent(chances(o).holds))
+        row(f"{case}: is open %", lambda o: percent(chances(o).open))
+        row(f"{case}: fails %", lambda o: percent(chances(o).fails))
         row(f"{case}: mean pages", lambda o: f"{o.pages(chances(o)):,.0f}")
         row(f"{case}: mean cost", lambda o: o.cost.money(o.money(chances(o))))
 
@@ -182,15 +201,17 @@ def _side_by_side(advice: Advice) -> Table:
     row("Pages, at most", lambda o: f"{o.pages():,.0f}")
     row("Annotators, at most", lambda o: f"{o.cost.annotators:,}")
     row("Cost, at most", lambda o: o.cost.money(o.cost.total))
-    verdicts("No harm", lambda o: o.if_equal)
-    verdicts(f"A loss of {_points(brief, brief.loss)}", lambda o: o.if_harmed)
+    claims("As hoped", lambda o: o.as_hoped)
+    claims("No gain" if brief.goal == "better" else f"A loss of {_points(brief, brief.loss)}", lambda o: o.if_harmed)
     table.notes = [_harm_note(advice), _variation_note(brief), _cost_note(advice.given)]
     return table
 
 
 def _harm_note(advice: Advice) -> str:
     brief = advice.given.brief
-    note = "The chances are for each comparison, without Holm's correction."
+    note = f"The chances are for each comparison, uncorrected for their number. As hoped, {_truth(brief)}."
+    if brief.others:
+        note += f" The margin and the second case are those of {brief.question}."
     if brief.kind != "yes_no":
         return f"The margin and the loss are in points of the {brief.kind}. {note}"
     losses = [_points(brief, brief.votes.same_harm(brief.loss, brief.voters, voters), 1) for voters in (5, 1)]
@@ -216,9 +237,9 @@ def _variation_note(brief: Brief) -> str:
 
 def _cost_note(given: Outlook) -> str:
     return (
-        f"A page is one person reading the texts of one source. Pages, annotators and cost are for "
+        f"A page is one person reading the texts of one source, or a gold pair. Pages, annotators and cost are for "
         f"{plural(given.brief.comparisons, 'comparison')}, at {given.cost.money(given.brief.hourly)} an hour plus fees."
-    )
+    ) + " Replacing people who fail the checks costs more." * given.brief.spec.checks_attention
 
 
 def _measure(outlook: Outlook) -> str:
@@ -228,4 +249,4 @@ def _measure(outlook: Outlook) -> str:
 
 
 def _points(brief: Brief, value: float, digits: int = 3) -> str:
-    return f"{round(100 * value if brief.kind == 'yes_no' else value, digits):g}"
+    return f"{round(100 * value if brief.in_shares else value, digits):g}"

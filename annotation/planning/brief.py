@@ -13,10 +13,12 @@ from annotation.spec import MAX_LOOKS, MAX_TOGETHER, EvaluationSpec, Question
 from annotation.stats.forecast import Design
 from annotation.stats.power import MAX_PAIRS, TARGET
 from annotation.stats.variation import Variation, Votes
+from annotation.stats.verdicts import Goal
 from generation.errors import UserError
 from generation.inputs.word_count import count_words
 
-PLANNED_KINDS = ("yes_no", "scale", "slider")
+PLANNED_KINDS = ("yes_no", "scale", "slider", "preference")
+USUAL_GAIN = 0.2
 LIMITS = {
     "pairs": (1, MAX_PAIRS),
     "raters": (1, 100),
@@ -33,6 +35,8 @@ class Pilot(NamedTuple):
     """What an earlier study's answers to one question say about the next."""
 
     name: str
+    question: str
+    kind: str
     pairs: int
     span: float  # from the lowest answer to the highest
     variation: Variation
@@ -51,7 +55,10 @@ class Priced(NamedTuple):
 
 @dataclass(frozen=True)
 class Brief:
-    """A margin or a drop is in the design's own measure: a fraction for yes/no, and otherwise points."""
+    """A margin or a drop is in the design's own measure: points for a scale, and otherwise a fraction.
+
+    It speaks of one question. A study's claim may have others, which must meet their goals too.
+    """
 
     pairs: int = 50
     raters: int = 5
@@ -63,6 +70,8 @@ class Brief:
     texts: int = 2  # on a page: the reference, and each candidate that is shown together with it
     kind: str = "yes_no"
     points: int = 5
+    goal: Goal = "no_worse"
+    gain: float = USUAL_GAIN  # what a question that aims at better truly gains, as a share of its range
     margin: float | None = None  # this and the drop are by default a tenth of the span
     drop: float | None = None
     discordant: float = TYPICAL_DISCORDANCE
@@ -70,8 +79,10 @@ class Brief:
     power: float = TARGET
     budget: float | None = None
     hourly: float = 9.0
-    pilot: Pilot | None = None
+    pilots: tuple[Pilot, ...] = ()
     # Only a study gives the rest.
+    question: str = ""
+    others: tuple[Question, ...] = ()
     spec: EvaluationSpec = field(default_factory=EvaluationSpec)
     text_words: float = TYPICAL_PAIR_WORDS / 2
     source_words: float = 0.0
@@ -87,7 +98,9 @@ class Brief:
             raise UserError("The pay for an hour must lie between 0 and 1,000.")
         if self.budget is not None and not 0 < self.budget < math.inf:
             raise UserError("The budget must be an amount above zero.")
-        if self.kind == "yes_no":
+        if not 0 < self.gain <= 1:
+            raise UserError("Give the gain as a share of the range: 0.2 for twenty points.")
+        if self.in_shares:
             if not (0 <= self.discordant <= 1 and 0 <= self.loss <= 1 and 0 < self.tolerated < 1):
                 raise UserError("Give the discordance, the drop and the margin as fractions: 0.1 for ten points.")
         elif not (0 <= self.loss <= self.span and 0 < self.tolerated <= self.span):
@@ -101,7 +114,21 @@ class Brief:
 
     @property
     def span(self) -> float:
-        return {"yes_no": 1, "scale": self.points - 1, "slider": 100}[self.kind]
+        return {"yes_no": 1, "scale": self.points - 1, "slider": 100, "preference": 1}[self.kind]
+
+    @property
+    def has_own_margin(self) -> bool:
+        return any(question.margin for question in self.spec.questions if question.name == self.question)
+
+    @property
+    def in_shares(self) -> bool:
+        return self.kind in ("yes_no", "preference")
+
+    @property
+    def pilot(self) -> Pilot | None:
+        """The same question's if there is one, or else the first of its kind."""
+        alike = [pilot for pilot in self.pilots if pilot.kind == self.kind]
+        return min(alike, key=lambda pilot: pilot.question != self.question, default=None)
 
     @property
     def tolerated(self) -> float:
@@ -132,6 +159,13 @@ class Brief:
         return self.votes.same_discordance(self.pilot.discordant, self.pilot.raters, voters)
 
 
+def about_question(question: Question, study_margin: float) -> dict[str, Any]:
+    """The fields of a brief that differ from question to question. The loss is as large as the margin."""
+    margin = KINDS[question.kind].rule(question, study_margin, "share").margin
+    own = question.model_dump(include={"kind", "points", "goal"})
+    return own | {"question": question.name, "margin": margin, "drop": margin, "sd": None}
+
+
 def brief_of(draft: Draft, **changes: Any) -> Brief:
     """A study as it stands, with the length of its texts and its own cost."""
     pairs = [pair for _, own in draft.pairs() for pair in own]
@@ -149,17 +183,15 @@ def brief_of(draft: Draft, **changes: Any) -> Brief:
 
 
 def brief_of_spec(spec: EvaluationSpec, pairs: int) -> Brief:
-    """One comparison, on the first question that has a verdict, with a loss as large as its margin."""
-    question = next((q for q in spec.questions if q.has_verdict), Question(name="grammatical"))
-    margin = KINDS[question.kind].rule(question, spec.margin, spec.measure).margin
+    """One comparison. It speaks of the first question that may be harmed, if there is one."""
+    claimed = [question for question in spec.questions if question.has_goal] or [Question(name="grammatical")]
+    first, *others = sorted(claimed, key=lambda question: question.goal != "no_worse")
     return Brief(
         pairs=min(pairs, MAX_PAIRS),
         overlap=min(spec.overlap, MAX_PAIRS),
         **spec.model_dump(include={"raters", "questionnaire_size", "looks", "measure"}),
-        kind=question.kind,
-        points=question.points,
-        margin=margin,
-        drop=margin,
+        **about_question(first, spec.margin),
+        others=tuple(others),
         discordant=max(TYPICAL_DISCORDANCE, spec.margin),
         hourly=spec.pay.hourly,
         spec=spec,

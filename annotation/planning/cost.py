@@ -61,7 +61,7 @@ class Cost:
 def estimate_minutes(spec: EvaluationSpec, size: int, texts: int, words: float) -> int:
     """For a questionnaire of `size` pages, each with so many texts and so many words in all."""
     answers = sum(1 if KINDS[question.kind].joint else texts for question in spec.questions)
-    pages = size + len(spec.gold) + len(spec.practice)
+    pages = size + spec.gold_pages + len(spec.practice)
     seconds = pages * (words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
     return INTRO_MINUTES + math.ceil(seconds / 60)
 

@@ -6,16 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from annotation.planning.brief import Brief
+from annotation.planning.brief import Brief, about_question
 from annotation.planning.cost import Cost, estimate_minutes
-from annotation.stats.forecast import Design, Forecast, forecast
-from annotation.stats.power import MAX_PAIRS, pairs_needed, preservation_power, worse_power
+from annotation.stats.forecast import Aim, Design, Forecast, forecast
+from annotation.stats.power import MAX_PAIRS, pairs_needed
 from annotation.stats.variation import TYPICAL, Variation
 
 PAPERS_RATERS = 5
 # Short questionnaires bring more raters, which narrows an interval that allows for them; so does a wave of six.
 ECONOMICAL_SIZE, QUESTIONNAIRES_A_WAVE, MOST_LOOKS = 20, 6, 4
 TYPICAL_SD = 0.35  # of a difference, as a share of the span: 1.4 points of five. It is a guess.
+VOTE_SD = 0.9  # a vote's difference is a whole point, but for the fifth of them that are taken to be ties
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,11 @@ class Outlook:
 
     brief: Brief
     design: Design
-    by_majority: bool
+    by_majority: bool  # where a question has one
 
     @classmethod
     def given(cls, brief: Brief) -> "Outlook":
-        return cls(brief, brief.design, brief.by_majority)
+        return cls(brief, brief.design, brief.measure == "majority")
 
     @property
     def margin(self) -> float:
@@ -39,16 +40,20 @@ class Outlook:
         return self._same_harm(self.brief.loss)
 
     @cached_property
-    def if_equal(self) -> Forecast:
-        return self._forecast(0)
+    def as_hoped(self) -> Forecast:
+        """If nothing is harmed, and what aims at better gains."""
+        return forecast(self.design, (self._aim(harmed=False), *self._other_aims))
 
     @cached_property
     def if_harmed(self) -> Forecast:
-        return self._forecast(self.loss)
+        """If the brief's own question suffers its loss or, if it aims at better, gains nothing."""
+        return forecast(self.design, (self._aim(harmed=True), *self._other_aims))
 
     def pages(self, chances: Forecast | None = None) -> float:
-        """On average with those chances of stopping early, or at most."""
-        return self._total([sum(block.pairs * block.raters for block in wave) for wave in self.design.waves], chances)
+        """On average with those chances of stopping early, or at most. Gold pairs are among them."""
+        gold = self.brief.spec.gold_pages
+        pages = [sum((b.pairs + gold * b.questionnaires) * b.raters for b in wave) for wave in self.design.waves]
+        return self._total(pages, chances)
 
     def people(self, chances: Forecast | None = None) -> float:
         return self._total(self.design.seats, chances)
@@ -87,19 +92,33 @@ class Outlook:
             return loss
         return max(round(self.brief.votes.same_harm(loss, self.brief.voters, self._voters), 3), min(loss, 0.001))
 
-    def _forecast(self, loss: float) -> Forecast:
-        design = self.design
-        if not self.by_majority:
-            variation = variation_of(self.brief)
-            if self.brief.kind == "yes_no":
-                variation = self.brief.votes.after_loss(variation, loss)
-            return forecast(design, variation, self.margin, loss)
-        discordant = max(loss, self.brief.discordance(self._voters))
-        if len(design.waves) > 1:  # to Tango's interval, each pair is as if it had a rater of its own
-            independent = replace(design, raters=1, questionnaire_size=1, overlap=0)
-            return forecast(independent, Variation(0, 0, max(discordant - loss**2, 1e-3)), self.margin, loss)
-        case = design.pairs, discordant, self.margin, loss
-        return Forecast(preservation_power(*case), worse_power(*case))
+    @cached_property
+    def _other_aims(self) -> list[Aim]:
+        """Those without a margin of their own follow the study's, which a yes/no question's design may change."""
+        brief = self.brief
+        follows = brief.kind == "yes_no" and not brief.has_own_margin
+        aims = []
+        for question in brief.others:
+            own = replace(brief, **about_question(question, self.margin if follows else brief.spec.margin))
+            aims.append(replace(self, brief=own)._aim(harmed=False)._replace(margin=own.tolerated))
+        return aims
+
+    def _aim(self, *, harmed: bool) -> Aim:
+        brief, variation = self.brief, variation_of(self.brief)
+        if brief.goal == "better":
+            change = 0 if harmed else self._same_harm(brief.gain * brief.span)
+        else:
+            change = -self.loss if harmed else 0
+        if brief.kind != "yes_no":
+            return Aim(variation, self.margin, change, brief.goal)
+        if self.by_majority:  # its interval is the share's, stretched to the spread of the pairs' majorities
+            discordant = max(abs(change), brief.discordance(self._voters))
+            spread = variation.texts + (variation.raters + variation.noise) / self._voters
+            variation = variation.scaled_to(variation.total * max(discordant - change**2, 1e-3) / spread)
+        else:
+            variation = brief.votes.after_loss(variation, max(0, -change))
+            discordant = max(abs(change), min(1, variation.total + change**2))
+        return Aim(variation, self.margin, change, brief.goal, discordant)
 
 
 @dataclass(frozen=True)
@@ -114,21 +133,26 @@ class Advice:
     def recommended(self) -> Outlook | None:
         choices = [outlook for outlook in (self.economical, self.papers) if outlook]
         if self.given.brief.budget:
-            return max(choices, key=lambda outlook: round(outlook.if_equal.preserved, 2), default=None)
-        return min(choices, key=lambda outlook: outlook.money(outlook.if_equal), default=None)
+            return max(choices, key=lambda outlook: round(outlook.as_hoped.holds, 2), default=None)
+        return min(choices, key=lambda outlook: outlook.money(outlook.as_hoped), default=None)
 
 
 def advise(brief: Brief) -> Advice:
-    size, yes_no = min(brief.questionnaire_size, ECONOMICAL_SIZE), brief.kind == "yes_no"
+    size = min(brief.questionnaire_size, ECONOMICAL_SIZE)
 
     def papers(pairs: int) -> Outlook:
-        return Outlook(brief, Design(pairs, PAPERS_RATERS, brief.questionnaire_size), yes_no)
+        return Outlook(brief, Design(pairs, PAPERS_RATERS, brief.questionnaire_size), True)
 
     def cheaper(pairs: int) -> Outlook:
         return Outlook(brief, replace(economical(pairs, size), candidates=brief.texts - 1), False)
 
     fit = _largest_affordable if brief.budget else _smallest_with_power
     return Advice(Outlook.given(brief), fit(papers, 1), fit(cheaper, size))
+
+
+def smallest_like(brief: Brief) -> Outlook | None:
+    """The design as given, with as many pairs as its power takes."""
+    return _smallest_with_power(lambda pairs: Outlook.given(replace(brief, pairs=pairs)), brief.questionnaire_size)
 
 
 def economical(pairs: int, size: int = ECONOMICAL_SIZE) -> Design:
@@ -144,7 +168,8 @@ def variation_of(brief: Brief) -> Variation:
         return measured.scaled_to(max(least, measured.total * (brief.span / brief.pilot.span) ** 2))
     if brief.kind == "yes_no":
         return TYPICAL.scaled_to(max(least, brief.discordance(1)))
-    return TYPICAL.scaled_to((brief.sd or TYPICAL_SD * brief.span) ** 2)
+    usual = VOTE_SD if brief.kind == "preference" else TYPICAL_SD * brief.span
+    return TYPICAL.scaled_to((brief.sd or usual) ** 2)
 
 
 def _smallest_with_power(outlook: Callable[[int], Outlook], step: int) -> Outlook | None:
@@ -153,7 +178,7 @@ def _smallest_with_power(outlook: Callable[[int], Outlook], step: int) -> Outloo
     def rounded(pairs: int) -> Outlook:
         return outlook(min(step * math.ceil(pairs / step), MAX_PAIRS))
 
-    pairs = pairs_needed(lambda pairs: rounded(pairs).if_equal.preserved, outlook(step).brief.power)
+    pairs = pairs_needed(lambda pairs: rounded(pairs).as_hoped.holds, outlook(step).brief.power)
     return rounded(pairs) if pairs else None
 
 

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from annotation.design.comparisons import describe_design
+from annotation.design.comparisons import describe_design, systems_in
 from annotation.design.draft import Draft
+from annotation.design.gold import judging_questions
 from annotation.design.pairs_file import describe_repeats
 from annotation.design.sample import is_cut_off
 from annotation.design.study_wording import wording_warnings
@@ -17,7 +18,10 @@ from annotation.design.treatments import describe_treatment
 from annotation.models import Comparison, Pair
 from annotation.planning.advice import power_warnings
 from annotation.planning.cost import cost_of_draft
+from annotation.publishing.publication import missing_direction
 from annotation.publishing.text_checks import TextChecks
+from annotation.questions import rules_of
+from annotation.questions.claim_text import describe_claim, describe_goal
 from generation.inputs.detection import find_foreign
 from generation.inputs.word_count import count_words
 from generation.presentation.tables import Table, number
@@ -57,14 +61,25 @@ def _table(draft: Draft) -> Table:
     return table
 
 
+def _goals(draft: Draft) -> Table:
+    rules = rules_of(draft.spec)
+    table = Table("The claim", ["Question", "How it is judged"], labels=2, prose=1)
+    for question, rule in rules.items():
+        table.add(question, describe_goal(rule))
+    claim = describe_claim(rules)
+    table.notes = [f"Each candidate is to be {claim}." if claim else "Nothing is claimed."]
+    return table
+
+
 def preflight(draft: Draft) -> Preflight:
     checks = TextChecks(draft)
-    return Preflight([_table(draft), checks.table()], _warnings(draft, checks))
+    return Preflight([_table(draft), _goals(draft), checks.table()], _warnings(draft, checks))
 
 
 def _warnings(draft: Draft, checks: TextChecks) -> list[str]:
     spec, study = draft.spec, draft.study
-    warnings = list(power_warnings(spec, draft.fewest_pairs))
+    warnings = [*filter(None, [missing_direction(spec)]), *power_warnings(spec, draft.fewest_pairs)]
+    warnings += _design_warnings(draft)
     warnings += checks.warnings()
     warnings += [
         f"{c.name}: {warning}" for c, pairs in draft.pairs() for warning in _pair_warnings(c, pairs, study.language)
@@ -85,6 +100,20 @@ def _warnings(draft: Draft, checks: TextChecks) -> list[str]:
     return [*warnings, *filter(None, [cost_of_draft(draft).warning])]
 
 
+def _design_warnings(draft: Draft) -> Iterator[str]:
+    spec = draft.spec
+    if spec.gold is None and (own := [question for question in judging_questions(spec) if question.text]):
+        yield (
+            f'The automatic gold pairs are judged by your question "{own[0].name}": a sound sentence must get a better '
+            "answer than a jumble of words. If a careful reader might not see that, give your own gold pairs."
+        )
+    asks_meaning = any(question.name == "meaning" and not question.text for question in spec.questions)
+    if asks_meaning and any(page_set.continues for page_set in draft.page_sets):
+        yield "Annotators are asked whether a continuation means the same as its beginning, which it is not meant to."
+    if spec.show_source and any(system.is_source for system in systems_in(draft.page_sets)):
+        yield "The sources are rated under themselves, so annotators can tell which text is the original."
+
+
 def link_is_local() -> bool:
     return urlsplit(settings.PUBLIC_URL).hostname in ("127.0.0.1", "localhost", "::1")
 
@@ -103,7 +132,7 @@ def _pair_warnings(comparison: Comparison, pairs: list[Pair], language: str) -> 
     if repeats := describe_repeats((pair.page.source_text, *_words([pair])) for pair in pairs):
         yield repeats
     elif len({pair.page.source_text or i for i, pair in enumerate(pairs)}) < count:
-        yield "some pairs share a source. They go to different questionnaires, but the tests take them as independent."
+        yield "some pairs share a source. They count as one cluster, so power is lower than the planner says."
 
 
 def _words(pairs: list[Pair]) -> list[str]:

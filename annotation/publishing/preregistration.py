@@ -20,7 +20,7 @@ from annotation.design.pages import pages_of
 from annotation.design.systems import describe_system
 from annotation.design.treatments import describe_treatment
 from annotation.models import Amendment, OfferedPlan, Page, Protocol
-from annotation.publishing.analysis_plan import describe_analysis, describe_exclusion_rules
+from annotation.publishing.analysis_plan import describe_analysis, describe_checks
 from annotation.questions import KINDS
 from annotation.questions.question_text import describe_question
 from generation.models import Study
@@ -123,12 +123,14 @@ def _exclusions(protocol: Protocol) -> Iterator[str]:
     yield "A rating counts when its annotator has finished the questionnaire and is not excluded."
     if protocol.spec.comprehension:
         yield "Whoever fails the question about the instructions twice does not take part."
-    yield from (f"Whoever fails {rule} is excluded." for rule in describe_exclusion_rules(protocol.spec))
+    yield from describe_checks(protocol.spec)
     yield "Any exclusion is reported with its reason."
 
 
 def _lines(protocol: Protocol, pages: Iterable[Page]) -> Iterator[bytes]:
     head = {"wording": protocol.wording} | protocol.spec.model_dump(include=WITHHELD)
+    if protocol.automatic_gold:
+        head["gold"] = protocol.automatic_gold
     in_order = sorted(pages, key=lambda page: (page.questionnaire.number, page.number))
     for record in chain([head], map(_record, in_order)):
         yield json.dumps(record, sort_keys=True).encode() + b"\n"

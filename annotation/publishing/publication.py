@@ -7,10 +7,12 @@ from copy import copy
 from django.db import transaction
 
 from annotation.design.draft import Draft, draft_study
+from annotation.design.gold import make_gold
 from annotation.design.study_wording import study_wording
 from annotation.models import Comparison, Page, PageSet, PageText, Protocol, Questionnaire, Seat
 from annotation.planning.cost import cost_of_draft
 from annotation.publishing.preregistration import describe_outdated, outdated_offer, write_preregistration
+from annotation.spec import EvaluationSpec, good_answer
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.tables import plural
@@ -27,16 +29,29 @@ def new_protocol(draft: Draft) -> Protocol:
         code = getattr(spec.platform, name) or "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
         setattr(spec.platform, name, code)
     study = copy(draft.study)  # which would otherwise take itself for published
+    wording = study_wording(study, draft.spec, draft.size, minutes)
     protocol = Protocol(
         study=study,
         plan=spec.model_dump(),
-        wording=study_wording(study, draft.spec, draft.size, minutes),
+        wording=wording,
+        automatic_gold=[pair.model_dump() for pair in make_gold(draft, wording)],
         language=study.language,
         simulated=study.simulated,
         version=__version__,
     )
     protocol.preregistration = "" if study.simulated else write_preregistration(protocol, draft)
     return protocol
+
+
+def missing_direction(spec: EvaluationSpec) -> str:
+    """Empty unless a question that gets a verdict does not say which answer is good."""
+    if not (question := next((question for question in spec.questions if question.lacks_direction), None)):
+        return ""
+    high, low = (good_answer(question.kind, good) for good in ("high", "low"))
+    return (
+        f'The question "{question.name}" does not say which answer is good, and its verdict depends on that. '
+        f'Choose one under Set up, or give it good = "{high}" or good = "{low}" and run create --update.'
+    )
 
 
 def preregistration_of(study: Study) -> str:
@@ -55,6 +70,8 @@ def publish(study: Study, actor: str, *, plan_changed: bool = False) -> Protocol
     # Drafted before the lock is taken, since reading a large study's texts would keep annotators' saves waiting.
     latest_event = study.events.first()
     draft = draft_study(Study.objects.get(pk=study.pk))
+    if problem := missing_direction(draft.spec):
+        raise UserError(f"Nothing was published. {problem}")
     protocol = new_protocol(draft)
     if (offer := outdated_offer(study, protocol.preregistration)) and not (offer.exported or plan_changed):
         raise UserError(

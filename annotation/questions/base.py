@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from annotation.result import DecisionRule, Difference, Estimate, Outcomes, Result, SystemResult
+from annotation.result import DecisionRule, Estimate, Outcomes, Result, SystemResult
 from annotation.spec import Measure, Question
 from annotation.stats import paired
-from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_value
+from annotation.stats.verdicts import Verdict
+from generation.presentation.tables import UNDEFINED, Cell, Table, number
 
 Words = Mapping[str, str]
 Labeller = Callable[[Result], Cell]
@@ -39,6 +40,7 @@ class Method(NamedTuple):
 
 
 class QuestionKind(ABC):
+    has_majority = False  # which may then be the measure
     joint = False  # one answer covers all the texts on a page, rather than one each
     level: Literal["nominal", "ordinal"] = "nominal"  # of measurement, for agreement
     categories: tuple[str, ...] = ()  # those that count for agreement even if nobody gave them
@@ -46,7 +48,6 @@ class QuestionKind(ABC):
     digits = 1  # of a figure in points
     quantity = ""  # what a system's mean is
     scoring = ""  # how its answers become numbers, unless they are
-    practice_solution = "practice_better"  # an entry of the wording
     widget = "radio buttons"
 
     @abstractmethod
@@ -62,12 +63,16 @@ class QuestionKind(ABC):
         return answers
 
     @abstractmethod
-    def passes(self, good: str, bad: str) -> bool:
-        """Whether these answers tell a good text from a bad one."""
+    def lead(self, first: str, second: str) -> float:
+        """By how much the first of two texts' answers is the higher, in the units of `value`."""
 
-    def bounds(self, question: Question) -> tuple[int, int] | None:
-        """The lowest and highest score, if each text gets one of its own."""
-        return None
+    def bounds(self, question: Question) -> tuple[int, int]:
+        """The lowest and highest `value`."""
+        return 0, 1
+
+    def value(self, score: float) -> float:
+        """What an answer's score counts for in a difference."""
+        return score
 
     @abstractmethod
     def extremes(self, question: Question, high: Sequence[bool]) -> list[str]:
@@ -77,21 +82,18 @@ class QuestionKind(ABC):
         return given == required
 
     @abstractmethod
-    def simulate(self, question: Question, good: Sequence[bool], rng: random.Random) -> list[str]:
-        """Its fields' values, from someone who takes each text for good or bad."""
+    def simulate(self, question: Question, high: Sequence[bool], rng: random.Random) -> list[str]:
+        """Its fields' values, from someone who takes each text for high or low."""
 
     @abstractmethod
     def describe_answers(self, question: Question, words: Words) -> str: ...
 
     def rule(self, question: Question, margin: float, measure: Measure) -> DecisionRule:
         """A question with no margin of its own takes the study's, as a share of its range."""
-        low, high = self.bounds(question) or (-1, 1)
-        return DecisionRule(
-            question.kind,
-            (low, high),
-            question.margin or round(margin * (high - low), 9),
-            measure if question.has_verdict else None,
-        )
+        low, high = self.bounds(question)
+        margin = question.margin or round(margin * (high - low), 9)
+        measure = measure if self.has_majority else "share"
+        return DecisionRule(question.kind, (low, high), margin, measure, question.goal, question.good)
 
     @abstractmethod
     def method(self, rule: DecisionRule) -> Method: ...
@@ -99,63 +101,52 @@ class QuestionKind(ABC):
     def in_points(self, value: float | None, sign: str = "") -> str:
         return number(None if value is None else self.points_per_score * value, self.digits, sign)
 
-    def summarise(self, system: SystemResult, means: list[float]) -> None:  # noqa: B027  # most kinds add nothing
+    def with_unit(self, value: float | None) -> str:
+        """Of a system's level."""
+        return UNDEFINED if value is None else f"{self.in_points(value)}%"
+
+    def state_margin(self, rule: DecisionRule) -> str:
+        """In points."""
+        return f"{self.points_per_score * rule.margin:g}"
+
+    @abstractmethod
+    def state_measure(self, rule: DecisionRule) -> str:
+        """What its difference is a difference in."""
+
+    @abstractmethod
+    def state_good(self, rule: DecisionRule) -> str:
+        """Which answer is the good one."""
+
+    def summarise(self, system: SystemResult, means: list[float], rule: DecisionRule) -> None:  # noqa: B027  # most kinds add nothing
         """Adds its own figures to a system's, from each text's mean score."""
 
     @abstractmethod
     def compare(self, result: Result, means: Means) -> None:
-        """Fills in the result's figures."""
-
-    @abstractmethod
-    def sentence(self, result: Result, several: bool) -> str:
-        """What the data can and cannot show. `several` says that other comparisons share the question."""
-
-    def caveat(self, result: Result) -> str:
-        """Whom the verdict speaks for, if not for people at large."""
-        if result.verdict and result.raters.effective == 1:
-            return "A system had only one rater, so this says nothing about what others would answer."
-        return ""
+        """Fills in the paper's analysis, which takes pairs as independent."""
 
     @abstractmethod
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
-        """By file name, the main one first."""
+        """By file name. None of them has a verdict."""
 
 
-def compare_outcomes(result: Result, outcomes: list[tuple[bool, bool]], ties: int) -> tuple[int, int]:
-    """From whether each pair's reference and candidate succeeded. Returns the pairs that were gained and lost."""
+def compare_outcomes(result: Result, outcomes: list[tuple[bool, bool]], ties: int) -> None:
+    """From whether each pair's reference and candidate succeeded."""
     table, n = Counter(outcomes), len(outcomes)
     both, gained, lost = table[True, True], table[False, True], table[True, False]
     reference, candidate = (Estimate(won / n, *paired.wilson_interval(won, n)) for won in (both + lost, both + gained))
     mid_p = paired.mcnemar_mid_p(gained, lost)
-    result.outcomes = Outcomes(both, gained, lost, table[False, False], ties, reference, candidate, mid_p)
-    result.over_pairs = Difference(Estimate((gained - lost) / n, *paired.tango_interval(gained, lost, n, result.level)))
+    difference = Estimate((gained - lost) / n, *paired.tango_interval(gained, lost, n, result.level))
+    result.outcomes = Outcomes(both, gained, lost, table[False, False], ties, reference, candidate, mid_p, difference)
     result.p = paired.mcnemar_exact(gained, lost)
-    return gained, lost
 
 
-def state_p(p: float | None) -> str:
-    return "p < 0.001" if p is not None and p < 0.001 else f"p = {p_value(p)}"
+def papers_table(subject: str, header: list[str], note: str) -> Table:
+    independent = "These figures take pairs as independent, so they speak only for these raters, and decide nothing."
+    return Table(f"The paper's analysis: {subject}", header, notes=[f"{note} {independent}"])
 
 
-def state_change(result: Result, span: str, margin: str, several: bool) -> str:
-    """The verdict in words. `span` says where the change lies, and `margin` gives the margin in points."""
-    limit = f"{margin}-point margin"
-    if result.verdict is None:
-        return f"No verdict until the wave is finished. So far {span}."
-    if result.verdict == "inconclusive":
-        return f"Inconclusive: {span}, which allows both no loss and one beyond the {limit}."
-    if result.verdict == "worse":
-        beyond = (result.difference.estimate.high or 0) < -result.rule.margin
-        return f"Worse: {span}, which shows a loss {'beyond' if beyond else 'that may exceed'} the {limit}."
-    finding = f"Preserved: {span}, which rules out a loss beyond the {limit}"
-    survives = result.difference.survives_holm
-    if not several or survives is None:
-        return f"{finding}."
-    return f"{finding}; this {'survives' if survives else 'does not survive'} Holm's correction."
-
-
-def verdict_cell(verdict: paired.Verdict | None) -> Cell:
-    return Cell(verdict or UNDEFINED, tone=verdict or "")
+def verdict_cell(verdict: Verdict | None) -> Cell:
+    return Cell(verdict.replace("_", " ") if verdict else UNDEFINED, tone=verdict or "")
 
 
 def sides_header(results: Sequence[Result]) -> tuple[str, str]:

@@ -10,10 +10,9 @@ from annotation.questions.base import (
     Method,
     QuestionKind,
     Words,
-    capital,
     compare_outcomes,
+    papers_table,
     sides_header,
-    state_p,
 )
 from annotation.result import DecisionRule, Result
 from annotation.spec import Question
@@ -39,49 +38,52 @@ class Preference(QuestionKind):
     def show(self, answers: list[str]) -> list[str]:
         return [value for value, meaning in PREFERENCES.items() if meaning == answers]
 
-    def passes(self, good: str, bad: str) -> bool:
-        return good == "better"
+    def lead(self, first: str, second: str) -> float:
+        return (first == "better") - (second == "better")
+
+    def value(self, score: float) -> float:
+        """Won or not."""
+        return float(score > 0)
 
     def extremes(self, question: Question, high: Sequence[bool]) -> list[str]:
         return ["1" if high[0] else "2"]
 
-    def simulate(self, question: Question, good: Sequence[bool], rng: random.Random) -> list[str]:
-        if good[0] != good[1]:
-            return self.extremes(question, good)
+    def simulate(self, question: Question, high: Sequence[bool], rng: random.Random) -> list[str]:
+        if high[0] != high[1]:
+            return self.extremes(question, high)
         return ["tie" if question.tie else rng.choice("12")]
 
     def describe_answers(self, question: Question, words: Words) -> str:
         return "one of the two, or no preference" if question.tie else "one of the two"
 
+    def state_measure(self, rule: DecisionRule) -> str:
+        return "the share of votes won"
+
+    def state_good(self, rule: DecisionRule) -> str:
+        return f"being chosen is {'good' if rule.sign > 0 else 'bad'}"
+
     def method(self, rule: DecisionRule) -> Method:
         return Method(
-            "a pair goes to the text with more votes, and the systems are compared with the exact sign test, "
-            "with no margin and no verdict.",
-            aggregation="the side with more votes in each pair",
-            test="the exact sign test",
+            "each vote scores a text as won or not, and the difference in the shares won has Tango's interval (Tango, "
+            "1998), at as many independent pairs as give the same standard error. The exact sign test on the side "
+            "with more votes in each pair is reported too, and decides nothing.",
+            "each text's share of the votes",
+            "an interval that allows for texts and raters; also the exact sign test",
         )
 
     def compare(self, result: Result, means: Means) -> None:
         outcomes = [(reference > candidate, candidate > reference) for reference, candidate in means]
         compare_outcomes(result, outcomes, ties=outcomes.count((False, False)))
 
-    def sentence(self, result: Result, several: bool) -> str:
-        reference, candidate = result.sides
-        outcomes = result.outcomes
-        wins = f"{outcomes.candidate_only} of {result.n_pairs} pairs and {reference} {outcomes.reference_only}"
-        better, worse, tie = (result.answers["candidate"].get(answer, 0) for answer in ("better", "worse", "tie"))
-        votes = f"{better} for {candidate}, {worse} for {reference} and {tie} for neither"
-        return f"{capital(candidate)} wins {wins} (sign test {state_p(result.p)}). The votes are {votes}."
-
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
-        table = Table("Preferences", ["Comparison", "Pairs", *sides_header(results), "Tied", "p", "Holm"])
+        note = (
+            "Pairs in which a system got more votes than the other. p: the exact sign test. "
+            "Holm: that p, corrected over a question's comparisons."
+        )
+        table = papers_table("preferences", ["Comparison", "Pairs", *sides_header(results), "Tied", "p", "Holm"], note)
         for r in results:
             wins = (
                 number(count, 0) for count in (r.outcomes.candidate_only, r.outcomes.reference_only, r.outcomes.ties)
             )
             table.add(label(r), str(r.n_pairs), *wins, p_value(r.p), p_value(r.p_holm))
-        table.notes = [
-            "Pairs in which a system got more votes than the other. p: the exact sign test. "
-            "Holm: that p, corrected over a question's comparisons."
-        ]
         return {"preferences": table}

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from statistics import fmean
 
 from annotation.questions.base import (
     Field,
@@ -11,17 +10,14 @@ from annotation.questions.base import (
     Method,
     QuestionKind,
     Words,
+    papers_table,
     side_names,
     sides_header,
-    state_change,
-    state_level,
-    state_p,
-    verdict_cell,
 )
-from annotation.result import DecisionRule, Difference, Estimate, Result
-from annotation.spec import Measure, Question
+from annotation.result import DecisionRule, Result
+from annotation.spec import Question
 from annotation.stats import paired
-from generation.presentation.tables import Table, number, p_value, with_interval
+from generation.presentation.tables import Table, number, p_value
 
 MAX_POINTS_SHOWN = 11
 TESTS = "p: Wilcoxon's signed-rank test on the pairs' means. Holm: that p, corrected over a question's comparisons."
@@ -45,53 +41,41 @@ class Scale(QuestionKind):
         lowest, highest = self.bounds(question)
         return [str(highest if is_high else lowest) for is_high in high]
 
-    def passes(self, good: str, bad: str) -> bool:
-        return int(good) > int(bad)
+    def lead(self, first: str, second: str) -> float:
+        return int(first) - int(second)
 
-    def simulate(self, question: Question, good: Sequence[bool], rng: random.Random) -> list[str]:
+    def simulate(self, question: Question, high: Sequence[bool], rng: random.Random) -> list[str]:
         middle = question.points // 2
         return [
-            str(rng.randint(middle + 1, question.points) if is_good else rng.randint(1, middle)) for is_good in good
+            str(rng.randint(middle + 1, question.points) if is_high else rng.randint(1, middle)) for is_high in high
         ]
 
     def describe_answers(self, question: Question, words: Words) -> str:
         lowest, highest = self.bounds(question)
         return "; ".join([f"from {lowest} to {highest}", *self.ends(question, words)])
 
-    def rule(self, question: Question, margin: float, measure: Measure) -> DecisionRule:
-        return super().rule(question, margin, "share")  # a scale has no majority
+    def with_unit(self, value: float | None) -> str:
+        return self.in_points(value)
+
+    def state_measure(self, rule: DecisionRule) -> str:
+        return "the mean score"
+
+    def state_good(self, rule: DecisionRule) -> str:
+        return f"{rule.good} scores are good"
 
     def method(self, rule: DecisionRule) -> Method:
-        method = "each text's scores are averaged, and the pairs' means are compared with Wilcoxon's signed-rank test"
-        method, test = f"{method} (Wilcoxon, 1945).", "Wilcoxon's signed-rank test"
-        if rule.measure is None:
-            method += " The mean difference has Student's 95% interval. No margin was fixed, so there is no verdict."
-        else:
-            interval = f"an interval that allows for texts and raters, against a {rule.margin:g}-point margin"
-            method += f" The verdict rests on the mean difference within pairs, with {interval}."
-            test += f", and {interval}"
-        return Method(method, "each text's mean", test)
+        return Method(
+            "each text's scores are averaged, and the measure is the mean difference within pairs, with Student's "
+            "interval. Wilcoxon's signed-rank test (Wilcoxon, 1945) is reported too, and decides nothing.",
+            "each text's mean",
+            "an interval that allows for texts and raters; also Wilcoxon's signed-rank test",
+        )
 
     def compare(self, result: Result, means: Means) -> None:
-        differences = sorted(candidate - reference for reference, candidate in means)
-        result.over_pairs = Difference(Estimate(fmean(differences), *paired.mean_interval(differences) or ()))
-        result.p = paired.wilcoxon_p(differences)
-
-    def sentence(self, result: Result, several: bool) -> str:
-        reference, candidate = result.sides
-        own, other = number(result.candidate_mean), number(result.reference_mean)
-        means = f"The mean is {own} for {candidate} and {other} for {reference}"
-        if not result.names_systems:
-            means = f"The treatment's mean is {own} against the baseline's {other}"
-        finding = f"{means} (Wilcoxon {state_p(result.p)})."
-        _, low, high = result.difference.estimate
-        if low is None or result.rule.measure is None:
-            return finding
-        span = f"the change lies within {number(low, 2, '+')} to {number(high, 2, '+')} points"
-        return f"{finding} {state_change(result, span, f'{result.rule.margin:g}', several)}"
+        result.p = paired.wilcoxon_p(sorted(candidate - reference for reference, candidate in means))
 
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
-        return {"scales": _means(results, label), "distributions": _distributions(results, label)}
+        return {"scales": means_table("scales", results, label), "distributions": _distributions(results, label)}
 
 
 def scale_ends(question: Question, words: Words, bounds: tuple[int, int] | None = None) -> tuple[str, ...]:
@@ -102,21 +86,12 @@ def scale_ends(question: Question, words: Words, bounds: tuple[int, int] | None 
     return tuple(f"{point} = {label}" for point, label in labels.items() if label)
 
 
-def _means(results: Sequence[Result], label: Labeller) -> Table:
-    table = Table("Scales", ["Comparison", "Pairs", *sides_header(results), "Difference", "p", "Holm", "Verdict"])
+def means_table(subject: str, results: Sequence[Result], label: Labeller) -> Table:
+    header = ["Comparison", "Pairs", *sides_header(results), "p", "Holm"]
+    table = papers_table(subject, header, f"Means over texts. {TESTS}")
     for r in results:
-        difference = with_interval(*(number(value, 2, "+") for value in r.difference.estimate))
         means = number(r.candidate_mean), number(r.reference_mean)
-        tests = p_value(r.p), p_value(r.p_holm)
-        table.add(label(r), str(r.n_pairs), *means, difference, *tests, verdict_cell(r.verdict))
-    if not any(result.rule.measure for result in results):
-        table.notes = [f"Means over texts, and their difference with Student's 95% interval. {TESTS}"]
-        return table
-    margins = " and ".join(dict.fromkeys(f"−{r.rule.margin:g} for {r.question}" for r in results))
-    table.notes = [
-        f"Means over texts, and their difference. {state_level(results)}, which allow for both texts and raters. "
-        f"Preserved means that the interval lies above {margins}. {TESTS}"
-    ]
+        table.add(label(r), str(r.n_pairs), *means, p_value(r.p), p_value(r.p_holm))
     return table
 
 

@@ -2,10 +2,9 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 
 from annotation.questions.base import Field, Labeller, Words
-from annotation.questions.scale import Scale
+from annotation.questions.scale import Scale, means_table
 from annotation.result import Result
 from annotation.spec import Question
 from generation.presentation.tables import Table
@@ -26,8 +25,8 @@ class Slider(Scale):
     def obeys(self, given: str, required: str) -> bool:
         return abs(int(given) - int(required)) <= SLACK
 
-    def simulate(self, question: Question, good: Sequence[bool], rng: random.Random) -> list[str]:
-        return [str(rng.randint(51, 100) if is_good else rng.randint(0, 50)) for is_good in good]
+    def simulate(self, question: Question, high: Sequence[bool], rng: random.Random) -> list[str]:
+        return [str(rng.randint(51, 100) if is_high else rng.randint(0, 50)) for is_high in high]
 
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
-        return {"sliders": replace(super().tables(results, label)["scales"], title="Scores from 0 to 100")}
+        return {"sliders": means_table("scores from 0 to 100", results, label)}

@@ -2,20 +2,26 @@
 
 import re
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, get_args
 
 from annotation.models import BASELINE
-from annotation.spec import Contrasts, Measure
+from annotation.spec import Contrasts, Good, Measure
+from annotation.stats.means import Bounds
+from annotation.stats.verdicts import Goal
 from generation.errors import UserError, suggest
 from generation.inputs.files.inputs import InputFile
 
-LABELS = ("comparison", "pair", "annotator", "system", "position", "question", "first", "second")  # of an answer
+# Of an answer.
+LABELS = ("comparison", "pair", "annotator", "system", "position", "question", "first", "second", "cluster")
 ROLES = (*LABELS, "answer", "winner")
 ACROSS = ("question", "system", "annotator", "pair")
 DEFAULT_MARGIN = 0.1
 REPEATS = ("first", "last")
 RATER_CASES = ("merge", "keep")
+EVERY_QUESTION = ""
+NUMBER = r"[-+]?\d{0,9}\.?\d{1,9}"
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,11 @@ class Recipe:
     contrasts: Contrasts = "reference"
     measure: Measure = "majority"
     margin: float = DEFAULT_MARGIN
-    margins: Mapping[str, float] = field(default_factory=dict)  # of scales, in points
+    # These are by question.
+    margins: Mapping[str, float] = field(default_factory=dict)  # in its own units
+    good: Mapping[str, Good] = field(default_factory=dict)
+    goals: Mapping[str, Goal] = field(default_factory=dict)
+    ranges: Mapping[str, Bounds] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 < self.margin < 1:
@@ -63,13 +73,20 @@ class Recipe:
             *(("contrast", ",".join(both)) for both in self.contrasts if not isinstance(both, str)),
             ("measure", self.measure if self.measure != "majority" else None),
             ("margin", str(self.margin) if self.margin != DEFAULT_MARGIN else None),
-            *(("points-margin", f"{question}={points:g}") for question, points in self.margins.items()),
+            *(("points-margin", _for(question, f"{points:g}")) for question, points in self.margins.items()),
+            *(("good", _for(question, good)) for question, good in self.good.items()),
+            *(("goal", _for(question, goal)) for question, goal in self.goals.items()),
+            *(("range", _for(question, f"{low:g}:{high:g}")) for question, (low, high) in self.ranges.items()),
         ]
         words = ["ugldstudy", "analyze", file_name]
         for flag, value in flags:
             if value:
                 words += [f"--{flag}={value}"] if value.startswith("-") else [f"--{flag}", value]
         return shlex.join(words)
+
+
+def _for(question: str, value: str) -> str:
+    return value if question == EVERY_QUESTION else f"{question}={value}"
 
 
 def parse_columns(mappings: Sequence[str]) -> dict[str, list[str]]:
@@ -96,11 +113,34 @@ def parse_contrasts(listed: Sequence[str]) -> list[list[str]]:
     return contrasts
 
 
-def parse_margins(mappings: Sequence[str]) -> dict[str, float]:
-    margins = {}
-    for mapping in mappings:
-        question, _, points = mapping.rpartition("=")
-        if not (question and re.fullmatch(r"\d{0,6}\.?\d{1,6}", points.strip()) and float(points)):
-            raise UserError(f"--points-margin {mapping} needs a question and its points, as in natural=0.5.")
-        margins[question.strip()] = float(points)
-    return margins
+def parse_judging(listed: Callable[[str], Sequence[str]]) -> dict[str, Any]:
+    """A recipe's settings by question. `listed` gives what was typed for each: QUESTION=VALUE, or a value for all."""
+
+    def parse(name: str, flag: str, read: Callable[[str], Any], need: str) -> dict[str, Any]:
+        found = {}
+        for mapping in listed(name):
+            question, _, value = mapping.rpartition("=")
+            if not (parsed := read(value.strip().lower().replace("−", "-"))):
+                raise UserError(f"--{flag} {mapping} needs {need}.")
+            found[question.strip()] = parsed
+        return found
+
+    return {
+        "margins": parse("margins", "points-margin", _margin, "a question and its points, as in natural=0.5"),
+        "good": parse("good", "good", _one_of(Good), "high, low, yes or no, as in --good errors=low"),
+        "goals": parse("goals", "goal", _one_of(Goal), "better, no_worse or describe, as in --goal simple=better"),
+        "ranges": parse("ranges", "range", _range, "the lowest and the highest answer, as in --range natural=0:4"),
+    }
+
+
+def _one_of(choices: object) -> Callable[[str], str | None]:
+    return lambda text: word if (word := re.sub("[- ]", "_", text)) in get_args(choices) else None
+
+
+def _margin(text: str) -> float | None:
+    return float(text) if re.fullmatch(NUMBER, text) and float(text) > 0 else None
+
+
+def _range(text: str) -> Bounds | None:
+    ends = re.fullmatch(rf"({NUMBER}) *: *({NUMBER})", text)
+    return (float(ends[1]), float(ends[2])) if ends and float(ends[1]) < float(ends[2]) else None

@@ -52,9 +52,8 @@ def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, rea
                     f"{table.name}, row {row.number}: {empty[0]} is empty or NaN. Fill it in or remove the row."
                 )
             position, question = _position(labels["position"]), labels["question"] or slot.question
-            rating = Rating(
-                labels["comparison"], labels["pair"], labels["annotator"], labels["system"], position, question, answer
-            )
+            comparison, pair, annotator, system = (labels[role] for role in Rating._fields[:4])
+            rating = Rating(comparison, pair, annotator, system, position, question, answer, labels["cluster"])
             if slot.is_winner:
                 choices.append(Choice(row.number, rating, labels["first"], labels["second"]))
             else:
@@ -67,6 +66,7 @@ def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, rea
     if vocabulary.labelled:
         reading.say(f'points from labels such as "{vocabulary.labelled[:40]}"')
     ratings = _one_spelling(table.name, ratings + as_ratings(table.name, choices, reading), recipe)
+    _check_clusters(table.name, ratings)
     return _with_sound_positions(_without_repeats(table.name, ratings, recipe, reading), reading), missing
 
 
@@ -104,6 +104,16 @@ def _position(label: str) -> int | None:
     return POSITIONS.get(label) or POSITIONS.get(plain(label), None if plain(label) in MISSING else NO_POSITION)
 
 
+def _check_clusters(name: str, ratings: Numbered) -> None:
+    clusters: dict[tuple[str, str], str] = {}
+    for number, rating in ratings:
+        if clusters.setdefault((rating.comparison, rating.pair), rating.cluster) != rating.cluster:
+            raise UserError(
+                f"{name}, row {number}: {rating.pair} is in two clusters. A cluster is a group of whole pairs, such as "
+                "those of one source. If the column means something else, add --column cluster=."
+            )
+
+
 def _with_sound_positions(ratings: Numbered, reading: Reading) -> Numbered:
     """A position is a text's place on a page. A column of that name may instead hold its place in a list."""
     placed = [rating for _, rating in ratings if rating.position is not None]
@@ -125,7 +135,7 @@ def _one_spelling(name: str, ratings: Numbered, recipe: Recipe) -> Numbered:
         return spellings.setdefault((role, label.casefold() if role == "annotator" else value_key(label)), label)
 
     unified = []
-    for number, (comparison, pair, annotator, system, position, question, answer) in ratings:
+    for number, (comparison, pair, annotator, system, position, question, answer, cluster, _) in ratings:
         rater = annotator if recipe.rater_case == "keep" else first_spelling("annotator", annotator)
         if rater != annotator and recipe.rater_case is None:
             raise UserError(
@@ -134,7 +144,7 @@ def _one_spelling(name: str, ratings: Numbered, recipe: Recipe) -> Numbered:
             )
         comparison, system = first_spelling("comparison", comparison), first_spelling("system", system)
         question = first_spelling("question", question)
-        unified.append((number, Rating(comparison, pair, rater, system, position, question, answer)))
+        unified.append((number, Rating(comparison, pair, rater, system, position, question, answer, cluster)))
     return unified
 
 

@@ -10,7 +10,6 @@ from annotation.ratings_files.table import NoSuchColumn, RatingsTable
 from generation.errors import UserError, suggest
 from generation.inputs.files.inputs import Reading
 
-DEFAULT_QUESTION = "grammatical"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 PLACEHOLDERS = (*LABELS, "answer", "n")
 OTHER_NAME = {"first": "left", "second": "right"}
@@ -66,7 +65,7 @@ def _keyed(table: RatingsTable, recipe: Recipe, reading: Reading) -> Iterator[Sl
 def _named(table: RatingsTable, recipe: Recipe, reading: Reading) -> Iterator[Slot]:
     given = [(role, name) for role in ("answer", "winner") for name in recipe.columns.get(role, ()) if name]
     if not given and table.has("answer"):
-        yield Slot(table.place("answer"), False, DEFAULT_QUESTION)
+        yield Slot(table.place("answer"), False, "answer")
     elif not given and table.has("winner"):
         yield Slot(table.place("winner"), True, "preferred")
     for role, name in given:
@@ -118,7 +117,7 @@ def _place_given(slot: Slot, table: RatingsTable, recipe: Recipe) -> None:
 
 def _place_others(slot: Slot, table: RatingsTable, taken: set[int]) -> None:
     """A label that nobody has mentioned is in the column of its own name, or where the platform keeps it."""
-    optional = ("comparison", "question") if slot.is_winner else ("comparison", "question", "position")
+    optional = ["comparison", "question", "cluster", *([] if slot.is_winner else ["position"])]
     for role in (*slot.needed, *optional):
         if role in slot.places or (role in slot.fixed and role != "question"):
             continue

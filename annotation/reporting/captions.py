@@ -8,6 +8,10 @@ from annotation.models import BASELINE
 from annotation.result import Result
 
 OPENINGS = {
+    "claims": "Human evaluation: whether each comparison's claim holds",
+    "verdicts": "Human evaluation: each question's change and verdict",
+    "verdicts-with-excluded": "Human evaluation: verdicts with the excluded annotators in place of their replacements",
+    "attempts": "Human evaluation: the attempts of a study that was extended",
     "systems": "Human evaluation: each system's ratings",
     "ranking": "Human evaluation: the systems ranked by the annotators' preferences",
     "table5": "Human evaluation: agreement between raters, and rates of yes",
@@ -25,18 +29,14 @@ OPENINGS = {
     "score-agreement": "Automatic scores against the annotators' ratings",
     "amendments": "Changes to the human evaluation after its plan was frozen, and whether results were visible",
 }
-WITH_EXCLUDED = "-with-excluded"
 OF_NO_COMPARISON = ("systems", "ranking", "overall-agreement", "score-agreement", "amendments")
 MAX_QUOTED, QUOTED_LENGTH = 3, 150
 
 
 def caption_of(name: str, report: Report, results: Sequence[Result]) -> str:
     """`results` are those that the table tells of, under their own names."""
-    opening = OPENINGS[name.removesuffix(WITH_EXCLUDED)]
-    if name.endswith(WITH_EXCLUDED):
-        opening += ", with the excluded annotators in place of their replacements"
     sides = [] if name in OF_NO_COMPARISON else _sides(report, results)
-    return " ".join([f"{report.caption(opening)}.", *_questions(report, results), *sides])
+    return " ".join([f"{report.caption(OPENINGS[name])}.", *_questions(report, results), *sides])
 
 
 def _questions(report: Report, results: Sequence[Result]) -> Iterator[str]:

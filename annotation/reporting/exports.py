@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, fields
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from annotation.collecting.waves import opened_pairs
 from annotation.design.randomisation import Item
 from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
-from annotation.reporting.findings import answers_of
+from annotation.reporting.findings import findings_of
 from annotation.reporting.plots import result_plots
 from annotation.reporting.recompute_plan import LOOK_COLUMNS, look_rows, recompute_script
 from annotation.reporting.tables import report_tables
@@ -40,7 +41,7 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
     sheets: dict[str, Rows] = {
         "results": _result_rows(report),
         "systems": [[field.name for field in fields(SystemResult)], *map(astuple, report.systems)],
-        "ratings": [Rating._fields, *report.ratings],
+        "ratings": rating_rows(report.ratings),
         **more_sheets,
     }
     if report.simulated:
@@ -58,7 +59,7 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
         "title": report.caption(report.title),
         "report": report,
         "tables": tables.values(),
-        "answers": answers_of(report),
+        **findings_of(report),
         "stylesheet": stylesheet(),
     }
     yield text_file("report.html", render_to_string("export/report.html", context))
@@ -77,6 +78,8 @@ def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         "gold_failures",
         "flags",
         "version",
+        "agreement",
+        "strictness",
     )
     annotators = [
         (
@@ -84,11 +87,12 @@ def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
             *(entry.minutes, entry.median_seconds, entry.failures["attention"], entry.failures["gold"]),
             ", ".join(entry.flags),
             version_seen(entry.annotator, report.amendments),
+            *(entry.among_others.agreement, entry.among_others.strictness),
         )
         for entry in roster
     ]
     return {
-        "ratings_uncounted": [(*Rating._fields, "reason"), *((*rating, why) for rating, why in report.uncounted)],
+        "ratings_uncounted": _uncounted_rows(report),
         "pairs": [PAIR_COLUMNS, *_pair_rows(protocol)],
         "annotators": [annotator_columns, *annotators],
         **({"looks": [LOOK_COLUMNS, *look_rows(protocol, report)]} if report.waves else {}),
@@ -111,6 +115,21 @@ def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
         "stylesheet": stylesheet(),
     }
     yield text_file("questionnaire.html", render_to_string("export/questionnaire.html", context))
+
+
+def rating_rows(ratings: Sequence[Rating]) -> Rows:
+    """A column that most studies do without is there only if some rating needs it."""
+    usual = Rating._field_defaults
+    names = [
+        name for name in Rating._fields if name not in usual or any(getattr(r, name) != usual[name] for r in ratings)
+    ]
+    return [names, *map(attrgetter(*names), ratings)]
+
+
+def _uncounted_rows(report: Report) -> Rows:
+    rows, after = rating_rows([rating for rating, _ in report.uncounted]), Rating._fields.index("answer") + 1
+    reasons = ["reason", *(why for _, why in report.uncounted)]
+    return [(*row[:after], why, *row[after:]) for row, why in zip(rows, reasons, strict=True)]
 
 
 def stylesheet() -> str:

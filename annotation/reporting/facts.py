@@ -14,16 +14,17 @@ from annotation.paying.roster import Entry
 from annotation.planning.advice import describe_power
 from annotation.planning.cost import cost_of
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
-from annotation.publishing.analysis_plan import describe_exclusion_rules, listed
+from annotation.publishing.analysis_plan import describe_exclusion_rules
 from annotation.publishing.preregistration import planned_waves
 from annotation.questions import KINDS
+from annotation.questions.claim_text import describe_goal
 from annotation.questions.question_text import describe_question
 from annotation.reporting.tables import result_label
 from annotation.result import Result
 from annotation.spec import EvaluationSpec, Question
 from annotation.stats.forecast import OVERLAP_RATERS
 from annotation.stats.power import detection_power
-from generation.presentation.tables import number, percent, plural
+from generation.presentation.tables import listed, number, percent, plural
 
 DESCRIBED = ("Sex", "Language", "Country of residence")
 
@@ -66,7 +67,7 @@ class EvaluationFacts:
     margin_points: str
     fewest_pairs: int  # that a comparison was planned to have, before any extension
     power: str
-    other_power: str  # in words, of a design that McNemar's test does not decide
+    claim_power: str  # in words
     discordance: str
     kinds: set[str]
     questions: list[str]
@@ -107,7 +108,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         margin_points=f"{100 * spec.margin:g}",
         fewest_pairs=fewest,
         power=percent(detection_power(fewest, discordance, spec.margin)),
-        other_power=describe_power(spec, fewest),
+        claim_power=describe_power(spec, fewest),
         discordance=percent(discordance),
         kinds={question.kind for question in spec.questions},
         questions=[describe_question(question, protocol.words, spec.layout) for question in spec.questions],
@@ -137,8 +138,11 @@ def _fewest_planned(protocol: Protocol, report: Report) -> int:
 def _criterion(question: Question, protocol: Protocol, report: Report) -> Criterion:
     kind = KINDS[question.kind]
     instrument = f"{kind.widget}, {kind.describe_answers(question, protocol.words)}"
-    told, shown = kind.method(report.rules[question.name]), report.names.of("question", question.name)
-    return Criterion(question.name, shown, kind.joint, instrument, told.aggregation, told.test)
+    rule = report.rules[question.name]
+    told, shown = kind.method(rule), report.names.of("question", question.name)
+    return Criterion(
+        question.name, shown, kind.joint, instrument, told.aggregation, f"{told.test}; {describe_goal(rule)}"
+    )
 
 
 def _raters(spec: EvaluationSpec, fewest: int) -> str:

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.analysis.report import Report
-from annotation.collecting.progress import Stage
+from annotation.analysis.second_attempt import size_attempt
+from annotation.collecting.progress import Progress, Stage
 from annotation.questions import KINDS
-from annotation.questions.base import QuestionKind
+from annotation.questions.base import QuestionKind, verdict_cell
 from annotation.reporting.tables import comparison_label, system_label
 from annotation.result import Estimate, Result, SystemResult
 from annotation.stats.reliability import Reliability
-from generation.presentation.tables import number, plural, with_interval
+from annotation.stats.verdicts import Claim
+from generation.presentation.tables import Cell, number, plural, with_interval
+
+CLAIM_STATES: dict[Claim, str] = {"holds": "it holds", "fails": "it fails", "open": "it is open"}
 
 
 class Bar(NamedTuple):
@@ -34,6 +38,10 @@ class Finding:
     caveat: str
     steering: str
 
+    @property
+    def verdict(self) -> Cell:
+        return verdict_cell(self.result.verdict)
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -50,6 +58,22 @@ class Answer:
     @property
     def has_margin(self) -> bool:
         return any(finding.bar and finding.bar.margin for finding in self.findings)
+
+
+class ClaimFinding(NamedTuple):
+    label: str
+    claim: Claim
+    reason: str
+
+
+def findings_of(report: Report) -> dict[str, Any]:
+    """What components/answers.html shows."""
+    return {"claims": claims_of(report), "answers": answers_of(report)}
+
+
+def claims_of(report: Report) -> list[ClaimFinding]:
+    claims = report.claims.items() if report.claim else ()
+    return [ClaimFinding(report.labels[name].text, claim, report.claim_reason(name)) for name, claim in claims]
 
 
 def answers_of(report: Report) -> list[Answer]:
@@ -73,28 +97,34 @@ def answers_of(report: Report) -> list[Answer]:
 
 
 def next_step(report: Report) -> str:
-    """For a study, by its first question."""
+    """For a study."""
+    progress = report.progress
+    assert progress is not None
     if report.simulated:
         return "These ratings are simulated. If the pages and figures are what you need, publish the study itself."
-    if report.progress and report.progress.stage == Stage.BETWEEN_WAVES:
+    if progress.stage == Stage.BETWEEN_WAVES:
         return "Open the next wave, or close the study if the money is spent."
-    if report.progress and report.progress.stage == Stage.LOOKING:
+    if progress.stage == Stage.LOOKING:
         return "Wait for this wave's look, which gives the verdicts."
+    if report.pass_rate and not report.pass_rate.is_enough:
+        return "Pay the annotators, and find out why most of them failed the checks before you recruit more."
     if report.interim:
         return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
-    deciding = [result for result in report.results if result.question == report.results[0].question]
-    worse, unsure = (
-        [comparison_label(report, r) for r in deciding if r.verdict == v] for v in ("worse", "inconclusive")
-    )
-    steps = ["Stop here, pay the annotators and download the export."]
-    if worse:
-        steps.append(f"Read the texts of {_listed(worse)} to see what went wrong.")
-    if unsure:
-        steps.append(
-            f"For a verdict on {_listed(unsure)} you need more pairs: extend this study, or take it as the pilot "
-            "of a new one."
-        )
+    failed, undecided = ([c.label for c in claims_of(report) if c.claim == claim] for claim in ("fails", "open"))
+    steps = ["Pay the annotators." if undecided else "Stop here, pay the annotators and download the export."]
+    if failed:
+        steps.append(f"Read the texts of {_listed(failed)} to see what went wrong.")
+    if undecided:
+        steps.append(f"The claim is open for {_listed(undecided)}. {_way_to_decide(report, progress)}")
     return " ".join(steps)
+
+
+def _way_to_decide(report: Report, progress: Progress) -> str:
+    if progress.deciding_waves and progress.deciding_waves.going_on:
+        return "Report that, or reopen the study and go on with its waves."
+    attempt = size_attempt(progress.protocol, report)
+    way = "extend the study, which starts that attempt" if attempt.is_possible else "take this as a new study's pilot"
+    return f"{attempt} Report it as open, or {way}."
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -103,7 +133,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> list[Finding]:
     """The bars share one axis, which has room for no change and for the margin."""
-    margins = [-result.rule.margin if result.rule.measure else None for result in results]
+    margins = [result.rule.threshold for result in results]
     axis = _axis([0, *margins, *(value for result in results for value in result.difference.estimate)])
     findings = []
     for result, margin in zip(results, margins, strict=True):
@@ -142,7 +172,7 @@ def _agreement(found: Reliability | None, kind: QuestionKind) -> str:
         return ""
     alpha = found.alpha_nominal if kind.level == "nominal" else found.alpha_interval
     if alpha is None:
-        return ""
+        return f"Agreement between raters is undefined: {found.undefined}." if found.undefined else ""
     form = "" if kind.level == "nominal" else "interval "
     texts = f"{plural(found.texts, 'text')} rated twice or more"
     return f"Agreement between raters: Krippendorff's {form}α = {number(alpha)}, over {texts}."

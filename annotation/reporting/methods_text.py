@@ -3,26 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from annotation.analysis.looks import latest_results
+from annotation.analysis.looks import standing_results
 from annotation.collecting.waves import opened_pairs
 from annotation.design.comparisons import systems_in
 from annotation.design.display_names import nameable_systems
 from annotation.design.evaluation import names_systems
 from annotation.design.sample import is_cut_off
-from annotation.design.systems import describe_steering
+from annotation.design.systems import describe_steering, describe_system
 from annotation.models import Amendment
-from annotation.publishing.analysis_plan import describe_analysis, describe_exclusion_rules, listed
+from annotation.publishing.analysis_plan import describe_analysis, describe_checks
 from annotation.reporting.facts import EvaluationFacts
-from annotation.result import Result
+from annotation.reporting.findings import claims_of
+from annotation.result import Result, claim_from
 from generation.models import GridCell
 from generation.presentation.names import Names
-from generation.presentation.tables import number, percent, plural
+from generation.presentation.tables import listed, number, percent, plural
 
 
 def describe_evaluation(facts: EvaluationFacts) -> list[str]:
     paragraphs = [
         [_systems, _cut_off, _pages, _raters, _checks, _people],
-        [_analysis, _stops, _amendments, _agreement, _provenance],
+        [_analysis, _stops, _amendments, _claims, _agreement, _provenance],
     ]
     return [" ".join(sentence for part in parts for sentence in part(facts)) for parts in paragraphs]
 
@@ -39,9 +40,13 @@ def _systems(facts: EvaluationFacts) -> Iterator[str]:
         yield f"The treatment was {facts.treatment or '[what it is]'}."
         return
     cells: dict[str, dict[GridCell | None, None]] = defaultdict(dict)
+    sources = {system.name: describe_system(system) for system in systems_in(page_sets) if system.is_source}
     for name, system in (both for page_set in page_sets for both in page_set.systems.items()):
         cells[name][system.condition.cell if system.condition else None] = None
-    systems = [f"{names.of('system', name)} ({_described(list(own), names)})" for name, own in cells.items()]
+    systems = [
+        f"{names.of('system', name)} ({sources.get(name) or _described(list(own), names)})"
+        for name, own in cells.items()
+    ]
     yield f"The human evaluation compared {len(systems)} systems: {listed(systems)}."
     met = dict.fromkeys((names.of("system", c.candidate), names.of("system", c.reference)) for c in report.comparisons)
     match_ups = listed([f"{candidate} against {reference}" for candidate, reference in met])
@@ -120,12 +125,9 @@ def _checks(facts: EvaluationFacts) -> Iterator[str]:
         yield f"They first had {plural(len(spec.practice), 'practice page')} with feedback."
     if spec.comprehension:
         yield f"They had to pass a question about the instructions, which {facts.screened_out} failed."
-    if spec.attention_checks:
-        yield f"Each questionnaire held {plural(spec.attention_checks, 'attention check')}."
-    if spec.gold:
-        yield f"Each questionnaire hid {plural(len(spec.gold), 'gold pair')} among the rest."
-    if rules := " or ".join(describe_exclusion_rules(spec)):
-        yield f"Failing {rules} meant exclusion."
+    yield from describe_checks(spec)
+    if rate := facts.report.pass_rate:
+        yield f"Of {plural(rate.finished, 'finished questionnaire')}, {rate.passed:,} passed."
 
 
 def _people(facts: EvaluationFacts) -> Iterator[str]:
@@ -150,27 +152,32 @@ def _analysis(facts: EvaluationFacts) -> Iterator[str]:
 
 def _stops(facts: EvaluationFacts) -> Iterator[str]:
     report = facts.report
-    if not (waves := report.waves):
+    if not report.waves:
         return
-    latest = [r for r in latest_results(report.looks).values() if r.question == facts.spec.questions[0].name]
-    stops = [f"{report.labels[result.name].text} {_stop(result)}" for result in latest]
+    by_comparison = defaultdict(list)
+    for result in standing_results(report.looks).values():
+        by_comparison[result.name].append(result)
+    stops = [f"{report.labels[name].text} {_stop(results)}" for name, results in by_comparison.items()]
     yield f"Of the comparisons, {'; '.join(stops)}." if stops else "No look has been taken yet."
-    if waves.extended:
-        yield (
-            "The study was then extended, so the final results take all pairs as one sample, with 95% intervals that "
-            "do not allow for the looks."
-        )
 
 
-def _stop(result: Result) -> str:
-    look = result.look
+def _stop(results: list[Result]) -> str:
+    result = max(results, key=lambda result: result.look.number if result.look else 0)
+    look, claim = result.look, claim_from(results)
     assert look
     size = f"{result.n_pairs:,} of {look.planned_pairs:,} planned pairs, critical value {number(look.critical_value)}"
-    if result.verdict in ("preserved", "worse"):
-        return f"stopped at look {look.number} as {result.verdict} ({size})"
+    if claim != "open":
+        return f"stopped at look {look.number}, where its claim {'held' if claim == 'holds' else 'failed'} ({size})"
     if look.is_last:
-        return f"ended inconclusive at look {look.number}, its last ({size})"
-    return f"was inconclusive at look {look.number}, the latest that was taken ({size})"
+        return f"ended with its claim open at look {look.number}, its last ({size})"
+    return f"had its claim open at look {look.number}, the latest that was taken ({size})"
+
+
+def _claims(facts: EvaluationFacts) -> Iterator[str]:
+    states = {"holds": "held", "fails": "failed", "open": "remained open"}
+    for claim, state in states.items():
+        if labels := [found.label for found in claims_of(facts.report) if found.claim == claim]:
+            yield f"The claim {state} for {'; '.join(labels)}."
 
 
 def _amendments(facts: EvaluationFacts) -> Iterator[str]:
@@ -182,7 +189,10 @@ def _amendments(facts: EvaluationFacts) -> Iterator[str]:
         seen = "Results could be seen by then." if amended.results_visible else "No result could be seen by then."
         yield f"{amended} {seen}"
     if any(a.subject == Amendment.Subject.EXTENSION and a.results_visible for a in amendments):
-        yield "After an extension at such a time, the error rates no longer hold as stated."
+        yield (
+            "The pairs that were added at such a time are a further attempt, whose verdicts rest on its own pairs, "
+            "with 95% intervals. All pairs together are given without a verdict."
+        )
 
 
 def _agreement(facts: EvaluationFacts) -> Iterator[str]:

@@ -18,7 +18,7 @@ from generation.presentation.figures import COLUMN_INCHES, INK, MUTED, Plot, wra
 from generation.results.coverage import CoverageTable
 
 FIGURES: dict[Kind, str] = {"yes_no": "forest", "scale": "scales", "slider": "sliders", "preference": "preferences"}
-MARKS = {"preserved": "o", "worse": "v", "inconclusive": "s", None: "s"}
+MARKS = {"preserved": "o", "better": "^", "worse": "v", "no_gain": "X", "inconclusive": "s", None: "s"}
 LINE, MAX_INCHES = 44, 60  # the letters that fit in a column; and what a picture's size can be
 Entry = TypeVar("Entry", Result, SystemResult)
 
@@ -71,10 +71,8 @@ def _plot_changes(figure: Figure, report: Report, results: list[Result]) -> None
     for axes, (question, [result, *_]) in zip(_draw_rows(figure, panels), questions.items(), strict=True):
         axes.axvline(0, color=INK, lw=0.7, zorder=1)
         caption = "Change in points"
-        if result.rule.measure:
-            axes.axvline(
-                -KINDS[result.kind].points_per_score * result.rule.margin, color=INK, lw=0.7, ls="--", zorder=1
-            )
+        if (margin := result.rule.threshold) is not None:
+            axes.axvline(KINDS[result.kind].points_per_score * margin, color=INK, lw=0.7, ls="--", zorder=1)
             caption += " (dashed: the margin)"
         axes.set(title=wrap_label(_title(report, question), LINE), xlabel=caption)
 
@@ -99,7 +97,9 @@ def _by_question(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
 
 
 def _verdict_label(report: Report, result: Result) -> str:
-    return ": ".join(filter(None, [comparison_label(report, result), result.verdict]))
+    return ": ".join(
+        filter(None, [comparison_label(report, result), result.verdict and result.verdict.replace("_", " ")])
+    )
 
 
 def _draw_rows(figure: Figure, panels: list[list[_Row]]) -> list[Axes]:
@@ -125,12 +125,13 @@ def _plot_trade(figure: Figure, report: Report, results: list[Result], shifts: M
     labels = [wrap_label(result_label(report, result), LINE - 8) for result in results]
     lines = sum(label.count("\n") + 1.3 for label in labels)
     figure.set_size_inches(COLUMN_INCHES, min(MAX_INCHES, 2.3 + 0.13 * lines))
-    axes = figure.add_subplot(title=report.caption("Coverage against fluency"))
+    axes = figure.add_subplot(title=report.caption("Coverage against ratings"))
     axes.axhline(0, color=INK, lw=0.7)
-    axes.axhline(-100 * report.margin, color=INK, lw=0.7, ls="--")
+    for margin in {result.rule.threshold for result in results} - {None}:
+        axes.axhline(100 * (margin or 0), color=INK, lw=0.7, ls="--")
     for result, label, (fill, marker) in zip(results, labels, cycle(product((INK, "white"), "osD^vP<>"))):
         (change, low, high), shift = _in_points(result.kind, result.difference.estimate), 100 * shifts[result.name]
         axes.plot([shift, shift], [low, high], color=MUTED, lw=0.8)
         axes.plot(shift, change, marker, color=INK, mfc=fill, ms=4.5, label=label)
-    axes.set(xlabel="Change in token coverage (points)", ylabel="Change in fluency (points)")
+    axes.set(xlabel="Change in token coverage (points)", ylabel="Change in yes answers (points)")
     figure.legend(loc="outside lower left")

@@ -8,6 +8,7 @@ from typing import Any
 
 from annotation.analysis.report import Report
 from annotation.models import Comparison, Page, Protocol, page_name
+from annotation.result import Result
 
 LOOK_COLUMNS = ("look", "comparison", "pair", "annotator")
 EMPTY_PLAN = "PLAN: dict[str, Any] = {}"
@@ -15,9 +16,13 @@ EMPTY_PLAN = "PLAN: dict[str, Any] = {}"
 
 def recompute_script(report: Report) -> str:
     plan = {
-        "questions": {name: (each.kind, each.bounds, each.margin) for name, each in report.rules.items()},
+        "questions": {name: rule._asdict() for name, rule in report.rules.items()},
         "contrasts": [_planned(report, comparison) for comparison in report.comparisons],
         "groups": report.groups,
+        # Where most raters failed the checks, whose answers are not in the export.
+        "inattentive": sorted(
+            {(r.look.number if r.look else 0, r.attempt) for r in _all_results(report) if not r.attentive}
+        ),
     }
     script = files("annotation.reporting").joinpath("recompute.py").read_text(encoding="utf-8")
     # The names are users' text, so they go in as data within one string.
@@ -38,15 +43,25 @@ def look_rows(protocol: Protocol, report: Report) -> Iterator[tuple[int, str, st
                     yield look.number, comparison, page_name(number), annotator
 
 
+def _all_results(report: Report) -> Iterator[Result]:
+    yield from report.results
+    yield from (result for attempts in report.attempts.values() for result in attempts.earlier)
+    yield from (result for _, results in report.looks for result in results)
+
+
 def _planned(report: Report, comparison: Comparison) -> dict[str, Any]:
-    looks = dict.fromkeys(r.look for _, results in report.looks for r in results if r.name == comparison.name)
-    shown = next((result for result in report.results if result.name == comparison.name), None)
+    looks, asked = {}, defaultdict(list)
+    for result in (result for _, results in report.looks for result in results if result.name == comparison.name):
+        assert result.look
+        looks[result.look.number] = result.look.number, result.look.planned_pairs, result.look.is_last
+        asked[result.look.number].append(result.question)
+    shown = [*report.results, *(result for attempts in report.attempts.values() for result in attempts.earlier)]
     return {
         "name": comparison.name,
         "comparison": comparison.page_set.name,
         "reference": comparison.reference,
         "candidate": comparison.candidate,
-        "looks": [(look.number, look.planned_pairs, look.is_last) for look in looks if look],
-        "look_shown": shown.look.number if shown and shown.look else None,
-        "between_looks": bool(shown and shown.between_looks),
+        "in_waves": bool(report.waves),
+        "looks": [(*look, asked[number]) for number, look in looks.items()],
+        "look_shown": {r.question: r.look.number for r in shown if r.look and r.name == comparison.name},
     }

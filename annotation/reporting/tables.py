@@ -9,15 +9,17 @@ from annotation.collecting.amendments import Amended
 from annotation.design.display_names import Label, label_system
 from annotation.models import PageSet
 from annotation.questions import KINDS
-from annotation.questions.base import Labeller, capital, side_names, verdict_cell
+from annotation.questions.base import Labeller, capital, side_names
 from annotation.reporting import captions
+from annotation.reporting.verdict_tables import attempts_table, claims_table, looks_table, verdicts_table
 from annotation.result import Result, SystemResult
 from annotation.spec import Kind
 from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_value, percent, with_interval
 
 ORDER = (
-    *("systems", "ranking", "table5", "extended", "shares", "scales", "sliders", "distributions", "preferences"),
-    *("looks", "counts", "positions", "overall-agreement", "agreement", "score-agreement", "amendments"),
+    *("claims", "verdicts", "attempts", "systems", "ranking", "shares", "table5", "extended", "scales", "sliders"),
+    *("distributions", "preferences", "looks", "counts", "positions", "overall-agreement", "agreement"),
+    *("score-agreement", "amendments"),
 )
 WITH_EXCLUDED = "With the excluded annotators, in place of their replacements"
 Linker = Callable[[Result], str]
@@ -25,7 +27,7 @@ GROUP_NAMES = {"first": "shown first", "second": "shown second"}
 
 
 def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Table]:
-    """By file name, the systems first and then the paper's own table. `link` gives the page of a result's pairs."""
+    """By file name, the claims and the verdicts first. `link` gives the page of a result's pairs."""
 
     several = _several_questions(report)
 
@@ -35,9 +37,13 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
         return Cell(result_label(report, result), link=link(result), groups=(*question, *own.groups), short=own.short)
 
     tables = {
+        "claims": claims_table(report),
+        "verdicts": verdicts_table(report, report.results, label),
+        "verdicts-with-excluded": replace(verdicts_table(report, report.with_excluded, label), title=WITH_EXCLUDED),
+        "attempts": attempts_table(report, label),
         "systems": _systems(report),
         "ranking": _ranking(report),
-        "looks": _looks(report),
+        "looks": looks_table(report, label),
         "positions": _positions(report, label),
         "overall-agreement": agreement_table(
             {report.names.of("question", question): found for question, found in report.agreement.items()}
@@ -48,13 +54,10 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
     }
     about = {
         "ranking": [result for result in report.results if KINDS[result.kind].joint],
-        "looks": [r for r in report.results if r.question == report.results[0].question],
         "amendments": [],
     }
     for kind in KINDS:
-        own, others = (_of_kind(kind, report, results, label) for results in (report.results, report.with_excluded))
-        main = next(iter(others))
-        own[main + captions.WITH_EXCLUDED] = replace(others[main], title=WITH_EXCLUDED)
+        own = _of_kind(kind, report, report.results, label)
         tables |= own
         about |= {name: [result for result in report.results if result.kind == kind] for name in own}
     names = sorted(tables, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
@@ -141,27 +144,6 @@ def _ranking(report: Report) -> Table:
     table.notes = [
         "Bradley-Terry strengths in log odds, with 95% intervals. A system that is 1 above another wins 73% of "
         "their votes."
-    ]
-    return table
-
-
-def _looks(report: Report) -> Table:
-    table = Table("Looks", ["Comparison", "Look", "Date", "Pairs", "z", "Difference", "Verdict"])
-    for look, results in report.looks:
-        for r in (result for result in results if result.question == results[0].question):
-            assert r.look
-            change = with_interval(*(KINDS[r.kind].in_points(value, "+") for value in r.difference.estimate))
-            when = str(look.number) if look.complete else f"{look.number}, at closing"
-            size = f"{r.n_pairs:,} of {r.look.planned_pairs:,}"
-            own = report.labels[r.name]
-            name = Cell(own.text, groups=own.groups, short=own.short)
-            table.add(
-                name, when, f"{look.at:%Y-%m-%d}", size, number(r.look.critical_value), change, verdict_cell(r.verdict)
-            )
-    table.notes = [
-        "Each look as it was recorded, on the first question. Its interval uses the critical value z in place of "
-        "1.96, so that all looks together err no more often than one would. Difference: in points, with that interval. "
-        "The p-values in other tables do not allow for looks."
     ]
     return table
 

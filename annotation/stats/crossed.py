@@ -4,33 +4,37 @@ Each rating is taken as a mean plus three random effects: its pair's, its rater'
 may differ between systems, in any correlated way, so one method serves whether or not the same people rated both.
 Sums of products within pairs, raters and cells are set equal to their expectations (Henderson's first method), which
 needs no iterative fit. With the same raters on every pair, it is the two-way analysis of variance.
+
+Pairs that share a source are one cluster, which then takes the pair's place in all of this.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
-PAIR, RATER, CELL = range(3)  # the groupings, and the effect that each has
+CLUSTER, RATER, CELL = range(3)  # the groupings, and the effect that each has
 
 Numbered = tuple[Hashable, Hashable, int, float]  # pair, rater, the system's number, value
+Clusters = Mapping[Hashable, Hashable]  # by pair, of those that are in one
+NO_CLUSTERS: Clusters = {}
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A cell is one rater's reading of one pair. A system's weights give each pair the same say, and sum to one."""
+    """A cell is one rater's reading of one cluster. A system's weights give each pair the same say, and sum to one."""
 
-    pair: np.ndarray  # [cell]
+    cluster: np.ndarray  # [cell]
     rater: np.ndarray  # [cell]
     weight: np.ndarray  # [system, cell]; zero where the rater did not rate that system's text
     value: np.ndarray  # [system, cell]
+    pair_means: np.ndarray  # [system, pair]
 
     @property
-    def pair_means(self) -> np.ndarray:
-        """[system, pair]"""
-        return _sums(self.pair, self.weight * self.value) / _sums(self.pair, self.weight)
+    def clusters(self) -> int:
+        return int(self.cluster.max()) + 1
 
     @property
     def rater_shares(self) -> np.ndarray:
@@ -41,39 +45,40 @@ class Cells:
 class Variance(NamedTuple):
     total: float
     df: float
-    between_pairs: float  # all that a paired t-test would count
 
 
-def gather(ratings: Sequence[Numbered], systems: int) -> Cells:
+def gather(ratings: Sequence[Numbered], systems: int, clusters: Clusters = NO_CLUSTERS) -> Cells:
     """Every pair must have a rating for each system."""
-    pairs, raters, system, values = zip(*ratings, strict=True)
-    pair, rater = _number(pairs), _number(raters)
-    _, first, cell = np.unique(pair * len(ratings) + rater, return_index=True, return_inverse=True)
-    counts, totals = np.zeros((2, systems, len(first)))
-    np.add.at(counts, (system, cell), 1)
-    np.add.at(totals, (system, cell), values)
-    per_text = _sums(pair[first], counts)
-    weight = counts / per_text[:, pair[first]] / per_text.shape[1]
-    return Cells(pair[first], rater[first], weight, totals / np.maximum(counts, 1))
+    pairs, raters, systems_rated, scores = zip(*ratings, strict=True)
+    pair, rater, system, values = _number(pairs), _number(raters), np.array(systems_rated), np.array(scores)
+    cluster = _number((name in clusters, clusters.get(name, name)) for name in pairs) if clusters else pair
+    _, first, cell = np.unique(cluster * len(ratings) + rater, return_index=True, return_inverse=True)
+    of_system = system == np.arange(systems)[:, None]  # [system, rating]
+    per_text = _sums(pair, of_system)
+    weights = of_system / per_text[:, pair] / per_text.shape[1]
+    weight, totals = _sums(cell, weights), _sums(cell, weights * values)
+    value = np.divide(totals, weight, out=np.zeros_like(totals), where=weight > 0)
+    return Cells(cluster[first], rater[first], weight, value, _sums(pair, of_system * values) / per_text)
 
 
 def variance_of(cells: Cells, signs: Sequence[int]) -> Variance:
-    """Of the systems' means, added with these signs. It needs two pairs, and is never less than a t-test's."""
-    means = cells.pair_means
-    pairs = means.shape[1]
-    between_pairs = np.atleast_2d(np.cov(means)) / pairs
+    """Of the systems' means, added with these signs. It needs two clusters, and is never less than a t-test's."""
+    most_df = cells.clusters - 1
+    deviations = _sums(cells.cluster, cells.weight * (cells.value - cells.pair_means.mean(axis=1, keepdims=True)))
+    between_clusters = deviations @ deviations.T * cells.clusters / most_df
     total = from_raters = 0.0
     for a, b in combinations_with_replacement(range(len(signs)), 2):
         # One rater says nothing about other people, and then the t-test's figure is all there is.
-        covariance, raters_part = _covariance(cells, a, b) or (between_pairs[a, b], 0.0)
+        covariance, raters_part = _covariance(cells, a, b) or (between_clusters[a, b], 0.0)
         times = signs[a] * signs[b] * (1 if a == b else 2)
         total, from_raters = total + times * covariance, from_raters + times * raters_part
-    floor = float(np.var(np.array(signs) @ means, ddof=1)) / pairs
-    total = max(float(total), floor)
+    total = max(float(total), float(np.array(signs) @ between_clusters @ signs))
     if total < 1e-15:
-        return Variance(0.0, pairs - 1, 0.0)
-    satterthwaite = total**2 / (from_raters**2 / _rater_df(cells) + (total - from_raters) ** 2 / (pairs - 1))
-    return Variance(total, float(np.clip(satterthwaite, 1, pairs - 1)), floor)
+        return Variance(0.0, most_df)
+    rater_df = _rater_df(cells)
+    satterthwaite = total**2 / (from_raters**2 / rater_df + (total - from_raters) ** 2 / most_df)
+    # When raters agree, their part can exceed the total, and Satterthwaite's rule then gives less than either part has.
+    return Variance(total, float(min(max(satterthwaite, rater_df), most_df)))
 
 
 def effects_of(cells: Cells) -> np.ndarray:
@@ -91,7 +96,7 @@ def _covariance(cells: Cells, a: int, b: int) -> tuple[float, float] | None:
     observed, expected, wanted = _moments(cells, a, b)
     # Least squares, since with one rater a pair two groupings are the same one.
     mixture = np.linalg.lstsq(expected.T, wanted, rcond=1e-9)[0]
-    if np.abs(mixture @ expected - wanted).max() > 1e-6 * wanted[PAIR]:
+    if np.abs(mixture @ expected - wanted).max() > 1e-6 * wanted[CLUSTER]:
         return None
     # The cells' sum of products holds the raters' too.
     return mixture @ observed, (mixture[RATER] + mixture[CELL]) * observed[RATER]
@@ -101,7 +106,7 @@ def _moments(cells: Cells, a: int, b: int) -> tuple[np.ndarray, np.ndarray, np.n
     """Each grouping's sum of products; what each effect is expected to add to it; and what it adds to the means'."""
     weight, value = cells.weight[[a, b]], cells.value[[a, b]]
     residuals = weight * (value - (weight * value).sum(axis=1, keepdims=True))
-    groupings = cells.pair, cells.rater, np.arange(len(cells.pair))
+    groupings = cells.cluster, cells.rater, np.arange(len(cells.cluster))
     shares = [_sums(groups, weight) for groups in groupings]
     wanted = np.array([share[0] @ share[1] for share in shares])
 

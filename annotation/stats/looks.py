@@ -24,13 +24,14 @@ def split_waves(pairs: int, looks: int, questionnaire_size: int = 1) -> list[int
     return [end - start for start, end in pairwise([*ends, pairs])]
 
 
-def critical_values(done: Sequence[int], planned: int, last: bool = False) -> list[float]:
+def critical_values(done: Sequence[int], planned: int, last: bool = False, comparisons: int = 1) -> list[float]:
     """The z of each look so far, from the pairs that it counted in all.
 
     `last` says that the latest look ends the last planned wave: it spends all that is left, even if it is short of
     pairs. A study closed before then gets no such gift, since whoever closed it may have seen the figures.
+    With several `comparisons`, each spends only its part of the error (Bonferroni's correction).
     """
-    return list(_critical_values(tuple(count / planned for count in done), last))
+    return list(_critical_values(tuple(count / planned for count in done), last, ALPHA / comparisons))
 
 
 def level_of(critical: float) -> float:
@@ -39,16 +40,16 @@ def level_of(critical: float) -> float:
 
 
 @lru_cache(maxsize=256)
-def _critical_values(shares: tuple[float, ...], last: bool) -> tuple[float, ...]:
+def _critical_values(shares: tuple[float, ...], last: bool, alpha: float) -> tuple[float, ...]:
     """Armitage's recursion, which carries the chance of each running total that has not yet stopped the study."""
     values: list[float] = []
     totals, chances, before, spent = np.zeros(1), np.ones(1), 0.0, 0.0
     for look, share in enumerate(shares, 1):
-        if spent == ALPHA:  # a look beyond the plan has nothing to spend, and holds no stated error rate
+        if spent == alpha:  # a look beyond the plan has nothing to spend, and holds no stated error rate
             values.append(values[-1])
             continue
         now = max(share, before + LEAST_STEP)
-        allowed = ALPHA if last and look == len(shares) else ALPHA * min(now, 1) ** 2
+        allowed = alpha if last and look == len(shares) else alpha * min(now, 1) ** 2
         step = np.sqrt(now - before)
         bound = _bound(totals, chances, step, allowed - spent)
         values.append(float(bound / np.sqrt(now)))

@@ -5,13 +5,11 @@ statsmodels and SciPy's submodules take over a second to import, so they are loa
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Literal
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-Verdict = Literal["preserved", "worse", "inconclusive"]
 ENUMERATED = 13  # up to this many pairs, Wilcoxon's test tries every pattern of signs
 
 
@@ -43,11 +41,15 @@ def wilson_interval(successes: int, total: int) -> tuple[float, float]:
 def tango_z(treatment_only: ArrayLike, baseline_only: ArrayLike, pairs: float, delta: float) -> np.ndarray:
     """Tango's (1998) score statistic for the hypothesis that the true difference is `delta`."""
     b, c = np.asarray(treatment_only, dtype=float), np.asarray(baseline_only, dtype=float)
-    linear = (2 * pairs - b + c) * delta - b - c
-    root = np.sqrt(np.maximum(linear**2 + 8 * pairs * c * delta * (1 - delta), 0))
-    baseline_share = (root - linear) / (4 * pairs)  # its most likely value, given delta
-    variance = pairs * (2 * baseline_share + delta * (1 - delta))
-    return (b - c - pairs * delta) / np.sqrt(np.maximum(variance, 1e-300))
+    return (b - c - pairs * delta) / np.sqrt(np.maximum(pairs * tango_variance(b / pairs, c / pairs, delta), 1e-300))
+
+
+def tango_variance(gained: np.ndarray | float, lost: np.ndarray | float, delta: float) -> np.ndarray:
+    """That of one pair's difference if the true one is `delta`, from the shares of pairs that were gained and lost."""
+    linear = (2 - gained + lost) * delta - gained - lost
+    root = np.sqrt(np.maximum(linear**2 + 8 * lost * delta * (1 - delta), 0))
+    likeliest_loss = (root - linear) / 4
+    return 2 * likeliest_loss + delta * (1 - delta)
 
 
 def tango_interval(treatment_only: int, baseline_only: int, pairs: int, level: float = 0.95) -> tuple[float, float]:
@@ -70,17 +72,6 @@ def tango_limits(treatment_only: float, baseline_only: float, pairs: float, crit
     return limit(-1), limit(1)
 
 
-def noninferiority_p(treatment_only: int, baseline_only: int, pairs: int, margin: float) -> float:
-    """One-sided. It is below 0.025 exactly when Tango's 95% interval lies above minus the margin."""
-    return float(scipy.stats.norm.sf(tango_z(treatment_only, baseline_only, pairs, -margin)))
-
-
-def verdict(low: float, high: float, margin: float) -> Verdict:
-    if low > -margin:
-        return "preserved"
-    return "worse" if high < 0 else "inconclusive"
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Not statsmodels' own, which collects the whole process's garbage at every call."""
     adjusted, highest = list(p_values), 0.0
@@ -100,11 +91,3 @@ def wilcoxon_p(differences: Sequence[float]) -> float:
     ranks = scipy.stats.rankdata(np.abs(nonzero))
     sums = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
     return float(np.mean(np.abs(sums) >= abs(np.sign(nonzero) @ ranks)))
-
-
-def mean_interval(differences: Sequence[float]) -> tuple[float, float] | None:
-    """Student's 95% interval, which needs some spread."""
-    if len(differences) < 2 or np.ptp(differences) < 1e-9:
-        return None
-    low, high = scipy.stats.ttest_1samp(differences, 0).confidence_interval()
-    return float(low), float(high)

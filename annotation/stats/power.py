@@ -26,19 +26,9 @@ def detection_power(pairs: int, discordant: float, drop: float) -> float:
 
 
 def preservation_power(pairs: int, discordant: float, margin: float, drop: float = 0.0) -> float:
-    """The chance of the verdict "preserved"."""
+    """The chance that Tango's interval lies above minus the margin."""
     critical = scipy.special.ndtri(1 - ALPHA / 2)
     return _chance(pairs, discordant, drop, lambda won, lost: tango_z(won, lost, pairs, -margin) > critical)
-
-
-def worse_power(pairs: int, discordant: float, margin: float, drop: float) -> float:
-    """The chance of the verdict "worse"."""
-    critical = scipy.special.ndtri(1 - ALPHA / 2)
-
-    def spared(won: np.ndarray, lost: np.ndarray) -> np.ndarray:
-        return (tango_z(won, lost, pairs, -margin) > critical) | (tango_z(won, lost, pairs, 0) >= -critical)
-
-    return 1 - _chance(pairs, discordant, drop, spared)
 
 
 def pairs_needed(power: Callable[[int], float], target: float = TARGET) -> int | None:

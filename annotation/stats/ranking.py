@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -57,8 +57,8 @@ def bradley_terry(votes: Iterable[Vote], level: float = 0.95) -> list[Strength]:
         inside = np.flatnonzero(groups[first] == groups[index])
         cells = _cells_of_sum([cast[i] for i in inside], pulls[inside])
         reach = scipy.special.ndtri((1 + level) / 2) * np.sqrt(covariance[index, index])
-        if cells.pair.any():
-            variance, df, _ = variance_of(cells, (1,))
+        if cells.clusters > 1:
+            variance, df = variance_of(cells, (1,))
             reach = max(reach, scipy.special.stdtrit(df, (1 + level) / 2) * np.sqrt(variance))
         strength, low, high = (float(strengths[index] + side * reach) for side in (0, -1, 1))
         tally = round(met[index].sum()), float(wins[index].sum())
@@ -82,6 +82,6 @@ def _fit(wins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _cells_of_sum(votes: list[Vote], pulls: np.ndarray) -> Cells:
     """Cells whose mean over sources is the sum of the votes' pulls on a strength."""
-    cells = gather([(vote.pair, vote.rater, 0, pull) for vote, pull in zip(votes, pulls, strict=True)], 1)
-    per_source = np.array(list(Counter(vote.pair for vote in votes).values()))
-    return replace(cells, value=cells.value * per_source[cells.pair] * len(per_source))
+    per_source = Counter(vote.pair for vote in votes)
+    scaled = pulls * [per_source[vote.pair] for vote in votes] * len(per_source)
+    return gather([(vote.pair, vote.rater, 0, pull) for vote, pull in zip(votes, scaled, strict=True)], 1)

@@ -24,6 +24,7 @@ class Reliability:
     icc_high: float | None = None
     icc_of_mean: float | None = None  # ICC(1,k): of a text's mean
     icc_standardised: float | None = None  # ICC(1,1) of z-scores within each rater
+    undefined: str | None = None  # why there is no figure
 
 
 class _Icc(NamedTuple):
@@ -40,7 +41,9 @@ def measure_reliability(ratings: Sequence[tuple[Hashable, Hashable, float]], is_
     counts = np.bincount(texts)
     size = int((counts > 1).sum()), int(counts[counts > 1].sum())
     if not any(size):
-        return Reliability(*size)
+        return Reliability(*size, undefined="no text has two ratings")
+    if not np.ptp(values[counts[texts] > 1]):
+        return Reliability(*size, undefined="all the answers are the same, and so none could differ by chance")
     nominal = krippendorff_alpha(texts, values, "nominal")
     if not is_scale:
         by_text = np.split(values[np.argsort(texts)], np.cumsum(counts)[:-1])

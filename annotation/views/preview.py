@@ -11,6 +11,7 @@ from annotation.collecting.responses import MAX_COMMENT_LENGTH, intro_pages
 from annotation.collecting.seats import seats_to_fill
 from annotation.collecting.waves import pages_to_show
 from annotation.design.draft import draft_study
+from annotation.design.gold import choose_gold
 from annotation.design.randomisation import Item, order_items
 from annotation.models import Page, Protocol
 from annotation.publishing.publication import new_protocol
@@ -25,7 +26,10 @@ def preview_page(request: HttpRequest, study: Study, step: int, following: str, 
     protocol, pages = _first_questionnaire(study)
     beginning = protocol.spec.show_beginning and pages[0].questionnaire.page_set.continues
     spec, intro = protocol.spec, ["consent", *intro_pages(protocol.spec)]
-    items = order_items([(place, page.order) for place, page in enumerate(pages)], 1, spec, random.Random(0))
+    rng = random.Random(0)
+    withdrawn = Page.objects.filter(questionnaire__protocol__study=study).exclude(withdrawn_by=None)
+    gold = choose_gold(protocol, {page.source_text for page in pages}, {page.source_text for page in withdrawn}, rng)
+    items = order_items([(place, page.order) for place, page in enumerate(pages)], gold, 1, spec, rng)
     ending = ["comment", "done"] if spec.ask_comment else ["done"]
     kinds = intro + ["page"] * len(items) + ending
     if not 1 <= step <= len(kinds) or request.POST.get("consent") == "no":

@@ -15,7 +15,7 @@ from annotation.collecting.queries import find_under_way, instructions_for, show
 from annotation.design.randomisation import Item
 from annotation.models import Annotator, Assignment, Protocol
 from annotation.questions.base import Field
-from annotation.spec import Comprehension
+from annotation.spec import Comprehension, sign_of
 from annotation.views.common import View, annotator_page, leaving, show
 from annotation.views.withdrawal import gone, screened_out
 from annotation.wording import fill
@@ -97,8 +97,9 @@ def practice_context(
         judged = [spec.questions[0], *(question for question in spec.questions if question.kind == "preference")]
         right = all(tells_apart(question, answers, order) for question in judged)
         good, bad = (page.cards[order.index(index)].label for index in (0, 1))
-        solution = words["practice_solution" if spec.questions[0].kind == "yes_no" else "practice_better"]
-        solution = fill(solution, good=good, bad=bad)
+        # Only where high is good is the good text the one to be "rated above" the other.
+        above = spec.questions[0].kind != "yes_no" and sign_of(spec.questions[0].good) > 0
+        solution = fill(words["practice_better" if above else "practice_solution"], good=good, bad=bad)
         context["feedback"] = {
             "verdict": words["practice_right" if right else "practice_wrong"],
             "text": f"{solution} {spec.practice[number - 1].explanation}",

@@ -72,7 +72,7 @@ class Study(models.Model):
     @property
     def imported_systems(self) -> "models.QuerySet[System]":
         """Those of [[systems]]."""
-        return self.systems.filter(condition=None, group="")
+        return self.systems.filter(condition=None, group="", is_source=False)
 
     @cached_property
     def generation(self) -> GenerationSpec:

@@ -10,13 +10,14 @@ SystemKey = GridCell | tuple[str, str]
 
 
 class System(models.Model):
-    """Whatever wrote a set of texts: a condition, a file of texts, or one side of some ready-made pairs."""
+    """Whatever wrote a set of texts: a condition, a file, one side of some ready-made pairs, or the sources."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="systems")
     condition = models.OneToOneField(Condition, models.CASCADE, null=True, related_name="system")
     # The rest is for texts made elsewhere. A condition's shortest name depends on the grid, which may grow.
     name = models.CharField(max_length=60, blank=True)
     group = models.CharField(max_length=200, blank=True, help_text="The comparison that its ready-made pairs are in.")
+    is_source = models.BooleanField(default=False, help_text="Its texts are the sources themselves.")
     readings = models.JSONField(default=list, help_text="Its part of the study's.")
 
     class Meta:
@@ -37,7 +38,7 @@ class System(models.Model):
         """Whether its texts continue their sources. Those made elsewhere do if that is the study's only task."""
         if self.condition:
             return self.condition.task == "continue"
-        return self.study.generates and self.study.generation.tasks == ["continue"]
+        return not self.is_source and self.study.generates and self.study.generation.tasks == ["continue"]
 
 
 class Text(models.Model):

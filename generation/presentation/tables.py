@@ -62,6 +62,10 @@ def percent(value: float | None, digits: int = 0, sign: str = "") -> str:
     return number(None if value is None else 100 * value, digits, sign)
 
 
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def plural(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 

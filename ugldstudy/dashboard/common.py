@@ -15,6 +15,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.analysis.looks import queue_due_look
+from annotation.collecting.pass_rate import explain_pause
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import Named, checks_of
@@ -67,6 +68,7 @@ def show(request: HttpRequest, study: Study, template: str, **context: Any) -> H
     shared = {
         "study": study,
         "protocol": getattr(study, "protocol", None),
+        "pause": explain_pause(study.protocol) if hasattr(study, "protocol") else "",
         "can_edit": role >= Role.EDITOR and not study.simulated,
         "is_owner": role == Role.OWNER,
     }

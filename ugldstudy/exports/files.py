@@ -12,7 +12,6 @@ from django.template import Context, Engine
 from django.utils import timezone
 
 from annotation.analysis.report import SIMULATED, Report, study_report
-from annotation.collecting.ratings import Rating
 from annotation.design.cleaning import describe_cleaning
 from annotation.design.display_names import display_names
 from annotation.design.texts import all_texts
@@ -20,7 +19,7 @@ from annotation.models import Protocol, pseudonym
 from annotation.paying.roster import build_roster
 from annotation.publishing.preregistration import TEXT_FILE, note_offer, preregistration_files
 from annotation.publishing.publication import preregistration_of
-from annotation.reporting.exports import questionnaire_files, report_files, study_sheets
+from annotation.reporting.exports import questionnaire_files, rating_rows, report_files, study_sheets
 from annotation.reporting.facts import gather_facts
 from annotation.reporting.methods_text import describe_evaluation
 from annotation.reporting.plots import coverage_shifts
@@ -88,8 +87,8 @@ def _study_files(study: Study) -> Iterator[ExportFile]:
         facts |= vars(evaluation) | {"evaluation": describe_evaluation(evaluation)}
         yield _text("datasheet", facts)
     else:
-        yield csv_file("ratings.csv", Rating._fields, [])
-        yield text_file("results.json", to_json({"comparisons": []}))
+        yield csv_file("ratings.csv", rating_rows([])[0], [])
+        yield text_file("results.json", to_json({"comparisons": [], "claims": []}))
         yield from _offered_plan(study)
     yield _text("methods", facts)
     yield from citing_files([*facts.get("generation", []), *facts.get("evaluation", [])], _marks(facts))

@@ -16,7 +16,7 @@ from annotation.ratings_files import follow_recipe
 from annotation.ratings_files.guess import draft_for, guess_recipe, needs_key
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.table import RatingsTable, open_table
-from annotation.reporting.findings import answers_of
+from annotation.reporting.findings import findings_of
 from annotation.reporting.tables import report_tables
 from annotation.size import run_if_small
 from generation.bulk import delete_in_turns
@@ -61,7 +61,7 @@ def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]
     report, summary, command = _report(upload, recipe)
     context = {
         "report": report,
-        "answers": answers_of(report),
+        **findings_of(report),
         "tables": [(table, to_latex(table, name)) for name, table in report_tables(report).items()],
     }
     return {"html": render_to_string("analyze/_report.html", context), "summary": summary, "command": command}
@@ -122,5 +122,5 @@ def _report(upload: int, settings: dict[str, Any]) -> tuple[Report, str, str]:
     file = _file(upload)
     recipe = replace(Recipe(**settings), key=_file(settings["key"]) if settings["key"] else None)
     read = follow_recipe(file, recipe, file.name)
-    report = file_report(file.name, read, recipe.margin, recipe.contrasts, recipe.measure, recipe.margins)
+    report = file_report(file.name, read, recipe)
     return report, read.summary, recipe.command(file.name)

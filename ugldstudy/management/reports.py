@@ -1,5 +1,5 @@
 from annotation.analysis.report import Report
-from annotation.reporting.findings import next_step
+from annotation.reporting.findings import CLAIM_STATES, claims_of, next_step
 from annotation.reporting.tables import report_tables, result_label
 from generation.presentation.formats import to_json
 from ugldstudy.management.base import Command
@@ -14,7 +14,12 @@ def print_report(command: Command, report: Report, as_json: bool) -> None:
     command.print(
         *report.cautions, *(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results)
     )
+    if claims := claims_of(report):
+        command.print("", f"The claim is that each candidate is {report.claim}.")
+        command.print(*(f"{label}: {CLAIM_STATES[claim]}. {reason}" for label, claim, reason in claims))
+    if report.planted:
+        command.print("", "What was planted:", *report.planted)
     if report.frozen_plan:
         command.print(report.frozen_plan)
-    if report.pair_counts and report.ratings:
+    if report.progress and report.ratings:
         command.print(f"Next: {next_step(report)}")

@@ -1,6 +1,6 @@
 """Creating, changing and finding studies. Commands and pages both come through here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from annotation.design.systems import name_systems
 from annotation.models import Response, log_event
 from annotation.planning.cost import Cost, cost_of_draft, expected_cost
 from annotation.questions.question_text import describe_question
-from annotation.spec import EvaluationSpec, PairSpec
+from annotation.removal import delete_system
+from annotation.spec import SOURCE, EvaluationSpec, PairSpec
 from annotation.wording import catalogue
 from generation.errors import UserError, concerning, suggest
 from generation.grid import count_texts, grid_conditions, store_conditions
@@ -183,7 +184,24 @@ def _planned_systems(study: Study, imported: list[str]) -> list[System]:
     """Unsaved: those that the study's settings describe."""
     models = [new_model(study, spec) for spec in study.model_specs]
     conditions = grid_conditions(study.generation, models) if study.generates else []
-    return [System(condition=condition) for condition in conditions] + [System(name=name) for name in imported]
+    systems = [System(condition=condition) for condition in conditions] + [System(name=name) for name in imported]
+    return systems + [System(name=SOURCE, is_source=True)] * _needs_source_system(study, imported)
+
+
+def _needs_source_system(study: Study, imported: Iterable[str]) -> bool:
+    """An imported system of that name goes first."""
+    return study.has_sources and stored_evaluation(study).rates_sources and SOURCE not in imported
+
+
+def sync_source_system(study: Study) -> None:
+    """The built-in system is stored only while the evaluation names it."""
+    stored = study.systems.filter(is_source=True).first()
+    needed = _needs_source_system(study, study.imported_systems.values_list("name", flat=True))
+    if stored and not needed:
+        delete_system(stored)
+    elif needed and not stored:
+        system = study.systems.create(name=SOURCE, is_source=True)
+        Text.objects.bulk_create(Text(system=system, source=source, text=source.text) for source in study.sources.all())
 
 
 def check_models(prepared: Prepared) -> None:
@@ -229,6 +247,7 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
     )
     for system in prepared.systems:
         store_system(study, system)
+    sync_source_system(study)
     if words:
         Lexicon.objects.create(
             study=study,

@@ -8,14 +8,13 @@ from annotation.design.comparisons import plan_page_sets
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import systems_of
 from annotation.models import is_published, log_event
-from annotation.removal import delete_study
-from generation.bulk import delete_in_turns
+from annotation.removal import delete_system
 from generation.errors import UserError
 from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.models import Study
 from generation.spec import SystemSpec
-from ugldstudy.studies.creation import store_system
+from ugldstudy.studies.creation import store_system, sync_source_system
 from ugldstudy.studies.snapshot import stored_texts
 from ugldstudy.studies.study_file import MAX_SYSTEMS
 
@@ -38,7 +37,7 @@ def add_system(study: Study, spec: SystemSpec, find: FileFinder, actor: str) -> 
             file = one_file(find, spec.file)
             study.checksums[f"{spec.name}: {file.name}"] = file.sha256
         evaluation = stored_evaluation(study)
-        if evaluation.systems and isinstance(evaluation.contrasts, str):
+        if evaluation.systems and isinstance(evaluation.contrasts, str) and spec.name not in evaluation.systems:
             study.spec["evaluation"]["systems"].append(spec.name)
         _save(study, actor, f"Added the system {spec.name}")
     return texts.readings
@@ -81,6 +80,8 @@ def _lock_unpublished(study: Study) -> Study:
 
 
 def _add(study: Study, texts: SystemTexts) -> None:
+    for built_in in study.systems.filter(is_source=True, name=texts.name):
+        delete_system(built_in)
     store_system(study, texts)
     study.readings += texts.readings
 
@@ -89,12 +90,11 @@ def _remove(study: Study, name: str) -> None:
     system = study.imported_systems.get(name=name)
     study.readings = [reading for reading in study.readings if reading not in system.readings]
     study.checksums.pop(next((key for key in study.checksums if key.startswith(f"{name}: ")), None), None)
-    if rehearsal := Study.objects.filter(rehearsal_of=study).first():  # its pages may show this system's texts
-        delete_study(rehearsal)
-    delete_in_turns(study.systems.filter(pk=system.pk))  # with what is left of a rehearsal that is being deleted
+    delete_system(system)
 
 
 def _save(study: Study, actor: str, event: str) -> None:
+    sync_source_system(study)
     # This raises, and so undoes the change, if the design no longer works.
     plan_page_sets(study, systems_of(study), stored_evaluation(study))
     study.save()

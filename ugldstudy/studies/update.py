@@ -13,9 +13,9 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions
 from generation.models import Condition, LanguageModel, Study, Task
-from generation.spec import GenerationSpec, ModelSpec
+from generation.spec import GenerationSpec, ModelSpec, Section
 from generation.tasks.batches import queue_missing, write_batch
-from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up
+from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up, sync_source_system
 from ugldstudy.studies.study_file import StudyFile
 from ugldstudy.studies.validation import mistake_in
 
@@ -49,8 +49,10 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
             raise mistake_in(name, "This cannot change. Give the new study another name.")
     evaluation = file.evaluation or EvaluationSpec()
     as_published = (stored_evaluation(study), evaluation_of(study))
-    if is_published(study) and evaluation not in as_published:
-        raise mistake_in("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
+    if is_published(study):
+        if not any(_agrees(evaluation, published) for published in as_published):
+            raise mistake_in("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
+        del sections["evaluation"]
     study.title = file.title or study.name
     study.spec = study.spec | {
         name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections
@@ -58,6 +60,7 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     study.save()
     if study.has_sources:
         size_up(study, study.sources.count(), [system.name for system in study.imported_systems])
+        sync_source_system(study)
         if study.generates:
             _update_grid(before, study, file.models or [])
     else:
@@ -65,6 +68,15 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         price_pairs(study, evaluation, systems, texts_of(systems, first_run_only=True))
     log_event(study, actor, "Changed the settings")
     return study
+
+
+def _agrees(given: object, stored: object) -> bool:
+    """In every setting that is given. One that is left out may have had another default when the study was stored."""
+    if isinstance(given, Section) and isinstance(stored, Section):
+        return all(_agrees(getattr(given, name), getattr(stored, name)) for name in given.model_fields_set)
+    if isinstance(given, list) and isinstance(stored, list):
+        return len(given) == len(stored) and all(map(_agrees, given, stored))
+    return given == stored
 
 
 def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:

@@ -11,7 +11,7 @@ from annotation.ratings_files.recipe import (
     Recipe,
     parse_columns,
     parse_contrasts,
-    parse_margins,
+    parse_judging,
     parse_values,
 )
 from generation.errors import UserError
@@ -29,6 +29,7 @@ ROLES = {
     "question": "The question",
     "position": "The place on the page",
     "comparison": "A group, compared alone",
+    "cluster": "A source that several items share",
 }
 
 
@@ -48,6 +49,7 @@ class ColumnsForm(forms.Form):
     )
     baseline = forms.CharField(label="The baseline system", help_text="--baseline", required=False)
     contrasts = _choice("Compare", "--contrasts", {"reference": "Each with the baseline", "all": "All with all"})
+    good = _lines("The good answer", "--good: high or low, yes or no; or for one question, errors=low")
     key = forms.FileField(label="The key", help_text="--key: which item each column is about", required=False)
 
     missing = _lines("Codes for a missing answer", "--missing, such as -99")
@@ -64,14 +66,16 @@ class ColumnsForm(forms.Form):
     )
     contrast = _lines("Compare only these", "--contrast, such as human,strong")
     margins = _lines("A scale's margin in points", "--points-margin, such as natural=0.5")
+    goals = _lines("Goals", "--goal, such as simple=better; otherwise no_worse")
+    ranges = _lines("A scale's ends", "--range, such as natural=0:4")
     measure = _choice("Judge yes or no by", "--measure", {"majority": "The majority", "share": "The share of yes"})
     margin = forms.FloatField(
         label="The largest loss that counts as preserved", help_text="--margin", min_value=0.001, max_value=0.999
     )
 
-    MAIN = ("across", "baseline", "contrasts")
+    MAIN = ("across", "baseline", "contrasts", "good")
     MORE = (
-        *("missing", "real", "values", "scales", "keep", "patterns", "contrast", "margins"),
+        *("missing", "real", "values", "scales", "keep", "patterns", "contrast", "margins", "goals", "ranges"),
         *("repeats", "rater_case", "measure", "margin"),
     )
 
@@ -114,7 +118,7 @@ class ColumnsForm(forms.Form):
             "contrasts": parse_contrasts(self._listed("contrast")) or data["contrasts"] or "reference",
             "measure": data["measure"] or "majority",
             "margin": data["margin"],
-            "margins": parse_margins(self._listed("margins")),
+            **parse_judging(self._listed),
             **{name: self._listed(name) for name in ("scales", "missing", "real")},
             **{name: data[name] or None for name in ("repeats", "rater_case")},
         }
@@ -142,7 +146,7 @@ class ColumnsForm(forms.Form):
 def _proposed(outline: Mapping[str, Any]) -> dict[str, Any]:
     guess = outline["guess"]
     given = [(role, name) for role, names in guess["columns"].items() for name in names if name]
-    roles = {"position": "position"} | {name.casefold(): role for role, name in given}
+    roles = {"position": "position", "cluster": "cluster"} | {name.casefold(): role for role, name in given}
     names = [column["name"] for column in outline["columns"]]
     return {
         **{f"role{place}": roles.get(name.casefold(), "") for place, name in enumerate(names)},

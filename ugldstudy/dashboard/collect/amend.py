@@ -8,6 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation import extension
+from annotation.analysis.report import study_report
+from annotation.analysis.second_attempt import Attempt, describe_chances, size_attempt
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
@@ -17,6 +19,7 @@ from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.studies.cache import cached
 
 
 class ReasonedForm(forms.Form):
@@ -54,12 +57,17 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def amend(request: HttpRequest, study: Study) -> HttpResponse:
     protocol, action = protocol_of(study), request.POST.get("action", "")
+    needed = Attempt(
+        *cached(study, "attempt", lambda study: size_attempt(study.protocol, study_report(study.protocol)))
+    )
     made = _forms(request, protocol, action)
-    growth = None
+    made["extension"].initial["pairs"] = needed.pairs if needed.is_possible else None
+    extending: dict[str, Any] = {"needed": needed}
     if (form := made.get(action)) and form.is_valid():
         try:
             if action == "extension" and "wave" not in request.POST:
-                growth, _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
+                extending["growth"], _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
+                extending["chances"] = describe_chances(protocol, study_report(protocol), form.cleaned_data["pairs"])
             else:
                 messages.success(request, _carry_out(request, protocol, action, form.cleaned_data))
                 return redirect(request.path)
@@ -67,7 +75,7 @@ def amend(request: HttpRequest, study: Study) -> HttpResponse:
             form.add_error(None, str(error))
     corrections = [(subject.value, made[subject]) for subject in Amendment.WORDING]
     table = amendments_table(amendments.list_amendments(protocol))
-    return show(request, study, "amend", forms=made, corrections=corrections, growth=growth, table=table, action=action)
+    return show(request, study, "amend", forms=made, corrections=corrections, table=table, action=action, **extending)
 
 
 def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, forms.Form]:

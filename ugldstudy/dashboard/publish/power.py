@@ -8,7 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from annotation.analysis.pilot import read_pilot
+from annotation.analysis.pilot import read_pilots
 from annotation.design.draft import Draft, draft_study
 from annotation.design.sample import usable_sources
 from annotation.planning.advice import advice_tables, recommendation, settings_of
@@ -31,16 +31,23 @@ def _amount(label: str, help_text: str = "", required: bool = False) -> forms.Fl
 
 
 class PowerForm(forms.Form):
-    power = _amount("Power", "The chance of showing equal systems preserved.", required=True)
+    power = _amount("Power", "The chance that a true claim is shown to hold.", required=True)
     budget = _amount("Or a budget", "The most to spend, with fees.")
     margin = _amount(
         Design.label_of("margin"), "The largest loss that counts as preserved. Empty is a tenth of the range."
     )
     drop = _amount("Loss to detect", "Like the margin: 0.1 for ten points of yes/no, or the points of a scale.")
+    goal = forms.ChoiceField(label=Question.label_of("goal"), choices={"no_worse": "No worse", "better": "Better"})
+    gain = _amount("Gain to show", "Where the goal is better: a share of the range.", required=True)
 
     kind = forms.ChoiceField(
         label=Question.label_of("choice"),
-        choices={"yes_no": "Yes or no", "scale": "A scale", "slider": "A slider, 0 to 100"},
+        choices={
+            "yes_no": "Yes or no",
+            "scale": "A scale",
+            "slider": "A slider, 0 to 100",
+            "preference": "A preference",
+        },
     )
     points = _count("points", Question.label_of("points"))
     comparisons = _count("comparisons", "Comparisons")
@@ -58,7 +65,7 @@ class PowerForm(forms.Form):
     looks = _count("looks", Design.label_of("looks"))
 
     GROUPS = {
-        "What you want": ("power", "budget", "margin", "drop"),
+        "What you want": ("power", "budget", "margin", "drop", "goal", "gain"),
         "The study": ("kind", "points", "comparisons", "texts", "hourly"),
         "How ratings vary": ("pilot", "discordant", "sd"),
         "A design of your own, to compare": ("pairs", "raters", "questionnaire_size", "measure", "overlap", "looks"),
@@ -104,7 +111,7 @@ def _values(start: Brief, sent: dict[str, str]) -> dict[str, Any]:
 
 def _answer(draft: Draft | None, pilot: Study | None, **given: Any) -> dict[str, Any]:
     brief = brief_of(draft, **given) if draft else Brief(**given)
-    advice = advise(replace(brief, pilot=read_pilot(pilot.protocol, brief.kind)) if pilot else brief)
+    advice = advise(replace(brief, pilots=read_pilots(pilot.protocol, brief.kind)) if pilot else brief)
     sources = len(usable_sources(draft.study)) if draft and draft.study.has_sources else 0
     return {
         "too_few_sources": sources if advice.recommended and sources < advice.recommended.design.pairs else 0,

@@ -1,12 +1,14 @@
 """Rehearsing a study: a small rehearsal at once, and a large one on a worker."""
 
-from dataclasses import fields
+from dataclasses import asdict
+from itertools import product
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.rehearsal import Crowd, count_pages, queue_rehearsal, run_rehearsal
+from annotation.design.evaluation import evaluation_of
+from annotation.rehearsal import NUMBERS, Crowd, count_pages, queue_rehearsal, run_rehearsal
 from annotation.size import count_rows, is_small, run_if_small
 from generation.errors import UserError
 from generation.models import Study, Task
@@ -14,14 +16,34 @@ from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, show, study_view
 
 ROWS_A_PAGE = 10  # filling in a page takes as long as exporting this many rows
+SIDES = ("the reference", "each candidate")
 
 
 class CrowdForm(forms.Form):
-    def __init__(self, data: dict | None) -> None:
+    def __init__(self, data: dict | None, questions: list[str]) -> None:
         super().__init__(data)
-        for field in fields(Crowd):
+        for field in NUMBERS:
             kind = forms.IntegerField if field.name == "seed" else forms.FloatField
             self.fields[field.name] = kind(initial=field.default, help_text=field.metadata["help"].capitalize() + ".")
+        self.questions = questions if len(questions) > 1 else []
+        for question, (place, side) in product(self.questions, enumerate(SIDES)):
+            label, hint = f"{question}: good texts in {side}", "If empty, as for every question."
+            self.fields[f"{question}-{place}"] = forms.FloatField(label=label, help_text=hint, required=False)
+
+    def crowd(self) -> Crowd:
+        given, truths = self.cleaned_data, {}
+        for question in self.questions:
+            own, usual = (
+                [given[f"{question}-{place}"] for place in (0, 1)],
+                (given["baseline_rate"], given["treatment_rate"]),
+            )
+            if own != [None, None]:
+                truths[question] = [default if rate is None else rate for rate, default in zip(own, usual, strict=True)]
+        return Crowd(**{field.name: given[field.name] for field in NUMBERS}, truths=truths)
+
+    def start_from(self, crowd: Crowd) -> None:
+        rates = {f"{name}-{place}": rate for name, own in crowd.truths.items() for place, rate in enumerate(own)}
+        self.initial = asdict(crowd) | rates
 
 
 @study_view()
@@ -30,15 +52,15 @@ def rehearse_study(request: HttpRequest, study: Study) -> HttpResponse:
     if request.POST.get("action") == "cancel":
         run_rehearsal.cancel(study)
         return redirect(request.path)
-    form = CrowdForm(request.POST or None)
+    form = CrowdForm(request.POST or None, [question.name for question in evaluation_of(study).questions])
     if form.is_valid():
         try:
-            return _start(request, study, Crowd(**form.cleaned_data))
+            return _start(request, study, form.crowd())
         except UserError as error:
             form.add_error(None, str(error))
     task, copy = run_rehearsal.tasks(study).last(), Study.objects.filter(rehearsal_of=study).first()
     if task and not form.is_bound:
-        form.initial = task.arguments["crowd"]
+        form.start_from(Crowd(**task.arguments["crowd"]))
         if copy and task.state == Task.State.DONE and request.GET.get("watching") == str(task.pk):
             return redirect("results", copy.name)
     return show(request, study, "rehearse", form=form, task=task, copy=copy, workers=live_workers())

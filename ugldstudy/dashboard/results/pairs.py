@@ -14,7 +14,9 @@ from annotation.design.evaluation import names_systems
 from annotation.design.pages import pages_of
 from annotation.models import Page
 from annotation.publishing.publication import protocol_of
-from annotation.questions import KINDS
+from annotation.questions import KINDS, rules_of
+from annotation.questions.yes_no import is_yes
+from annotation.result import DecisionRule
 from generation.models import Study
 from ugldstudy.dashboard.common import paged, show, study_view
 
@@ -44,7 +46,8 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     own, groups = comparison.page_set, group_texts(collect_ratings(protocol).counted)
     rated = rated_pairs(groups[own.name, question.name], comparison, question.kind)
     has_cells, named = question.kind == "yes_no", names_systems(protocol.spec, systems_in(protocol.sets))
-    outcomes = {key: _outcome(pair) if has_cells else "" for key, pair in rated.items() if all(pair)}
+    rule = rules_of(protocol.spec)[question.name]
+    outcomes = {key: _outcome(pair, rule) if has_cells else "" for key, pair in rated.items() if all(pair)}
     chosen = [key for key, outcome in outcomes.items() if cell in ("", outcome)]
     chosen.sort(key=lambda key: _disagreement(rated[key], outcomes[key]), reverse=True)
     page, labels = paged(request, chosen, size=25), {cell: cell for cell in CELLS}
@@ -63,8 +66,8 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
 
 
-def _outcome(pair: RatedPair) -> str:
-    outcome = tuple(mean_score(text) > 0.5 for text in pair)
+def _outcome(pair: RatedPair, rule: DecisionRule) -> str:
+    outcome = tuple(is_yes(mean_score(text), rule) for text in pair)
     return next(label for label, own in CELLS.items() if own == outcome)
 
 

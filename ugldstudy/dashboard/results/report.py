@@ -10,7 +10,7 @@ from django.utils.safestring import mark_safe
 from annotation.analysis.report import study_report
 from annotation.collecting.progress import Progress
 from annotation.publishing.publication import protocol_of
-from annotation.reporting.findings import answers_of, next_step
+from annotation.reporting.findings import findings_of, next_step
 from annotation.reporting.plots import coverage_shifts, result_plots
 from annotation.reporting.tables import report_tables
 from annotation.result import Result
@@ -45,7 +45,7 @@ def _findings(study: Study) -> str:
         "study": study,
         "report": report,
         "next_step": next_step(report),
-        "answers": answers_of(report),
+        **findings_of(report),
         "tables": [(table, to_latex(table, name)) for name, table in report_tables(report, link).items()],
         "figures": list(result_plots(report, _shifts(study))),
     }

@@ -36,7 +36,8 @@ class Comparisons(Evaluation):
     layout = One("People see the texts", LAYOUTS, "Together, a text that several meet is paid for once.", more=True)
     systems = Words(
         "Systems to compare",
-        "The reference first, as in: baseline, strong, human. If empty, the baseline, each strength and all of yours.",
+        "The reference first, as in: baseline, strong, human. “source” is the sentences themselves. If empty, the "
+        "baseline, each strength and all of yours.",
         more=True,
     )
     meeting = One("Compare", CONTRASTS, more=True)

@@ -19,7 +19,7 @@ WHY = (
     "Most variation lies between texts, so one rater on more pairs, stopping once the verdict is in, "
     "is as sound as five raters for about a third of the money."
 )
-MEASURES = {"majority": "each text's majority, as in the paper", "share": "the share of yes answers"}
+MEASURES = {"majority": "the majority", "share": "the share of yes"}
 OWN = ("design", ["own"])
 NUMBERS = ("measure", "raters", "overlap", "looks", "questionnaire_size", "margin")
 # A loss of 0.082 in the share of yes answers is the same harm as the paper's 0.10 in majorities.
@@ -38,10 +38,10 @@ class Design(Evaluation):
     helpers = ("design",)
 
     design = One("Design", DESIGNS, WHY)
-    measure = One("The verdict rests on", MEASURES, when=OWN)
+    measure = One("The verdict rests on", MEASURES, "The paper takes each text's majority.", when=OWN)
     raters = Whole("Raters for each pair", "An odd number avoids ties.", when=OWN)
     overlap = Whole("Pairs that get three raters", "With one rater otherwise, agreement is measured on them.", when=OWN)
-    looks = Whole("Waves", "After each, a comparison that has its verdict stops.", when=OWN)
+    looks = Whole("Waves", "After each, a comparison whose claim holds or fails stops.", when=OWN)
     questionnaire_size = Whole("Pairs for each person", when=OWN)
     margin = Real("Margin", "The largest loss that still counts as preserved: 0.1 is ten points.", when=OWN)
     pairs = Whole(
@@ -74,7 +74,6 @@ class Design(Evaluation):
 
     def _economical(self, table: Table) -> Table:
         fitted = economical(max(1, self.value("pairs") or self.situation.pairs))
-        first = table.get("questions", [{}])[0]
-        has_verdict = first.get("kind") != "preference" and not first.get("goal")
+        has_claim = any(question.get("goal") != "describe" for question in table.get("questions", [{}]))
         overlap = fitted.overlap if "raters" not in self.edits else 0
-        return ECONOMICAL | {"overlap": overlap, "looks": fitted.looks if has_verdict else 1}
+        return ECONOMICAL | {"overlap": overlap, "looks": fitted.looks if has_claim else 1}

@@ -2,10 +2,19 @@
 
 from typing import Any
 
-from annotation.spec import BUILT_IN_QUESTIONS, MAX_GOLD, MAX_PRACTICE, MAX_QUESTIONS, EvaluationSpec, KnownPair
+from annotation.spec import (
+    BUILT_IN_QUESTIONS,
+    MAX_GOLD,
+    MAX_PRACTICE,
+    MAX_QUESTIONS,
+    EvaluationSpec,
+    KnownPair,
+    sign_of,
+    usual_goal,
+)
 from annotation.spec import Question as QuestionSpec
 from ugldstudy.dashboard.setup.fields import Lines, One, Real, Text, Tick, Whole
-from ugldstudy.dashboard.setup.parts import Part, Row, Table
+from ugldstudy.dashboard.setup.parts import Part, Row, Table, put
 
 OWN_QUESTIONS = {
     "yes_no": "My own, answered yes or no",
@@ -24,6 +33,17 @@ QUESTIONS = {
     "meaning": "Does it mean the same as the original?",
 } | OWN_QUESTIONS
 OWN = ("choice", OWN_QUESTIONS)
+GOOD = {
+    "": "Not chosen yet",
+    "high": "Yes, a high score, or being chosen",
+    "low": "No, a low score, or not being chosen",
+}
+GOALS = {
+    "": "The usual one: better for simplicity and preferences, otherwise no worse",
+    "no_worse": "No worse",
+    "better": "Better",
+    "describe": "None: only describe the answers",
+}
 MARKDOWN = "In Markdown. Leave it empty for the built-in text."
 
 
@@ -49,12 +69,16 @@ class Question(Row):
     noun, essential, most, at_least_one = "question", ("choice",), MAX_QUESTIONS, True
 
     choice = One("Question", QUESTIONS)
-    text = Text("Its wording", "{n} stands for the text's number. Let yes be the good answer.", when=OWN)
+    text = Text("Its wording", "{n} stands for the text's number.", when=OWN)
     name = Text("Its short name", "For tables, as in: easy", when=OWN)
+    good = One("Its good answer", GOOD, "The verdict and the gold pairs depend on it.", when=OWN)
+    goal = One("Goal", GOALS, when=("choice", list(QUESTIONS)[1:]))
     points = Whole("Points on the scale", when=_of_kind("scale"))
     low = Text("What the lowest point means", when=GRADED)
     high = Text("What the highest point means", when=GRADED)
-    margin = Real("Its margin, in points", "If empty, the study's share of its range.", when=GRADED)
+    margin = Real(
+        "Its own margin", "In points for a scale, and otherwise a fraction. If empty, the study's.", more=True
+    )
     tie = Tick("Offer “no preference”", initial=True, when=_of_kind("preference"))
 
     @classmethod
@@ -75,6 +99,8 @@ class Question(Row):
         if not self.table:
             return shown
         question = QuestionSpec.model_validate(self.table)
+        shown["good"] = question.good and ("high" if sign_of(question.good) > 0 else "low")
+        shown["goal"] = None if question.goal == usual_goal(question.name, question.kind) else question.goal
         shown |= {"tie": question.tie} if question.kind == "preference" else {}
         if question.text:
             return shown | {"choice": question.kind}
@@ -85,6 +111,8 @@ class Question(Row):
         choice = self.value("choice")
         if "choice" in self.edits:
             table["kind"] = _kind(choice)
+            put(table, ["goal"], self.value("goal"))
+            put(table, ["margin"], self.edits.get("margin"))  # the old one was in the old question's units
         if choice not in OWN_QUESTIONS:
             table["name"] = choice.removesuffix("-slider")
             return
@@ -128,6 +156,12 @@ class Gold(Known):
 
 
 class Checks(Evaluation):
+    helpers = ("automatic_gold",)
+
+    automatic_gold = Tick(
+        "Check that people read",
+        "Four pairs of a sound and a damaged text are hidden among the others, unless you give gold pairs of your own.",
+    )
     attention_checks = Whole("Attention checks", "Pages that name the answers to give.")
     allowed_attention_failures = Whole(
         "Attention checks that may be failed", "If empty: one, or none if there is only one check.", more=True
@@ -136,8 +170,17 @@ class Checks(Evaluation):
     comprehension__options = Lines("Its answers to choose from", "One a line.", rows=3, more=True)
     comprehension__answer = Text("The right one", more=True)
     allowed_gold_failures = Whole(
-        "Gold pairs that may be failed", "They are hidden among the others. If empty, any number.", more=True
+        "Gold pairs that may be failed", "If empty: one of the automatic pairs, or any number of your own.", more=True
     )
+
+    def shown(self) -> Table:
+        return super().shown() | {"automatic_gold": self.table.get("gold") != []}
+
+    def write(self, table: Table) -> None:
+        super().write(table)
+        if not table.get("gold"):
+            table.pop("gold", None)
+            table |= {} if self.value("automatic_gold") else {"gold": []}
 
 
 class Pay(Evaluation):

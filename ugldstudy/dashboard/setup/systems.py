@@ -63,5 +63,8 @@ def _page(sent: Mapping[str, Any], uploaded: Mapping[str, str]) -> SetupPage:
 def _show(request: HttpRequest, study: Study, page: SetupPage) -> HttpResponse:
     own = systems_of(study)
     names = name_systems(study, own, stored_evaluation(study))
-    rows = [(name, describe_system(s), None if s.condition else s.readings) for name, s in zip(names, own, strict=True)]
+    rows = [
+        (name, describe_system(s), None if s.condition or s.is_source else s.readings)
+        for name, s in zip(names, own, strict=True)
+    ]
     return show(request, study, "systems", form=page, rows=rows, design=describe_design(study)[-1])

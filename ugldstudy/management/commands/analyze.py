@@ -14,7 +14,7 @@ from annotation.ratings_files.recipe import (
     Recipe,
     parse_columns,
     parse_contrasts,
-    parse_margins,
+    parse_judging,
     parse_values,
 )
 from annotation.ratings_files.table import open_table
@@ -25,6 +25,12 @@ from ugldstudy.management import base
 from ugldstudy.management.reports import print_report
 
 AS_GIVEN = ("baseline", "across", "sheet", "missing", "real", "repeats", "rater_case", "measure", "margin")
+BY_QUESTION = [
+    ("--good", "good", "ANSWER", "high or low, yes or no; without it only a built-in question gets a verdict"),
+    ("--goal", "goals", "GOAL", "no_worse, better or describe"),
+    ("--range", "ranges", "LOW:HIGH", "a scale's ends, if the answers do not reach them"),
+    ("--points-margin", "margins", "POINTS", "a scale's own margin"),
+]
 
 
 class Command(base.Command):
@@ -58,7 +64,8 @@ class Command(base.Command):
         judging("--contrast", action="append", default=[], metavar="REFERENCE,CANDIDATE", help="instead, only these")
         judging("--measure", choices=["majority", "share"], default="majority", help="what decides a yes/no verdict")
         judging("--margin", type=float, default=DEFAULT_MARGIN, help="the largest loss that counts as preserved")
-        judging("--points-margin", action="append", default=[], metavar="QUESTION=POINTS", help="a scale's own margin")
+        for flag, name, metavar, meaning in BY_QUESTION:
+            judging(flag, dest=name, action="append", default=[], metavar=f"[QUESTION=]{metavar}", help=meaning)
 
     def handle(self, ratings: Path, out: Path | None, **options: Any) -> None:
         file, recipe = open_file(ratings), _recipe(options)
@@ -68,7 +75,7 @@ class Command(base.Command):
             return
         read = follow_recipe(file, recipe, str(ratings))
         self.say(read.summary)
-        report = file_report(file.name, read, recipe.margin, recipe.contrasts, recipe.measure, recipe.margins)
+        report = file_report(file.name, read, recipe)
         if out:
             from ugldstudy.exports.files import export_report  # matplotlib is slow to import
 
@@ -84,6 +91,6 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         values=parse_values(options["value"]),
         scales=options["scale"],
         contrasts=parse_contrasts(options["contrast"]) or options["contrasts"],
-        margins=parse_margins(options["points_margin"]),
+        **parse_judging(options.__getitem__),
         **{name: options[name] for name in AS_GIVEN},
     )

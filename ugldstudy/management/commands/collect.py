@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from annotation.analysis.looks import record_due_look
 from annotation.collecting import exclusion
+from annotation.collecting.pass_rate import explain_pause
 from annotation.collecting.progress import Progress
 from annotation.collecting.seats import free_unanswered_seats, unanswered_summary
 from annotation.models import Annotator, Participant, Protocol
@@ -53,7 +54,9 @@ class Command(base.StudyCommand):
             self.print_tables([roster_table(build_roster(protocol))])
             progress = Progress(protocol.study)
             wave = amendments.describe_wave(progress)
-            self.print(*filter(None, [unanswered_summary(protocol), wave, progress.seat_summary]))
+            self.print(
+                *filter(None, [unanswered_summary(protocol), wave, progress.seat_summary, explain_pause(protocol)])
+            )
         else:
             if action in STATES:
                 set_state(protocol, STATES[action], base.ACTOR)

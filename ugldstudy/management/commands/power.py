@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.analysis.pilot import read_pilot
+from annotation.analysis.pilot import read_pilots
 from annotation.design.draft import draft_study
 from annotation.planning.advice import advice_as_dict, advice_tables, recommendation, settings_of
 from annotation.planning.brief import PLANNED_KINDS, Brief, brief_of
@@ -22,10 +22,12 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true")
         add = parser.add_argument_group("what you want").add_argument
-        add("--power", type=float, metavar="P", help="the chance of showing equal systems preserved (0.8)")
+        add("--power", type=float, metavar="P", help="the chance that a true claim is shown to hold (0.8)")
         add("--budget", type=float, metavar="AMOUNT", help="or the most to spend, with fees")
         add("--margin", type=float, help="the largest loss that counts as preserved (0.1; in points for a scale)")
         add("--drop", type=float, metavar="D", help="a true loss, in the same unit (0.1)")
+        add("--goal", choices=("no_worse", "better"), help="of the question (no_worse)")
+        add("--gain", type=float, metavar="G", help="what a question that aims at better gains, of its range (0.2)")
 
         add = parser.add_argument_group("your design").add_argument
         add("--study", metavar="NAME", help="start from this study's design, texts and pay")
@@ -52,7 +54,7 @@ class Command(base.Command):
         given = {field.name: options[field.name] for field in fields(Brief) if options.get(field.name) is not None}
         brief = brief_of(draft_study(find_study(study)), **given) if study else Brief(**given)
         if pilot:
-            brief = replace(brief, pilot=read_pilot(protocol_of(find_study(pilot)), brief.kind))
+            brief = replace(brief, pilots=read_pilots(protocol_of(find_study(pilot)), brief.kind))
         advice = advise(brief)
         if options["json"]:
             self.stdout.write(to_json(advice_as_dict(advice)))
