@@ -1,87 +1,68 @@
-"""What a verdict costs: simulated raters go through whole studies, wave by wave, under the product's own analysis.
+"""What a verdict costs: simulated raters go through whole studies, with their gold pairs, wave by wave.
 
 python -m benchmarks.economy [STUDIES]
 """
 
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from annotation.stats import paired
-from annotation.stats.forecast import Design, forecast
-from annotation.stats.looks import critical_values, level_of
-from annotation.stats.means import YES_NO, mean_difference
-from annotation.stats.power import pairs_needed, preservation_power
-from annotation.stats.variation import TYPICAL, TYPICAL_DISCORDANCE_OF_FIVE, Votes
-from benchmarks.raters import HARM, LEAN, crowd, impressions, majority_counts, scored, share_above
+import ugldstudy.wsgi  # noqa: F401  # isort: skip  # sets Django up for the imports below
 
-MAJORITY_MARGIN, SHARE_MARGIN = 0.1, 0.082  # the same harm
-ECONOMICAL = Design(pairs=640, raters=1, questionnaire_size=20, overlap=20, looks=4)
+from annotation.planning.brief import Brief
+from annotation.planning.planner import Outlook, smallest_like
+from annotation.stats.variation import TYPICAL_DISCORDANCE_OF_FIVE
+from annotation.stats.verdicts import claim_of
+from benchmarks.raters import HARM, crowd, impressions, share_above
+from benchmarks.studies import (
+    ECONOMICAL,
+    GOLD,
+    MAJORITY_MARGIN,
+    SHARE_MARGIN,
+    Outcome,
+    by_majority,
+    fill_seats,
+    run_waves,
+    summarise,
+    verdict_of,
+)
 
 
-def run_paper(design, harm, studies, rng):
+def run_paper(rng, design, harm):
     pair, rater = crowd(design.waves)
-    tables = (majority_counts(pair, impressions(rng, pair, rater, [harm]) > 0) for _ in range(studies))
-    return Counter(paired.verdict(*paired.tango_interval(*table), MAJORITY_MARGIN) for table in tables), len(pair)
+    verdict = verdict_of(by_majority(pair, rater, impressions(rng, pair, rater, [harm]) > 0), MAJORITY_MARGIN)
+    _, people = fill_seats(rng, rater.max() + 1, 0, True)
+    return Outcome([claim_of([verdict])], 0, design.pairs, people @ (np.bincount(rater) + GOLD.gold_pages))
 
 
-def run_waves(design, harm, studies, rng, lean=LEAN):
-    """The verdicts, and the mean pages. A page shows every system until the last has its verdict."""
-    pair, rater = crowd(design.waves)
-    done = np.cumsum([sum(block.pairs for block in wave) for wave in design.waves]).tolist()
-    levels = [level_of(critical) for critical in critical_values(done, design.pairs, last=True)]
-    verdicts, pages = Counter(), 0
-    for _ in range(studies):
-        answers = impressions(rng, pair, rater, [harm] * design.candidates, lean) > 0
-        found = dict.fromkeys(range(1, design.candidates + 1), "inconclusive")
-        for pairs, level in zip(done, levels, strict=True):
-            read = pair < pairs
-            ratings = scored(pair[read], rater[read], answers[:, read])
-            for candidate in (candidate for candidate, verdict in found.items() if verdict == "inconclusive"):
-                if interval := mean_difference(ratings, 0, candidate, YES_NO).interval(level):
-                    found[candidate] = paired.verdict(*interval, SHARE_MARGIN)
-            if "inconclusive" not in found.values():
-                break
-        verdicts.update(found.values())
-        pages += read.sum()
-    return verdicts, pages / studies
-
-
-def show(name, verdicts, pages):
-    shares = {verdict: verdicts[verdict] / verdicts.total() for verdict in ("preserved", "worse")}
-    figures = (f"{verdict} {p:.1%} ± {np.sqrt(p * (1 - p) / verdicts.total()):.1%}" for verdict, p in shares.items())
-    print(f"{name}: {', '.join(figures)}; {pages:,.0f} pages", flush=True)
-
-
-def show_forecast(design, harm):
-    loss = share_above(0) - share_above(0, harm)
-    expected = forecast(design, Votes().after_loss(TYPICAL, loss), SHARE_MARGIN, loss)
-    pages = np.dot(expected.waves, [sum(block.pairs * block.raters for block in wave) for wave in design.waves])
-    print(f"    the planner says: preserved {expected.preserved:.1%}, worse {expected.worse:.1%}; {pages:,.0f} pages")
+def show_forecast(brief, harm):
+    outlook = Outlook.given(brief)
+    chances = outlook.if_harmed if harm else outlook.as_hoped
+    price = outlook.cost.money(outlook.money(chances))
+    print(
+        f"    the planner, without replacements: holds {chances.holds:.1%}, fails {chances.fails:.1%}; "
+        f"{outlook.pages(chances):,.0f} pages, {price}",
+        flush=True,
+    )
 
 
 def main(studies=4_000):
     rng = np.random.default_rng(0)
-    paper = Design(pairs_needed(lambda n: preservation_power(n, TYPICAL_DISCORDANCE_OF_FIVE, MAJORITY_MARGIN)), 5, 25)
+    paper = smallest_like(Brief(discordant=TYPICAL_DISCORDANCE_OF_FIVE)).brief
     for harm in (0, HARM):
-        verdicts, papers_pages = run_paper(paper, harm, studies, rng)
-        show(f"the paper's design, {paper.pairs} pairs, harm {harm}", verdicts, papers_pages)
+        outcomes = [run_paper(rng, paper.design, harm) for _ in range(studies)]
+        print(f"the paper's design, harm {harm}: {summarise(outcomes)}")
+        show_forecast(paper, harm)
 
-    together = replace(ECONOMICAL, candidates=2)
-    for name, design, harm in (
-        ("economical", ECONOMICAL, 0),
-        ("economical", ECONOMICAL, HARM),
-        ("economical", ECONOMICAL, 2 * HARM),
-        ("two strengths together", together, 0),
-    ):
-        verdicts, pages = run_waves(design, harm, studies // design.candidates, rng)
-        show(f"{name}, harm {harm}", verdicts, pages)
-        fewer = 2 * papers_pages * design.candidates / (pages * (design.candidates + 1))
-        print(f"    {fewer:.2f} times fewer answers")
-        show_forecast(design, harm)
-    show("economical, at the margin, lean 0.2", *run_waves(ECONOMICAL, HARM, studies, rng, lean=0.2))
+    share = {"measure": "share", "margin": SHARE_MARGIN, "discordant": paper.discordance(1)}
+    for candidates, harm in ((1, 0), (1, HARM), (1, 2 * HARM), (2, 0)):
+        design = replace(ECONOMICAL, candidates=candidates)
+        outcomes = [run_waves(rng, design, [("no_worse", harm)]) for _ in range(studies // candidates)]
+        print(f"economical, {candidates + 1} texts on a page, harm {harm}: {summarise(outcomes)}")
+        numbers = {name: value for name, value in vars(design).items() if name != "candidates"}
+        loss = max(0, share_above(0) - share_above(0, harm))
+        show_forecast(Brief(**numbers, **share, drop=loss, texts=candidates + 1, comparisons=candidates), harm)
 
 
 if __name__ == "__main__":

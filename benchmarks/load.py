@@ -88,7 +88,9 @@ def paper_times_ten(postgres):
             for c in "abcdefgh"
             for i in range(500)
         ]
-        (site.home / "s.toml").write_text(tomli_w.dumps({"name": "load", "pairs": {"rows": rows}}))
+        (site.home / "s.toml").write_text(
+            tomli_w.dumps({"name": "load", "pairs": {"rows": rows}, "evaluation": {"gold": []}})
+        )
         yield site, site.publish("s.toml")
 
 

@@ -4,7 +4,8 @@ An answer is yes when 0.49 + source + text + rater + lean + noise is above zero.
 """
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.optimize import brentq
+from scipy.special import bdtrc, ndtr
 
 MEAN, SOURCE, TEXT, RATER, LEAN = 0.49, 0.35, 1.05, 0.5, 0.1
 HARM = 0.33  # taken from a candidate, it costs ten points of the five-rater majority rate
@@ -37,6 +38,18 @@ def share_above(threshold, harm=None, lean=LEAN):
     if harm is None:
         return ndtr((MEAN - threshold) / np.sqrt(variance))
     return ndtr((MEAN - harm - threshold) / np.sqrt(variance + lean**2))
+
+
+def harm_to_the_majority(loss, raters, lean=LEAN, shift=0):
+    """What costs the rate of yes by majority that much. `shift` is added to every impression."""
+    texts = np.linspace(-8, 8, 801)
+    weights = np.exp(-(texts**2) / 2 / (SOURCE**2 + TEXT**2))
+
+    def rate(harm, lean):
+        yes = ndtr((MEAN + shift - harm + texts) / np.sqrt(RATER**2 + 1 + lean**2))
+        return np.average(bdtrc(raters // 2, raters, yes), weights=weights)
+
+    return brentq(lambda harm: rate(0, 0) - rate(harm, lean) - loss, -1, 3)
 
 
 def scored(pair, rater, answers):

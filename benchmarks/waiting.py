@@ -40,7 +40,7 @@ def create(site, name, **sections):
 def create_pairs(site, name, pairs, **evaluation):
     lines = (f"c{i % 8},{SENTENCE.replace(',', '')}{i},The bridge is old: {i}" for i in range(pairs))
     (site.home / "pairs.csv").write_text("comparison,baseline,treatment\n" + "\n".join(lines))
-    create(site, name, pairs={"file": "pairs.csv"}, evaluation=evaluation)
+    create(site, name, pairs={"file": "pairs.csv"}, evaluation={"gold": []} | evaluation)
 
 
 def fill(site, call):

@@ -23,15 +23,17 @@ def click(page, name):
 
 
 def annotate(browser, link, **options):
-    """Answers yes to the longer text of each pair and no to the other. Returns the code and those judgements."""
+    """Picks the first answers for the longer text of a pair, the second for the other. Returns the code, and those."""
     judged = {}
     with browser.new_context(viewport=PHONE, **options) as context:
         page = context.new_page()
         page.goto(link)
         while not page.locator("#code").count():
             if texts := page.locator(".text").all_text_contents():
+                texts, groups = texts[-2:], page.get_by_role("group").all()
                 judged[frozenset(texts)] = max(texts, key=len)
-                for group, text in zip(page.get_by_role("group").all(), texts, strict=False):
+                for place, group in enumerate(groups):
+                    text = texts[2 * place // len(groups)]
                     group.get_by_role("radio").nth(0 if len(text) == max(map(len, texts)) else 1).check()
             with page.expect_navigation():
                 page.locator("button.primary").click()

@@ -18,18 +18,19 @@ from annotation.collecting.ratings import Rating
 from annotation.collecting.waves import identical_pairs
 from annotation.questions import rules_of
 from annotation.result import Result
+from annotation.stats.verdicts import MISSED
 
 
 class Attempts(NamedTuple):
     """At one comparison and question."""
 
-    earlier: list[Result]
-    latest: Result
+    standing: Result
+    others: list[Result]
     pooled: Result  # without a verdict
 
 
 class Analysis(NamedTuple):
-    results: list[Result]  # each from the latest attempt that has ratings
+    results: list[Result]  # each from the attempt that stands
     attempts: dict[tuple[str, str], Attempts]  # where there are several
     changed: list[tuple[Result, Result]]  # each recorded result whose ratings have changed since, with today's
 
@@ -53,12 +54,17 @@ def analyse_attempts(progress: Progress, ratings: Sequence[Rating], looks: Seque
     if progress.waves:
         tries[0] = _go_by_the_looks(tries[0], progress, progress.waves, looks, found.changed)
     for together, *own in zip(analyse(ratings) if tries[1:] else tries[0], *tries, strict=True):
-        *earlier, latest = [result for result in own if result.n_pairs] or own[:1]
-        found.results.append(latest)
-        if earlier:
+        rated = [result for result in own if result.n_pairs] or own[:1]
+        found.results.append(standing := max(rated, key=_precedence))
+        if others := [result for result in rated if result is not standing]:
             pooled = replace(together.without_verdict(), attempt=None)
-            found.attempts[latest.name, latest.question] = Attempts(earlier, latest, pooled)
+            found.attempts[standing.name, standing.question] = Attempts(standing, others, pooled)
     return found
+
+
+def _precedence(result: Result) -> tuple[bool, bool, int]:
+    """Trying again cannot undo a missed goal, and an attempt that shows nothing undoes no verdict."""
+    return result.verdict in MISSED, result.is_decided, result.attempt or 0
 
 
 def _go_by_the_looks(

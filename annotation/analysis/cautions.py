@@ -47,12 +47,14 @@ def cautions_of(
         yield f"{explain_pause(protocol) or rate} Until half have passed, no verdict but “worse” is given."
 
 
-def undirected(rules: Mapping[str, DecisionRule]) -> Iterator[str]:
-    """For a ratings file."""
+def gaps_in(rules: Mapping[str, DecisionRule]) -> Iterator[str]:
+    """What a ratings file does not tell."""
     for question, rule in rules.items():
         if rule.goal != "describe" and not rule.good:
             high, low = (shlex.quote(f"{question}={good_answer(rule.kind, good)}") for good in ("high", "low"))
             yield f"“{question}” gets no verdict until you say which answer is good: --good {high} or --good {low}."
+        if rule.goal != "describe" and not rule.margin:
+            yield f"All answers to “{question}” are the same, so it has no margin until you give its ends with --range."
 
 
 def _stage(progress: Progress, going_on: str) -> str:

@@ -28,11 +28,14 @@ def find_rules(file: RatingsFile, recipe: Recipe) -> dict[str, DecisionRule]:
         name, bounds = question.casefold(), YES_NO
         if kind in ("scale", "slider"):
             bounds = _range(question, [score(answer) for answer in answers[question]], ranges.get(question))
+        margin = margins.get(question) or round(recipe.margin * (bounds[1] - bounds[0]), 9)
+        if bounds[0] == bounds[1]:  # or the intervals would have no width
+            bounds = bounds[0] - 1, bounds[1] + 1
         good = goods.get(question, "high" if name in BUILT_IN_QUESTIONS else None)
         rules[question] = DecisionRule(
             kind,
             bounds,
-            margins.get(question) or round(recipe.margin * (bounds[1] - bounds[0]), 9),
+            margin,
             recipe.measure if KINDS[kind].has_majority else "share",
             goals.get(question, usual_goal(name, kind)),
             good and good_answer(kind, good),

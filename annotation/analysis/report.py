@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from annotation.analysis.attempts import Attempts, analyse_attempts
-from annotation.analysis.cautions import cautions_of, undirected
+from annotation.analysis.cautions import cautions_of, gaps_in
 from annotation.analysis.columns import derived_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons
 from annotation.analysis.file_comparisons import find_comparisons, find_groups
@@ -167,7 +167,7 @@ class Report:
             "missing_answers": self.missing_answers,
             "comparisons": [self.entry(result) for result in self.results],
             "claims": [{"name": name, "claim": claim} for name, claim in self.claims.items()],
-            "earlier_attempts": [self.entry(result) for own in self.attempts.values() for result in own.earlier],
+            "other_attempts": [self.entry(result) for own in self.attempts.values() for result in own.others],
             "pooled": [self.entry(own.pooled) for own in self.attempts.values()],
             "attention": self.pass_rate and self.pass_rate._asdict(),
             "planted": self.planted,
@@ -213,8 +213,8 @@ class Report:
     def _summary(self, result: Result, shown: Result) -> str:
         several = sum(other.question == result.question and other.n_pairs > 0 for other in self.results) > 1
         sentence, attempts = summarise(shown, several=several), self.attempts.get((result.name, result.question))
-        if attempts and result is attempts.latest:
-            sentence += f" {describe_attempts(result, attempts.earlier, attempts.pooled)}"
+        if attempts and result is attempts.standing:
+            sentence += f" {describe_attempts(result, attempts.others, attempts.pooled)}"
         return sentence
 
 
@@ -287,7 +287,7 @@ def file_report(title: str, file: RatingsFile, recipe: Recipe) -> Report:
         file.baseline,
         file.simulated,
         missing_answers=file.missing,
-        cautions=list(undirected(rules)) if found else [],
+        cautions=list(gaps_in(rules)) if found else [],
         comparisons=found,
         groups=groups,
         rules=rules,

@@ -41,16 +41,16 @@ def state_change(result: Result, change: Estimate) -> str:
     return f"{value} points" + ("" if change.low is None else f" ({low} to {high})")
 
 
-def describe_attempts(result: Result, earlier: Sequence[Result], pooled: Result) -> str:
-    """A second attempt must never be told without the first."""
-    before = [
+def describe_attempts(result: Result, others: Sequence[Result], pooled: Result) -> str:
+    """One attempt must never be told without the others."""
+    rest = [
         f"Attempt {own.attempt} gave {state_change(own, own.difference.estimate)}"
         + (f": {own.verdict.replace('_', ' ')}." if own.verdict else ".")
-        for own in earlier
+        for own in others
     ]
     together = state_change(pooled, pooled.difference.estimate)
     return (
-        f"This is attempt {result.attempt}, on its own {plural(result.n_pairs, 'pair')}. {' '.join(before)} "
+        f"This is attempt {result.attempt}, on its own {plural(result.n_pairs, 'pair')}. {' '.join(rest)} "
         f"All {pooled.n_pairs:,} pairs together give {together}, which can carry no verdict."
     )
 

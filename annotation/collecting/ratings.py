@@ -116,11 +116,10 @@ def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int
 
 
 def _clusters(protocol: Protocol) -> dict[tuple[int, int], str]:
-    """By set and number, the pages that share their source with another of their attempt. The first names them all."""
+    """By set and number, the pages that share their source with another. The first names them all."""
     pages = Page.objects.filter(questionnaire__protocol=protocol).exclude(source_text="").order_by("number")
     alike = defaultdict(list)
-    columns = "questionnaire__page_set", "questionnaire__attempt", "source_text", "number"
-    for page_set, attempt, source, number in pages.values_list(*columns):
-        alike[page_set, attempt, source].append(number)
+    for page_set, source, number in pages.values_list("questionnaire__page_set", "source_text", "number"):
+        alike[page_set, source].append(number)
     shared = ((key[0], numbers) for key, numbers in alike.items() if len(numbers) > 1)
     return {(page_set, number): page_name(numbers[0]) for page_set, numbers in shared for number in numbers}

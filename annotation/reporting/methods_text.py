@@ -191,7 +191,8 @@ def _amendments(facts: EvaluationFacts) -> Iterator[str]:
     if any(a.subject == Amendment.Subject.EXTENSION and a.results_visible for a in amendments):
         yield (
             "The pairs that were added at such a time are a further attempt, whose verdicts rest on its own pairs, "
-            "with 95% intervals. All pairs together are given without a verdict."
+            "with 95% intervals. The latest verdict stands unless one has missed the goal, and all pairs together are "
+            "given without a verdict."
         )
 
 

@@ -1,6 +1,6 @@
 """Recomputes the report's figures from the ratings beside it, and says whether results.json agrees.
 
-python recompute.py [comparisons | claims | systems | looks | earlier_attempts | pooled]
+python recompute.py [comparisons | claims | systems | looks | other_attempts | pooled]
 
 It prints a line of JSON for each result, and exits with 1 if results.json differs. It needs statsmodels, with its NumPy
 and SciPy. This file is copied into every export, and shares no code with the program that made the export.
@@ -26,6 +26,8 @@ from statsmodels.stats.proportion import proportion_confint
 # What was to be compared, and by which margins. The export fills it in; it holds no result.
 PLAN: dict[str, Any] = {}
 SCORES = {"no": 0.0, "yes": 1.0, "worse": 0.0, "tie": 0.5, "better": 1.0}
+# Of several attempts, the latest of the highest rank stands.
+STANDING = {"preserved": 1, "better": 1, "worse": 2, "no_gain": 2}
 # A look that an earlier release recorded has no degrees of freedom. Its intervals were worked out in another way.
 RESTS_ON_DF = re.compile(r"df|(mean_|others_)?(ci_low|ci_high|verdict)|others_difference|identical_pairs|survives_.*")
 
@@ -298,7 +300,7 @@ def _comparisons(ratings: list[Row], looks: list[Figures]) -> dict[str, list[Fig
     """Each attempt has its own verdict. Waves have a look's figures or, between looks, today's with no verdict."""
     rated = _group(ratings, "comparison", "question")
     recorded = {(look["name"], look["question"], look["look"]): look for look in looks}
-    found: dict[str, list[Figures]] = {"comparisons": [], "earlier_attempts": [], "pooled": []}
+    found: dict[str, list[Figures]] = {"comparisons": [], "other_attempts": [], "pooled": []}
     for contrast, question in product(PLAN["contrasts"], PLAN["questions"]):
         rows, attempts = rated[contrast["comparison"], question], []
         for number in sorted({1} | {int(row.get("attempt", 1)) for row in rows}):
@@ -308,8 +310,9 @@ def _comparisons(ratings: list[Row], looks: list[Figures]) -> dict[str, list[Fig
                 look = contrast["name"], question, contrast["look_shown"].get(question)
                 figures = recorded.get(look) or _without_verdict(figures)
             attempts += [figures | {"attempt": number}] if figures["n_pairs"] else []
+        attempts.sort(key=lambda figures: STANDING.get(str(figures["verdict"]), 0))
         found["comparisons"] += attempts[-1:]
-        found["earlier_attempts"] += attempts[:-1]
+        found["other_attempts"] += attempts[:-1]
         found["pooled"] += [_without_verdict(_compare(rows, contrast, question))] if attempts[1:] else []
     return found
 

@@ -45,7 +45,7 @@ def look_rows(protocol: Protocol, report: Report) -> Iterator[tuple[int, str, st
 
 def _all_results(report: Report) -> Iterator[Result]:
     yield from report.results
-    yield from (result for attempts in report.attempts.values() for result in attempts.earlier)
+    yield from (result for attempts in report.attempts.values() for result in attempts.others)
     yield from (result for _, results in report.looks for result in results)
 
 
@@ -55,7 +55,7 @@ def _planned(report: Report, comparison: Comparison) -> dict[str, Any]:
         assert result.look
         looks[result.look.number] = result.look.number, result.look.planned_pairs, result.look.is_last
         asked[result.look.number].append(result.question)
-    shown = [*report.results, *(result for attempts in report.attempts.values() for result in attempts.earlier)]
+    shown = [*report.results, *(result for attempts in report.attempts.values() for result in attempts.others)]
     return {
         "name": comparison.name,
         "comparison": comparison.page_set.name,

@@ -39,11 +39,12 @@ def verdicts_table(report: Report, results: Sequence[Result], label: Labeller) -
 
 def attempts_table(report: Report, label: Labeller) -> Table:
     table = Table("Attempts", ["Comparison", "Attempt", "Pairs", "Difference", "Verdict"], labels=2)
-    for earlier, latest, pooled in report.attempts.values():
-        for r in (*earlier, latest, pooled):
+    for standing, others, pooled in report.attempts.values():
+        for r in [*sorted([standing, *others], key=lambda result: result.attempt or 0), pooled]:
             table.add(label(r), str(r.attempt or "together"), f"{r.n_pairs:,}", _change(r), verdict_cell(r.verdict))
     table.notes = [
-        "Each attempt is judged on its own pairs. All pairs together get no verdict, since the earlier ones' figures "
+        "Each attempt is judged on its own pairs, and the latest verdict stands unless one has missed the goal. "
+        "All pairs together get no verdict, since the earlier ones' figures "
         "could be seen when it was decided to add more. Difference: in points."
     ]
     return table

@@ -1,5 +1,6 @@
 """Short ways to read a ratings file, a published study and its pay."""
 
+from annotation.analysis.report import file_report
 from annotation.models import PageText
 from annotation.paying.ledger import build_ledger
 from annotation.paying.prolific.lists import approval_list, bonus_list
@@ -9,6 +10,15 @@ from annotation.ratings_files.recipe import Recipe
 
 def ratings_in(file, **recipe):
     return follow_recipe(file, Recipe(**recipe), file.name)
+
+
+def report_on(file, **recipe):
+    return file_report("r", ratings_in(file, **recipe), Recipe(**recipe))
+
+
+def as_from_a_file(entries):
+    """A ratings file has no texts, and so does not tell which pairs are identical."""
+    return [entry | {"identical_pairs": None} for entry in entries]
 
 
 def words_in(slot):

@@ -1,4 +1,4 @@
-"""A scale that is only described, and the plain attention question."""
+"""Goals, directions, and the plain attention question."""
 
 import pytest
 
@@ -21,18 +21,18 @@ def test_a_described_scale_gets_its_means_and_their_test_and_no_verdict(kind):
     judged, described = study_report(protocol).as_dict()["comparisons"]
     assert (described["mean_baseline"], described["mean_treatment"]) == (5, 1)
     assert described["p_wilcoxon"] == judged["p_wilcoxon"] < 0.01
-    assert (judged["conclusion"], judged["measure"]) == ("worse", "share")
-    assert (described["conclusion"], described["measure"]) == (None, None)
+    assert (judged["verdict"], judged["goal"]) == ("worse", "better")
+    assert (described["verdict"], described["mean_verdict"], described["goal"]) == (None, None, "describe")
     assert ("Worse" in judged["summary"], "Worse" in described["summary"]) == (True, False)
 
 
 @pytest.mark.parametrize(
     ("evaluation", "message"),
     [
-        ({"questions": [{"name": "grammatical", "goal": "describe"}]}, "Only a scale or a slider can be described"),
-        ({"questions": [{"name": "preferred", "goal": "describe"}]}, "Only a scale or a slider can be described"),
+        ({"questions": [{"name": "grammatical", "good": "no"}]}, 'good answer to "grammatical" is yes'),
+        ({"questions": [{"name": "preferred", "margin": 5}]}, "as a fraction: 0.05"),
         ({"questions": [{"name": "natural", "goal": "improve"}]}, "goal.*describe"),
-        ({"questions": [DESCRIBED, {"name": "grammatical"}], "looks": 2}, "it needs a verdict; put another first"),
+        ({"questions": [DESCRIBED], "looks": 2}, "at least one question needs a goal"),
         ({"attention_question": "scale"}, "attention_question.*yes_no"),
     ],
 )
@@ -41,6 +41,14 @@ def test_what_they_cannot_mean_is_refused(evaluation, message):
         pairs_study(**evaluation)
 
 
-def test_a_study_in_waves_may_describe_a_later_question():
-    plan = published(questions=[{"name": "grammatical"}, DESCRIBED], looks=2).plan
-    assert [question["goal"] for question in plan["questions"]] == [None, "describe"]
+def test_the_plan_holds_each_questions_goal_and_direction():
+    own = {"name": "errors", "text": "Any error?", "good": "low"}
+    built_in = [{"name": name} for name in ("grammatical", "simple", "preferred")]
+    plan = published(questions=[DESCRIBED, *built_in, own], looks=2).plan
+    assert [(question["goal"], question["good"]) for question in plan["questions"]] == [
+        ("describe", "high"),
+        ("no_worse", "yes"),
+        ("better", "high"),
+        ("better", "high"),
+        ("no_worse", "no"),
+    ]

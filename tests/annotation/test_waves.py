@@ -106,7 +106,7 @@ def test_a_rehearsal_runs_the_waves_that_are_needed(db, rate, waves):
 
 
 @pytest.mark.parametrize("source", ["pairs", "systems"])
-def test_a_pilot_becomes_the_study(db, told, source):
+def test_an_extension_after_figures_were_seen_is_a_second_attempt(db, told, source):
     settings = {"pairs": 4, "raters": 1}
     protocol = (
         published(20, **settings)
@@ -123,19 +123,23 @@ def test_a_pilot_becomes_the_study(db, told, source):
     assert len(set(Page.objects.values_list("source"))) == Response.objects.count() == 20
     report = study_report(protocol)
     # The counts of all twenty, as `pair_rows` and `systems_data` plant them.
-    outcomes = report.results[0].outcomes
+    second, (first,), pooled = next(iter(report.attempts.values()))
+    assert [(result.attempt, result.n_pairs) for result in (first, second, pooled)] == [(1, 4), (2, 16), (None, 20)]
+    assert (report.results[0], pooled.verdict) == (second, None)
+    outcomes = pooled.outcomes
     assert (outcomes.reference_only, outcomes.candidate_only) == ((5, 0) if source == "pairs" else (8, 2))
-    assert "no longer hold as stated" in report.cautions[-1]
+    assert "Report every attempt" in report.cautions[0]
     assert "extended by 16 pairs" in str(report.amendments[0])
 
 
-def test_an_extension_before_any_result_costs_no_caution_and_is_made_once(db):
+def test_an_extension_before_any_result_joins_the_first_attempt_and_is_made_once(db):
     protocol = published(20, pairs=4, raters=1)
     extend(protocol, 4, "a larger budget", "test", wave=2)
     with pytest.raises(UserError, match="nothing more was added"):
         extend(protocol, 4, "a larger budget", "test", wave=2)
     fill(protocol)
-    assert (study_report(protocol).cautions, Page.objects.count()) == ([], 8)
+    report = study_report(protocol)
+    assert (report.results[0].n_pairs, report.attempts, Page.objects.count()) == (8, {}, 8)
 
 
 @pytest.mark.database

@@ -9,7 +9,7 @@ ECONOMICAL = {"measure": "share", "raters": 1, "looks": 3, "questionnaire_size":
 
 def in_waves(**evaluation):
     """Every text of "steered" is bad and no other is. The margin is too narrow for "human" to be called preserved."""
-    data = systems_data(60, margin=0.01, **ECONOMICAL | evaluation)
+    data = systems_data(60, **ECONOMICAL | {"margin": 0.01} | evaluation)
     for system, mark in zip(data["systems"], ("first", "BAD", "third"), strict=True):
         system["texts"] = [f"Text {i}, {mark}" for i in range(60)]
     return publish(make_study(data), "test")

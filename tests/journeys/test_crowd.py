@@ -20,7 +20,7 @@ from tests.support import unavailable
 
 def publish(site, rows, name="crowd", **evaluation):
     (site.home / f"{name}.toml").write_text(
-        tomli_w.dumps({"name": name, "pairs": {"rows": rows}, "evaluation": evaluation})
+        tomli_w.dumps({"name": name, "pairs": {"rows": rows}, "evaluation": {"gold": []} | evaluation})
     )
     return site.publish(f"{name}.toml")
 

@@ -37,6 +37,7 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         )
         page.get_by_label("Or paste it").fill("andare\ncasa\nessere")
         page.locator(".card", has_text="Texts to generate").get_by_text("More settings").click()
+        page.get_by_label("Check that people read").uncheck()
         page.get_by_label("Design").select_option("own")
         for label, value in {
             "Language": "it",
@@ -84,7 +85,7 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
             "Delete this",
             "Power",
             "Studies",
-            "Is simpler",
+            "Is it simpler",
             "See the results",
         ):
             follow(name)
@@ -92,6 +93,8 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
             page.get_by_role("link", name="Download the export").click()
         archive = zipfile.ZipFile(download.value.path())
         ratings = list(csv.DictReader(io.StringIO(archive.read("ratings.csv").decode())))
-        assert [row["comparison"] for row in ratings] == ["smollm2-135m-instruct-paraphrase-strong"] * 4
+        assert [row["comparison"] for row in ratings] == [
+            "smollm2-135m-instruct-paraphrase-strong"
+        ] * 12  # three questions
         follow("Read the texts")
     assert "Traceback" not in server.output()

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+from operator import itemgetter
 from statistics import fmean
 
 import httpx
@@ -34,7 +35,7 @@ def exported(site, name):
 
 def test_simple_english_from_file_to_export(site, browser):
     study = shared("studies/simple-english.toml").read_text().replace('"../data', f'"{shared("data")}')
-    (site.home / "simple.toml").write_text(study.replace("max_new_tokens = 96", "max_new_tokens = 16"))
+    (site.home / "simple.toml").write_text(study.replace("max_new_tokens = 96", "max_new_tokens = 16") + "gold = []\n")
     site.run("create", "simple.toml")
     site.run("generate", "simple-english")
     link = site.run("publish", "simple-english").stdout.splitlines()[-1]
@@ -54,7 +55,9 @@ def test_simple_english_from_file_to_export(site, browser):
     outputs, coverage = exported(site, "simple-english")
     assert len(outputs) == 60
     assert coverage(strength="strong") > coverage(strength=None) + 0.1
-    assert json.loads(site.run("analyze", "out/ratings.csv", "--json").stdout)["comparisons"] == results["comparisons"]
+    again = json.loads(site.run("analyze", "out/ratings.csv", "--json").stdout)["comparisons"]
+    figures = itemgetter("name", "difference", "ci_low", "ci_high", "verdict", "p_exact", "agreement")
+    assert list(map(figures, again)) == list(map(figures, results["comparisons"]))
     pairs = {
         (p["comparison"], p["pair"]): p
         for p in map(json.loads, (site.home / "out/pairs.jsonl").read_text().splitlines())
@@ -107,4 +110,4 @@ def test_the_demo_prints_links_and_a_login_that_work(site, browser, tiny_model):
         click(page, "Log in")
         click(page, "See the SIMULATED results")
         page.get_by_text("All the tables").click()
-        assert page.get_by_role("heading", name="Fluency (SIMULATED)").is_visible()
+        assert page.get_by_role("heading", name="Verdicts (SIMULATED)").is_visible()

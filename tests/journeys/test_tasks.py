@@ -7,7 +7,7 @@ import tomli_w
 from playwright.sync_api import expect
 
 from tests.browsing import assert_accessible, click
-from tests.factories import pair_rows
+from tests.factories import pair_rows, without_gold
 from tests.servers import altered
 
 
@@ -16,7 +16,7 @@ def test_a_rehearsal_and_its_export_on_another_machine(new_site, redis, browser)
     elsewhere.env["DATABASE_URL"] = site.env["DATABASE_URL"]
     for machine in (site, elsewhere):
         machine.env |= {"CELERY_BROKER_URL": redis.url, "UGLDSTUDY_SWEEP_SECONDS": "3600"}
-    (site.home / "s.toml").write_text(tomli_w.dumps({"name": "big", "pairs": {"rows": pair_rows(8)}}))
+    (site.home / "s.toml").write_text(tomli_w.dumps(without_gold({"name": "big", "pairs": {"rows": pair_rows(8)}})))
     site.run("create", "s.toml")
     password = site.run("account", "ada").stdout.split()[-1]
     server = site.serve(program=altered("from annotation import size; size.SMALL_ROWS = 0"))

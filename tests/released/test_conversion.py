@@ -1,11 +1,15 @@
 """States that the second release could store, but that its recording lacks. Each is made from that recording by SQL."""
 
+import subprocess
+import sys
 import zipfile
 
 import pytest
 
 from tests.released.recorded import folder
+from tests.servers import UNDRAWN, altered
 
+KEPT_GOALS = {("yes", "no_worse"), ("high", "no_worse"), ("high", "describe")}
 PAIRS = "(SELECT id FROM generation_study WHERE name = 'pairs')"
 SHOWN = f"""
     SELECT text.text, shown.words FROM annotation_pagetext shown
@@ -53,3 +57,16 @@ def test_a_trimmed_page_finds_its_pair_or_else_keeps_its_own_words(released, tri
 def test_a_converted_rehearsals_pages_open(released):
     """It has imported systems of its own, whose sources are those of the study that it copies."""
     assert "Trimming by system" in released.run("clean", "systems-rehearsal").stdout
+
+
+@pytest.mark.parametrize("name", ["pairs", "extended", "together"])
+def test_an_upgraded_studys_export_recomputes_and_owns_the_correction(released, name):
+    """The first two were extended after their figures were seen, and the last two have recorded looks."""
+    released.program = altered(UNDRAWN)
+    released.run("export", name, "--out", "out")
+    check = subprocess.run([sys.executable, released.home / "out/recompute.py"], capture_output=True, text=True)
+    assert check.returncode == 0, check.stderr
+    report = released.results(name)
+    assert bool(report["pooled"]) == (name != "together")
+    assert {(entry["good"], entry["goal"]) for entry in report["comparisons"]} <= KEPT_GOALS
+    assert "an upgrade corrected the analysis" in (released.home / "out/methods.txt").read_text(encoding="utf-8")

@@ -59,6 +59,7 @@ CHANGING = {
         "study",
         "token",
         "version",
+        "correction",
         "state",
         "arrivals",
         "prolific_id",

@@ -46,15 +46,57 @@ PREREGISTERED = ("preregistration.txt", "preregistered.jsonl")
 PASSING = {"exported_at", "versions", "sha256"}
 # and these too once work has been done: with the machine, or the time that the last person took.
 PASSING_AFTER = PASSING | {"device", "minutes", "median_page_seconds", "at"}
+WORDED = {"summary", "caveat", "measure"}
+JUDGED = {"difference", "ci_low", "ci_high", "verdict", "conclusion", "mean_verdict"} | {
+    prefix + key
+    for prefix in ("", "mean_")
+    for key in ("p_noninferiority", "p_noninferiority_holm", "preserved_after_holm")
+}
+UNDEFINED_FOR_A_PREFERENCE = ("margin", "share_", "effective_raters", "too_few_raters")
+
+
+def as_corrected(new, old, where):
+    """What must still hold of a result, now that its one verdict allows for raters. A recorded look stands."""
+    if "comparisons" in old and new.get("pooled"):  # the release judged an extended study's pairs together
+        pooled = {(entry["name"], entry["question"]): entry for entry in new["pooled"]}
+        new["comparisons"] = [pooled.get((entry["name"], entry["question"]), entry) for entry in new["comparisons"]]
+        old = old | {"with_excluded": new["with_excluded"]}
+    if "cautions" in old:
+        return {key: value for key, value in old.items() if key != "cautions"}
+    if "n_texts" in old and "ci_low" in old:
+        return no_wider(new, old, "ci", where)
+    if "p_holm" not in old:
+        return old
+    kept = {key: value for key, value in old.items() if key not in WORDED}
+    own = ("difference", "ci_low", "ci_high")
+    if old["kind"] in ("yes_no", "preference"):
+        kept |= dict(zip(("rate_difference", "tango_low", "tango_high"), map(old.get, own), strict=True))
+    if old["kind"] == "preference":  # it had no margin, and no figure of the votes
+        kept = {key: value for key, value in kept.items() if value or not key.startswith(UNDEFINED_FOR_A_PREFERENCE)}
+    if not old.get("look"):
+        return no_wider(new, {key: value for key, value in kept.items() if key not in JUDGED}, "mean_ci", where)
+    if old["measure"] == "share":
+        kept |= {key: old[f"mean_{key}"] for key in own}
+    return kept | {"verdict": old["conclusion"]}
+
+
+def no_wider(new, old, interval, where):
+    """The degrees of freedom can only have risen. But in the study "pairs" some share a source, which now counts."""
+    low, high = f"{interval}_low", f"{interval}_high"
+    if old.get(low) not in (None, ""):
+        shares_sources = re.match(r"(results )?pairs\b", where)
+        within = float(old[low]) - 1e-3 <= float(new[low]) <= float(new[high]) <= float(old[high]) + 1e-3
+        assert within or shares_sources, where
+        return {key: value for key, value in old.items() if key not in (low, high)}
+    return old
 
 
 def assert_holds(new, old, where, passing):
     """Every key and column that the release wrote is there, with its value. More may have been added."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), where
-        # A preference has no margin or measure. The second release gave it both until its first pair was rated.
-        mended = {"margin", "measure"} if old.get("kind") == "preference" and not int(old.get("n_pairs", 1)) else set()
-        for key in old.keys() - passing - mended:
+        old = as_corrected(new, old, where)
+        for key in old.keys() - passing:
             assert_holds(new[key], old[key], f"{where}, {key}", passing)
     elif isinstance(old, list):
         assert len(new) == len(old), where
@@ -68,13 +110,16 @@ def assert_holds(new, old, where, passing):
 
 def assert_files(new, old, study, passing):
     """Prose and typeset tables need only be there, since their wording may improve."""
-    assert old.keys() <= new.keys(), study
+    assert {name for name in old if "-with-excluded" not in name} <= new.keys(), study
     for name, text in old.items():
-        if parse := PARSERS.get(name.rpartition(".")[2]):
+        by_attempt = name == "results.csv" and json.loads(new["results.json"])["pooled"]
+        if (parse := PARSERS.get(name.rpartition(".")[2])) and not by_attempt:
             timed = {"flags"} if name == "annotators.csv" and "minutes" in passing else set()
             assert_holds(parse(new[name]), parse(text), f"{study}/{name}", passing | timed)
         if name.endswith(".csv"):
-            assert new[name].startswith(text.splitlines()[0]), f"{study}/{name}: a column has moved"
+            assert new[name].startswith(text.splitlines()[0].removesuffix(",simulated")), (
+                f"{study}/{name}: a column has moved"
+            )
 
 
 def assert_studies(site, expected, passing):

@@ -1,14 +1,18 @@
 import json
 import random
+import re
 
 import pytest
+from scipy import stats
 
 from annotation.analysis.report import file_report, study_report
+from annotation.questions import KINDS
+from annotation.ratings_files.recipe import Recipe
 from annotation.rehearsal import Crowd, rehearse
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.formats import csv_file
-from tests.annotation.reading import ratings_in
+from tests.annotation.reading import as_from_a_file, ratings_in, report_on
 from tests.factories import systems_study
 from tests.support import shared
 
@@ -17,7 +21,7 @@ HEADER = "pair,annotator,system,answer\n"
 
 def entries(content, **options):
     file = content if isinstance(content, InputFile) else InputFile("r.csv", content.encode())
-    return file_report("r", ratings_in(file, **options), 0.1).as_dict()["comparisons"]
+    return report_on(file, **{"good": {"": "high"}} | options).as_dict()["comparisons"]
 
 
 def rows(*pairs):
@@ -41,7 +45,7 @@ def test_the_papers_table_5():
     for name, figures in expected.items():
         assert {key: found[name][key] for key in figures} == pytest.approx(figures, abs=1e-12)
     soft, strong = found["anita-paraphrase-soft"], found["anita-continue-strong"]
-    assert (soft["ci_low"], soft["ci_high"]) == pytest.approx((-0.290, 0.098), abs=5e-4)
+    assert (soft["tango_low"], soft["tango_high"]) == pytest.approx((-0.290, 0.098), abs=5e-4)
     assert (soft["verdict"], soft["p_holm"]) == ("inconclusive", 1)
     assert (strong["verdict"], strong["preserved_after_holm"]) == ("preserved", False)
     assert "does not survive Holm" in strong["summary"]
@@ -69,7 +73,7 @@ def test_real_ratings_of_four_systems():
     assert file.missing == 33
     found = {
         r.name: (r.n_pairs, r.outcomes.reference_only, r.outcomes.candidate_only, r.p)
-        for r in file_report("x", file, 0.1).results
+        for r in file_report("x", file, Recipe()).results
     }
     assert found == {
         "PtGen": (426, 56, 15, pytest.approx(1.041e-06, rel=1e-3)),
@@ -127,7 +131,7 @@ def test_scales_and_preferences():
         "scale",
         1.75,
         2 / 2**6,
-        None,
+        "preserved",
     )
     won, tied = ("worse worse better", "better better worse"), ("tie better worse", "tie worse better")
     (choice,) = entries(rows(*[won] * 6, tied))
@@ -157,22 +161,25 @@ def test_a_doubtful_file_is_an_error_that_names_the_row(content, options, messag
 
 
 def test_a_scale_can_be_declared():
-    assert entries(rows(("1 0", "0 2")), scales=["grammatical"])[0]["mean_treatment"] == 1
+    assert entries(rows(("1 0", "0 2")), scales=["answer"])[0]["mean_treatment"] == 1
 
 
 def test_holms_correction_of_both_families():
-    """Without discordant pairs, Tango's z against a margin m is sqrt(n m / (1 - m))."""
-    designs = {"a": [("yes", "yes")] * 36, "b": [("yes", "no")] * 7}
+    """Without discordant pairs, Tango's statistic against a margin m is sqrt(n m / (1 - m)), here 2.108."""
+    designs = {"a": [("yes", "yes")] * 40, "b": [("yes", "no")] * 7}
     lines = [f"{name},{line}" for name, pairs in designs.items() for line in rows(*pairs).splitlines()[1:]]
     equal, worse = entries("\n".join([f"comparison,{HEADER}", *lines]))
     assert (worse["p_exact"], worse["p_holm"]) == (2 / 2**7, 4 / 2**7)
-    assert (equal["p_noninferiority"], equal["p_noninferiority_holm"]) == pytest.approx((0.02275, 0.0455), abs=1e-5)
+    assert (equal["p_noninferiority"], equal["p_noninferiority_holm"]) == pytest.approx(
+        (p := stats.t.sf(40**0.5 / 3, 39), 2 * p)
+    )
     assert (equal["verdict"], equal["preserved_after_holm"]) == ("preserved", False)
 
 
 def test_a_bound_just_below_zero_is_not_shown_as_positive():
-    (entry,) = entries(rows(*[("yes", "no")] * 15, *[("no", "yes")] * 6, *[("yes", "yes")] * 29))
-    assert "Worse: the change lies within −35.0 to −0.0 points" in entry["summary"]
+    (entry,) = entries(rows(*[("yes", "no")] * 14, *[("no", "yes")] * 5, *[("yes", "yes")] * 31))
+    assert re.search(r"Worse: .* \(−\d+\.\d to −0\.\d\)", entry["summary"])
+    assert KINDS["yes_no"].in_points(-1e-5, "+") == "−0.0"
 
 
 def test_a_raters_votes_on_one_item_count_in_their_own_match_ups():
@@ -199,7 +206,7 @@ def test_agreement_on_a_choice_is_by_side_unless_raters_saw_different_orders(ord
     """All prefer b: by side that is full agreement, and by system there is nothing to disagree on."""
     lines = [f"p{n // 2},r{n % 2},{order[0]},{order[1]},b" for n, order in enumerate(orders.split())]
     file = InputFile("r.csv", "\n".join(["pair,annotator,left,right,winner", *lines]).encode())
-    found = file_report("r", ratings_in(file, baseline="a"), 0.1).agreement["preferred"]
+    found = report_on(file, baseline="a").agreement["preferred"]
     assert (found.texts, found.ratings, found.alpha_nominal) == (2, 4, alpha)
 
 
@@ -209,7 +216,7 @@ SLIDER, NATURAL = {"name": "simple", "kind": "slider"}, {"name": "natural", "mar
 @pytest.mark.parametrize(
     ("evaluation", "flags"),
     [
-        ({"questions": [{"name": "preferred"}, SLIDER]}, ""),
+        ({"questions": [{"name": "preferred"}, SLIDER]}, "--range simple=0:100"),
         ({"layout": "together", "questions": [NATURAL]}, "--points-margin natural=0.5"),
         ({"contrasts": [["human", "steered"]], "measure": "share"}, "--contrast human,steered --measure share"),
     ],
@@ -219,6 +226,6 @@ def test_a_studys_ratings_give_its_results(db, run, tmp_path, evaluation, flags)
     report = study_report(rehearse(systems_study(6, raters=3, **evaluation), Crowd(), "test"))
     (tmp_path / "r.csv").write_bytes(b"".join(csv_file("", report.ratings[0]._fields, report.ratings).chunks))
     again = json.loads(run("analyze", tmp_path / "r.csv", "--json", "--baseline", report.baseline, *flags.split()))
-    assert again["comparisons"]
-    for part in ("comparisons", "systems", "agreement"):
+    assert again["comparisons"] == as_from_a_file(report.as_dict()["comparisons"])
+    for part in ("claims", "systems", "agreement"):
         assert again[part] == report.as_dict()[part]

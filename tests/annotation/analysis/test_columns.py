@@ -2,7 +2,7 @@
 
 import json
 import random
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +15,7 @@ from annotation.models import Comparison, PageSet
 from annotation.questions import rules_of
 from annotation.result import AtLook, Difference
 from annotation.spec import EvaluationSpec
+from annotation.stats.verdicts import MET
 
 SIDES = ("old", "new")
 QUESTIONS = {
@@ -49,12 +50,12 @@ def test_a_looks_columns_come_back_as_they_were_stored(kind, pairs, raters, seed
     rules = rules_of(EvaluationSpec(questions=[question], measure="share" if kind == "share" else "majority"))
     comparison = Comparison(page_set=PageSet(name="set"), name="new vs old", reference="old", candidate="new")
     ratings = random_ratings(question["name"], answers, pairs, raters, random.Random(seed))
-    (result,) = analyse_comparisons(ratings, [comparison], rules, 0.9944)
+    (result,) = analyse_comparisons(ratings, [comparison], rules, 0.9944, identical={comparison.name: {"p0", "p1"}})
     at_look = replace(  # a look keeps no test against the margin
         result,
-        look=AtLook(2, is_last, 60, 2.77),
-        over_pairs=Difference(result.over_pairs.estimate),
-        over_raters=Difference(result.over_raters.estimate),
+        look=AtLook(2, is_last, 60, 2.77, is_last if result.verdict in MET else None),
+        difference=Difference(*astuple(result.difference)[:2]),
+        mean_difference=Difference(*astuple(result.mean_difference)[:2]) if kind != "preference" else Difference(),
     )
 
     stored = json.loads(json.dumps(to_columns(at_look), allow_nan=False, sort_keys=True))

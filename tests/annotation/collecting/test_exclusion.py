@@ -173,6 +173,6 @@ def test_a_mistaken_restoration_discards_nobodys_work_for_good():
 
 
 def test_the_verdict_uses_the_margin_that_was_published():
-    protocol = published([{"baseline": f"A{i}", "treatment": f"B{i}"} for i in range(6)], raters=1, margin=0.5)
+    protocol = published([{"baseline": f"A{i}", "treatment": f"B{i}"} for i in range(6)], raters=1, margin=0.6)
     fill_seats(protocol, 1)
-    assert study_report(protocol).results[0].verdict == "preserved"  # six concordant pairs allow a loss of 39 points
+    assert study_report(protocol).results[0].verdict == "preserved"  # six concordant pairs allow a loss of 52 points

@@ -229,7 +229,7 @@ def test_overview_collect_and_results_agree_on_whether_a_study_in_waves_is_final
         overview, collect, results = (admin_client.get(PAGES + page).text for page in ("", "collect/", "results/"))
         said = {
             "Overview": "Final" in overview,
-            "Results": "Stop here, pay the annotators" in results,
+            "Results": "pay the annotators" in results.partition("Next:")[2][:80].lower(),
             "Results' tables": "(interim)" not in results,
             "list": "Final" in told("list"),
             "results": not json.loads(told("results", "systems", "--json"))["interim"],
@@ -257,7 +257,7 @@ def test_overview_collect_and_results_agree_on_whether_a_study_in_waves_is_final
 def test_they_agree_when_a_closed_study_becomes_final_by_waiting_alone(admin_client, monkeypatch):
     def final():
         overview, results = (admin_client.get(f"/studies/pairs/{page}").text for page in ("", "results/"))
-        return "Final" in overview, "Stop here, pay the annotators" in results
+        return "Final" in overview, "Pay the annotators. The claim is open" in results
 
     protocol = published(2, raters=2)
     take_part(protocol, 1)

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from annotation.analysis.report import file_report, study_report
+from annotation.analysis.report import study_report
 from annotation.design.comparisons import comparisons_in, page_sets_of
 from annotation.design.draft import draft_study
 from annotation.design.evaluation import evaluation_of
@@ -21,7 +21,7 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from generation.models import Study
-from tests.annotation.reading import ratings_in
+from tests.annotation.reading import as_from_a_file, report_on
 from tests.factories import SENTENCES, fill_seats, make_study, model_study_data, person, systems_data, systems_study
 from ugldstudy.studies.snapshot import snapshot
 from ugldstudy.studies.study_file import check_study_file
@@ -58,7 +58,7 @@ def test_both_layouts_return_the_planted_counts(db, layout, seats, pages):
         ("steered", 20, 0.5),
         ("human", 20, 1),
     ]
-    assert [r.over_raters.estimate.value for r in report.results] == pytest.approx([-0.3, 0.2, 0.5])
+    assert [r.mean_difference.estimate.value for r in report.results] == pytest.approx([-0.3, 0.2, 0.5])
     # Exact two-sided sign tests of 2:8, 4:0 and 10:0, times 2, 1 (but no less than the step before) and 3.
     assert [r.p_holm for r in report.results] == pytest.approx([2 * 112 / 1024, 2 * 112 / 1024, 3 * 2 / 1024])
     assert (
@@ -70,9 +70,9 @@ def test_both_layouts_return_the_planted_counts(db, layout, seats, pages):
 
     rows = io.StringIO()
     csv.writer(rows).writerows([report.ratings[0]._fields, *report.ratings])
-    again = file_report("r", ratings_in(InputFile("r.csv", rows.getvalue().encode()), baseline="plain"), 0.1, "all")
-    for key in ("comparisons", "systems"):
-        assert again.as_dict()[key] == report.as_dict()[key]
+    again = report_on(InputFile("r.csv", rows.getvalue().encode()), baseline="plain", contrasts="all")
+    assert again.as_dict()["comparisons"] == as_from_a_file(report.as_dict()["comparisons"])
+    assert again.as_dict()["systems"] == report.as_dict()["systems"]
 
 
 @pytest.mark.parametrize("systems", [2, 3, 4, 5])
@@ -207,7 +207,6 @@ def test_a_name_that_fits_several_models_is_compared_within_each(db):
         ({"contrasts": "each"}, '"reference", "all", or a list'),
         ({"systems": ["plain", "steered", "human"], "contrasts": [["plain", "human"]]}, '"steered" must be both'),
         ({"overlap": 5}, "the others need one or two"),
-        ({"looks": 2, "questions": [{"name": "preferred"}]}, "a preference has no verdict"),
     ],
 )
 def test_a_design_that_cannot_work_is_refused(db, evaluation, message):

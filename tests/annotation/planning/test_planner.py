@@ -20,24 +20,37 @@ from tests.factories import fill_seats, make_study, pair_rows, pairs_study, publ
 def test_the_economical_design_has_the_same_power_for_far_less(run):
     plan = json.loads(run("power", "--json"))
     papers, economical = plan["designs"]["papers"], plan["designs"]["economical"]
-    assert (plan["recommended"], papers["pairs"], papers["pages"]) == ("economical", 345, 1725)
+    assert (plan["recommended"], plan["pairs_to_preserve"]) == ("economical", 345)
+    assert 345 < papers["pairs"] < 370  # allowing for raters costs a little
+    assert papers["pages"] == 5 * papers["pairs"] + 4 * papers["annotators"]
     assert (papers["margin"], economical["margin"]) == pytest.approx((0.1, 0.082), abs=0.0015)
-    assert economical["if_equal"]["preserved"] >= 0.8
-    assert economical["if_harmed"]["preserved"] <= 0.025
-    assert economical["if_equal"]["pages"] < 600
-    assert economical["pages"] == economical["pairs"] + 2 * economical["overlap"]
+    assert economical["as_hoped"]["holds"] >= 0.8
+    assert economical["if_harmed"]["holds"] <= 0.025
+    assert economical["as_hoped"]["pages"] < papers["pages"] / 3
+    assert economical["pages"] == economical["pairs"] + 2 * economical["overlap"] + 4 * economical["annotators"]
 
 
 def test_the_recommended_settings_have_the_power_that_was_promised(run):
     settings = tomllib.loads(run("power", "--power", 0.9, "--margin", 0.15).split("\n\n")[1])["evaluation"]
-    assert 0.9 <= advise(Brief(**settings)).given.if_equal.preserved < 0.94
+    assert 0.9 <= advise(Brief(**settings)).given.as_hoped.holds < 0.94
+
+
+def test_a_study_is_sized_for_its_whole_claim(db, run):
+    """At 640 pairs, whole simulated studies show this claim two times in three."""
+    better = {"name": "easy", "text": "Easy?", "good": "yes", "goal": "better"}
+    design = {"measure": "share", "raters": 1, "overlap": 20, "looks": 4, "questionnaire_size": 20, "margin": 0.082}
+    pairs_study(640, questions=[better, {"name": "grammatical"}, {"name": "meaning"}], show_source=True, **design)
+    designs = json.loads(run("power", "--study", "pairs", "--json"))["designs"]
+    assert designs["given"]["as_hoped"]["holds"] == pytest.approx(0.66, abs=0.05)
+    assert designs["given"]["if_harmed"]["holds"] < 0.025
+    assert 760 <= designs["economical"]["pairs"] <= 900
 
 
 def test_a_budget_is_never_exceeded_and_nearly_used():
     advice = advise(Brief(budget=200, comparisons=2))
     assert 180 < advice.papers.cost.total <= 200
     assert 180 < advice.economical.cost.total <= 200
-    assert advice.economical.if_equal.preserved > 1.5 * advice.papers.if_equal.preserved
+    assert advice.economical.as_hoped.holds > 1.5 * advice.papers.as_hoped.holds
     assert "does not pay for" in recommendation(advise(Brief(budget=1)))
 
 

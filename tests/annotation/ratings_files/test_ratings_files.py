@@ -251,7 +251,7 @@ def test_a_position_that_is_no_place_on_a_page_is_not_used(column, positions):
 
 
 def test_scores_from_0_to_100_need_no_flag():
-    assert read(long(["0", "35", "100", "62", "80"])).kinds == {"grammatical": "slider"}
+    assert read(long(["0", "35", "100", "62", "80"])).kinds == {"answer": "slider"}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.analysis.report import file_report, study_report
+from annotation.analysis.report import study_report
 from annotation.collecting import exclusion
 from annotation.models import Annotator, Protocol, Response
 from annotation.paying.personal_data import private_file
@@ -23,7 +23,7 @@ from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.archive import save
 from generation.presentation.formats import guard, unguard
-from tests.annotation.reading import ratings_in
+from tests.annotation.reading import as_from_a_file, report_on
 from tests.annotators import always, by_text
 from tests.factories import fill_seats, pair_rows, pairs_study, person, published
 from tests.support import shared, typeset
@@ -55,7 +55,7 @@ def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
 
     results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))["comparisons"]
     assert (results[0]["name"], results[0]["rate_baseline"], results[0]["rate_treatment"]) == (AWKWARD, 0.8, 0.6)
-    assert file_report("r", ratings_in(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()["comparisons"] == results
+    assert report_on(open_file(tmp_path / "ratings.csv")).as_dict()["comparisons"] == as_from_a_file(results)
     ratings = read_csv(tmp_path / "ratings.csv")
     assert (",".join(ratings[0]), len(ratings)) == ("comparison,pair,annotator,system,position,question,answer", 30)
     assert {row["reason"] for row in read_csv(tmp_path / "ratings_uncounted.csv")} == {"annotator excluded: one button"}
@@ -82,8 +82,10 @@ def test_the_export_of_a_study_with_awkward_texts(db, tmp_path):
 
 def test_the_methods_say_what_was_asked_and_count_a_choice_once(db, tmp_path):
     rows = [row | {"id": f"DOC-{i}"} for i, row in enumerate(pair_rows(4))]
-    easy = {"name": "easy", "kind": "scale", "text": "Easy?", "points": 7, "low": "hard"}
-    protocol = published(rows, raters=3, questions=[easy, {"name": "best", "kind": "preference", "text": "Which?"}])
+    easy = {"name": "easy", "kind": "scale", "text": "Easy?", "points": 7, "low": "hard", "good": "high"}
+    protocol = published(
+        rows, raters=3, questions=[easy, {"name": "best", "kind": "preference", "text": "Which?", "good": "high"}]
+    )
 
     def judge(page):
         omega = 1 if page.texts[0].startswith("Omega") else 2
@@ -95,7 +97,7 @@ def test_the_methods_say_what_was_asked_and_count_a_choice_once(db, tmp_path):
     methods = (tmp_path / "methods.txt").read_text(encoding="utf-8")
     assert "asked “Easy?” (from 1 to 7; 1 = hard) and “Which?” (one of the two)" in methods
     assert "24 answers from 2 annotators" in methods
-    assert "The votes are 8 for the treatment, 0 for the baseline" in methods
+    assert "votes won is 100.0% for the treatment against 0.0% for the baseline" in methods
     for name in ("methods.txt", "report.html"):
         assert "4 of 4 pairs have fewer than the 3 planned raters" in (tmp_path / name).read_text(encoding="utf-8")
     assert "treatment & 0 & 0 & 0 & 0 & 0 & 8" in (tmp_path / "tables/distributions.tex").read_text()
@@ -127,12 +129,12 @@ def test_each_figure_stands_under_its_own_heading(db):
 
 def test_a_report_from_a_file_gives_no_total_that_counts_a_shared_baseline_twice(tmp_path):
     file = InputFile("r.csv", b"pair,annotator,system,answer\n1,x,baseline,yes\n1,x,a,no\n1,x,b,no\n")
-    save(export_report(file_report("t", ratings_in(file), 0.1), ""), tmp_path)
+    save(export_report(report_on(file), ""), tmp_path)
     assert "4 answers" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_exported_script_recomputes_table_5(tmp_path):
-    report = file_report("t", ratings_in(open_file(shared("data/ratings/table5_constructed.csv"))), 0.1)
+    report = report_on(open_file(shared("data/ratings/table5_constructed.csv")))
     save(export_report(report, ""), tmp_path)
     expected = json.loads(shared("data/ratings/table5_constructed.expected.json").read_text())
     assert read_csv(tmp_path / "ratings.csv")[0]["annotator"] == "a001"  # the file says a01
@@ -193,7 +195,7 @@ def test_a_rehearsal_finds_its_truth_says_simulated_and_keeps_apart(db, tmp_path
     fluency, scale, choice = report.results
     rates = fluency.outcomes.reference.value, fluency.outcomes.candidate.value
     assert (fluency.n_ratings, *rates, fluency.verdict) == (48, 1, 0, "worse")
-    assert (scale.over_pairs.estimate.value < 0, choice.outcomes.reference_only, report.interim) == (True, 8, False)
+    assert (scale.difference.estimate.value < 0, choice.outcomes.reference_only, report.interim) == (True, 8, False)
     assert copy.annotators.count() > 6
 
     assert not Response.objects.filter(assignment__annotator__protocol=real).exists()
@@ -206,5 +208,5 @@ def test_a_rehearsal_finds_its_truth_says_simulated_and_keeps_apart(db, tmp_path
         for sheet in openpyxl.load_workbook(tmp_path / "study.xlsx")
     )
     assert recomputed(tmp_path)[0]["simulated"] == "SIMULATED"
-    again = file_report("r", ratings_in(open_file(tmp_path / "ratings.csv")), 0.1).as_dict()
-    assert (again["simulated"], again["comparisons"]) == (True, report.as_dict()["comparisons"])
+    again = report_on(open_file(tmp_path / "ratings.csv")).as_dict()
+    assert (again["simulated"], again["comparisons"]) == (True, as_from_a_file(report.as_dict()["comparisons"]))

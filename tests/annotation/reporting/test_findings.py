@@ -1,5 +1,6 @@
 """What Results opens with, and the figures for a paper."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +10,7 @@ from annotation.collecting.ratings import Rating
 from annotation.models import Protocol
 from annotation.publishing.publication import publish, set_state
 from annotation.ratings_files import RatingsFile
+from annotation.ratings_files.recipe import Recipe
 from annotation.reporting.findings import answers_of, next_step
 from annotation.reporting.plots import result_plots
 from generation.presentation.figures import render
@@ -18,13 +20,15 @@ LONG = "简化模型在维基百科句子上的改写结果与人工参考的比
 
 
 def test_the_next_step_follows_the_verdicts(db):
-    protocol = publish(systems_study(40, layout="together", raters=1, questionnaire_size=10), "test")
-    fill_seats(protocol, 1)
+    protocol = publish(systems_study(40, layout="together", raters=1, questionnaire_size=2), "test")
+    fill_seats(protocol, 3)
     assert next_step(study_report(protocol)).startswith("Keep collecting")
     set_state(protocol, Protocol.State.CLOSED, "test")
-    assert "you need more pairs" in next_step(study_report(protocol))
+    assert re.search(
+        r"open for steered and human.* takes \d+ new pairs.* 0 unused.* pilot", next_step(study_report(protocol))
+    )
     set_state(protocol, Protocol.State.OPEN, "test")
-    fill_seats(protocol, 4)
+    fill_seats(protocol, 20)
     report = study_report(protocol)
     assert next_step(report).endswith("download the export. Read the texts of steered to see what went wrong.")
 
@@ -45,7 +49,9 @@ def test_each_kind_has_a_figure_one_column_wide_with_whole_labels():
         for pair in range(6)
         for side, system in enumerate(("baseline", LONG))
     ]
-    report = file_report("r", RatingsFile(ratings, {kind: kind for kind in answers}, "baseline", 0, False, ""), 0.1)
+    report = file_report(
+        "r", RatingsFile(ratings, {kind: kind for kind in answers}, "baseline", 0, False, ""), Recipe()
+    )
     plots = result_plots(report, {})
     assert list(plots) == ["systems", "forest", "scales", "sliders", "preferences"]
     for plot in plots.values():

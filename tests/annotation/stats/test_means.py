@@ -114,7 +114,11 @@ def test_without_any_disagreement_a_verdict_still_takes_enough_pairs(pairs, verd
     for kind, bounds in (("yes_no", YES_NO), ("scale", (1, 5))):
         found = mean_difference(ratings, "a", "b", bounds)
         assert (
-            judge(Estimate(found.value, *found.interval() or ()), DecisionRule(kind, bounds, 0.1, "share")) == verdict
+            judge(
+                Estimate(found.value, *found.interval() or ()),
+                DecisionRule(kind, bounds, 0.1, "share", "no_worse", "high"),
+            )
+            == verdict
         )
 
 
@@ -138,7 +142,7 @@ def test_any_small_table_gives_a_sound_interval(bounds):
         (low, high), span = estimate.interval(), bounds[1] - bounds[0]
         assert -span <= estimate.interval(0.9999)[0] <= low <= estimate.value <= high <= span
         assert low < high
-        assert (estimate.noninferiority_p(0.6) < 0.025) == (low > -0.6)
+        assert (estimate.one_sided_p(-0.6) < 0.025) == (low > -0.6)
         assert mean_difference(ratings[::-1], "b", "a", bounds).interval() == pytest.approx((-high, -low), abs=1e-6)
         mean = system_mean(ratings, "a", bounds)
         assert bounds[0] <= mean.interval()[0] <= mean.value <= mean.interval()[1] <= bounds[1]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest, multinomial, wilcoxon
+from scipy.stats import binomtest, multinomial, norm, wilcoxon
 
 from annotation.stats import paired
 from annotation.stats.agreement import measure_agreement
@@ -60,21 +60,7 @@ def test_the_interval_mirrors_and_agrees_with_its_test(gained, lost, concordant,
     low, high = paired.tango_interval(gained, lost, pairs)
     assert -1 <= low <= (gained - lost) / pairs <= high <= 1
     assert paired.tango_interval(lost, gained, pairs) == pytest.approx((-high, -low), abs=1e-7)
-    assert (paired.noninferiority_p(gained, lost, pairs, margin) < 0.025) == (low > -margin)
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "verdict"),
-    [
-        (-0.09, 0.1, "preserved"),
-        (-0.09, -0.01, "preserved"),
-        (-0.1, 0.1, "inconclusive"),
-        (-0.3, -0.01, "worse"),
-        (-0.3, 0, "inconclusive"),
-    ],
-)
-def test_verdicts(low, high, verdict):
-    assert paired.verdict(low, high, 0.1) == verdict
+    assert (norm.sf(paired.tango_z(gained, lost, pairs, -margin)) < 0.025) == (low > -margin)
 
 
 def test_holm():

@@ -4,8 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic import ValidationError
+
 from annotation.design.sample import DEFAULT_PAIRS, ECONOMICAL_PAIRS
-from annotation.planning.planner import ECONOMICAL_SIZE, economical
+from annotation.planning.brief import brief_of_spec
+from annotation.planning.planner import ECONOMICAL_SIZE, MOST_LOOKS, economical, smallest_like
+from annotation.spec import EvaluationSpec
 from ugldstudy.dashboard.setup.evaluation import Evaluation
 from ugldstudy.dashboard.setup.fields import One, Real, Whole
 from ugldstudy.dashboard.setup.parts import Table, put
@@ -27,9 +31,9 @@ ECONOMICAL: Table = {"measure": "share", "raters": 1, "questionnaire_size": ECON
 OFFERED_FIRST = {"evaluation-design": "economical"}
 
 
-def usual_pairs(sources: int, comparisons: Iterable[str]) -> int:
-    """Those of an economical study's smallest comparison, given its sources or each imported pair's comparison."""
-    return min(Counter(comparisons).values(), default=min(sources, ECONOMICAL_PAIRS))
+def most_pairs(sources: int, comparisons: Iterable[str]) -> int:
+    """The most that a study's smallest comparison can have, given its sources or each imported pair's comparison."""
+    return min(Counter(comparisons).values(), default=sources)
 
 
 class Design(Evaluation):
@@ -46,7 +50,8 @@ class Design(Evaluation):
     margin = Real("Margin", "The largest loss that still counts as preserved: 0.1 is ten points.", when=OWN)
     pairs = Whole(
         "Pairs in each comparison",
-        f"If empty: all of your own pairs, or up to {ECONOMICAL_PAIRS} sentences ({DEFAULT_PAIRS} for majorities).",
+        f"If empty: all of your own pairs, or up to {ECONOMICAL_PAIRS} sentences ({DEFAULT_PAIRS} for majorities)."
+        " Choosing the economical design raises it if the claim needs more.",
         more=True,
     )
 
@@ -66,11 +71,27 @@ class Design(Evaluation):
     def write(self, table: Table) -> None:
         design = self.value("design")
         if design != "own" and self.edits.keys() & {"design", "pairs"}:
+            if design == "economical" and not self.value("pairs") and (pairs := self._pairs_for_the_claim(table)):
+                table["pairs"] = pairs
             numbers = self._economical(table) if design == "economical" else {}
             for name in NUMBERS:
                 put(table, [name], numbers.get(name))
         for name in self.edits.keys() - self.helpers:
             put(table, [name], self.edits[name])
+
+    def _pairs_for_the_claim(self, table: Table) -> int | None:
+        """The usual number is sized for one question. A larger claim gets more, as far as the sources go."""
+        if "pairs" in self.situation.settings or self.situation.pairs <= ECONOMICAL_PAIRS:
+            return None
+        try:
+            design = ECONOMICAL | {"overlap": ECONOMICAL_SIZE, "looks": MOST_LOOKS, "show_source": True}
+            spec = EvaluationSpec.model_validate(design | {"questions": table.get("questions", [])})
+        except ValidationError:
+            return None  # the form tells of any mistake when it checks the whole
+        brief = brief_of_spec(spec, ECONOMICAL_PAIRS)
+        enough = smallest_like(brief) if brief.others else None
+        needed = min(enough.design.pairs if enough else 0, self.situation.pairs)
+        return needed if needed > ECONOMICAL_PAIRS else None
 
     def _economical(self, table: Table) -> Table:
         fitted = economical(max(1, self.value("pairs") or self.situation.pairs))

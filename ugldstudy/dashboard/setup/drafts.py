@@ -19,7 +19,7 @@ from generation.models import Study
 from generation.tasks.model_checks import ask_for_checks
 from ugldstudy.dashboard.common import actor, checks_context, user_of
 from ugldstudy.dashboard.setup import uploads
-from ugldstudy.dashboard.setup.design import usual_pairs
+from ugldstudy.dashboard.setup.design import most_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
 from ugldstudy.dashboard.setup.submission import receive
@@ -77,7 +77,7 @@ def _prepare(page: SetupPage, setup: Setup) -> Prepared | None:
         if file.sources and (doubt := word_list_warning(file.sources, prepared.sources)):
             raise UserError(doubt, "sources.file")
         # Only now is it known how many pairs there are, which a named design is fitted to.
-        pairs = usual_pairs(len(prepared.sources), (pair.comparison for pair in prepared.pairs))
+        pairs = most_pairs(len(prepared.sources), (pair.comparison for pair in prepared.pairs))
         settle_design(prepared, SetupPage(replace(page.situation, pairs=pairs), setup.typed).study_file() or file)
         return prepared
     except UserError as error:

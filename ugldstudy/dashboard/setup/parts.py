@@ -25,7 +25,7 @@ class Situation:
     settings: Table  # a study file, possibly unfinished
     uploads: Mapping[str, str] = field(default_factory=dict)  # a field's name -> what its upload is called
     trusted_folders: Sequence[str] = ()
-    pairs: int = 1  # in a comparison, unless the settings say otherwise
+    pairs: int = 1  # the most that a comparison can have
     stored: bool = False
     published: bool = False
 

@@ -15,7 +15,7 @@ from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import ask_for_checks, unopened_models
 from ugldstudy.dashboard.common import actor, show, study_view
-from ugldstudy.dashboard.setup.design import usual_pairs
+from ugldstudy.dashboard.setup.design import most_pairs
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation, models_in
 from ugldstudy.studies.snapshot import settings_of
@@ -50,7 +50,7 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _situation(study: Study) -> Situation:
     settings = settings_of(study)
-    pairs = usual_pairs(study.sources.count(), (pair["comparison"] for pair in stored_pairs(study)))
+    pairs = most_pairs(study.sources.count(), (pair["comparison"] for pair in stored_pairs(study)))
     return Situation(settings, {}, models_in(settings), pairs, stored=True, published=hasattr(study, "protocol"))
 
 

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 # Three pairs, in which "<b>new" gains 1, 2 and 3 points; one rater left a code.
 WIDE = "item,rater,old,<b>new\np1,r1,1,2\np1,r2,-99,2\np2,r1,2,4\np3,r1,2,5\n"
-GAIN = " and 1.67 for “old”"
+GAIN = " against 1.67 for “old”"
 
 
 @pytest.fixture

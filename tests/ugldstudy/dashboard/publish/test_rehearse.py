@@ -22,7 +22,7 @@ CROWD = asdict(rehearsal.Crowd(dropouts=0))
 
 def after_each_person(monkeypatch, action):
     take_part = rehearsal._take_part
-    monkeypatch.setattr(rehearsal, "_take_part", lambda *arguments: (take_part(*arguments), action())[0])
+    monkeypatch.setattr(rehearsal, "_take_part", lambda *given, **named: (take_part(*given, **named), action())[0])
 
 
 def test_a_small_one_needs_no_worker_and_does_not_listen_to_the_sites_other_requests(admin_client, monkeypatch):

@@ -21,7 +21,9 @@ def lines(texts, name="texts.txt"):
 
 
 def design(name):
-    return evaluation_of(Study.objects.get(name=name)).model_dump(exclude_defaults=True)
+    return evaluation_of(Study.objects.get(name=name)).model_dump(
+        exclude_defaults=True, exclude={"questions", "show_source", "gold"}
+    )
 
 
 def test_a_study_of_imported_systems_is_made_copied_and_published(admin_client):
@@ -75,7 +77,7 @@ def test_a_system_is_added_and_removed_until_publication(admin_client):
     assert list(stored_texts(Study.objects.get())) == ["b", "c"]
 
 
-@pytest.mark.parametrize(("sources", "looks"), [(30, {}), (250, {"looks": 2}), (900, {"looks": 4})])
+@pytest.mark.parametrize(("sources", "looks"), [(30, {}), (250, {"looks": 2}), (700, {"looks": 4, "pairs": 700})])
 def test_the_economical_design_is_offered_first_and_fitted_to_the_sources(admin_client, sources, looks):
     page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
     texts = lines(f"The house number {number} was sold." for number in range(sources))
@@ -84,19 +86,23 @@ def test_the_economical_design_is_offered_first_and_fitted_to_the_sources(admin_
     economical = {"measure": "share", "raters": 1, "overlap": 20, "questionnaire_size": 20, "margin": 0.082} | looks
     assert design("e") == economical
 
-    for choice, expected in [("own", economical), ("paper", {}), ("economical", economical)]:
+    for choice, expected in [
+        ("own", economical),
+        ("paper", {"pairs": 700} if sources > 640 else {}),
+        ("economical", economical),
+    ]:
         send(admin_client, admin_client.get("/studies/e/settings/"), evaluation__design=choice)
         assert design("e") == expected
 
 
-@pytest.mark.parametrize(("sources", "warned"), [(30, True), (640, False)])
+@pytest.mark.parametrize(("sources", "warned"), [(30, True), (1500, False)])
 def test_too_few_sentences_for_a_verdict_are_warned_of_while_more_can_be_added(admin_client, sources, warned):
     page = admin_client.post("/new/", {"preset": "simple"}, follow=True)
     texts = lines(f"The house number {number} was sold." for number in range(sources))
     inputs = {"lexicon-paste": "the\nhouse", "lexicon-inflect": []}
     page = send(admin_client, page, name="e", sources__file=texts, action="check", **inputs)
     assert "What was read" in page.text
-    assert ("two equal systems are called preserved" in page.text) == warned
+    assert ("shows that a true claim holds" in page.text) == warned
 
 
 def test_choosing_conditions_and_naming_systems_do_not_mix_unseen(admin_client):

@@ -46,6 +46,7 @@ def system(number, name, text=LINES):
 GOLD = row("evaluation-gold-1", good="a", bad="b")
 
 # What is typed, the one field that then has a mistake, and some of its words. A tuple is a file's name and text.
+NO_CLAIM = question(1, "preferred", goal="describe")
 IN_A_DRAFT = [
     ({"name": ""}, "name", "Fill this in."),
     ({"name": "a b"}, "name", "Give letters, digits and hyphens, without spaces."),
@@ -84,9 +85,9 @@ IN_A_DRAFT = [
     (question(2, "grammatical"), "evaluation-questions-2-choice", "same name"),
     (question(2, "yes_no", text="Ok?", name="Grammatical"), "evaluation-questions-2-name", "same name"),
     (question(2, "natural", margin="4"), "evaluation-questions-2-margin", "less than the scale's range"),
-    (question(1, "preferred") | OWN_DESIGN | {"evaluation-looks": "2"}, "evaluation-looks", "has no verdict"),
-    (GOLD | {"evaluation-show_source": "on"}, "evaluation-show_source", f"With {SHOW_SOURCE}, each gold"),
-    (GOLD | question(2, "meaning"), "evaluation-questions-2-choice", f"With {SHOW_SOURCE}, each gold"),
+    (NO_CLAIM | OWN_DESIGN | {"evaluation-looks": "2"}, "evaluation-looks", "needs a goal"),
+    (GOLD | {"evaluation-show_source": "on"}, "evaluation-gold-1-source", f"With {SHOW_SOURCE}, each gold"),
+    (GOLD | question(3, "meaning"), "evaluation-show_source", f"With {SHOW_SOURCE}, each gold"),
     (GOLD | {"evaluation-gold-1-others": "a\nb\nc\nd"}, "evaluation-gold-1-others", "Give at most 3."),
     (row("evaluation-comprehension", question="Why?", answer="a"), "evaluation-comprehension-options", "Fill this in."),
     (
@@ -121,7 +122,7 @@ IN_A_STORED_STUDY = [
     ({"evaluation-layout": "together"}, "evaluation-layout", "needs the layout in pairs"),
     ({"evaluation-systems": "soft, strong"}, "evaluation-comparisons", "The chosen conditions are set against"),
     ({"evaluation-questions-3-points": "2"}, "evaluation-questions-3-points", "less than the scale's range"),
-    (question(1, "preference", text="Which?"), "evaluation-questions-1-choice", "put another first"),
+    ({"evaluation-questions-2-margin": "5"}, "evaluation-questions-2-margin", "as a fraction"),
     (GOLD, "evaluation-gold-1-source", "needs a source"),
     ({"generation-direction": "against", "generation-variants": []}, "generation-direction", "with lambda alone"),
     ({"generation-strengths": "strong"}, "evaluation-comparisons", "which this study does not generate"),
@@ -153,6 +154,7 @@ def check(client, page, mistakes):
 def draft(client, preset="simple", **typed):
     inputs = {"sources-paste": LINES, "lexicon-paste": "the\nhouse", "lexicon-inflect": []}
     inputs["pairs-paste"] = "baseline,treatment\na,b"
+    inputs |= question(2, "") | question(3, "") | {"evaluation-show_source": []}  # one question, whatever the preset
     return send(client, client.post("/new/", {"preset": preset}, follow=True), name="mine", **inputs | typed)
 
 

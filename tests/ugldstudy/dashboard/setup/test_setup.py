@@ -127,6 +127,9 @@ def test_own_questions_and_checks_need_no_study_file(admin_client):
         "questions-1-name": "easy",
         "questions-1-points": "7",
         "questions-1-low": "hard",
+        "questions-1-good": "low",
+        "questions-1-goal": "better",
+        "automatic_gold": [],
         "questions-2-choice": "preference",
         "questions-2-text": "Which is better?",
         "questions-2-low": "left over from another choice",
@@ -142,9 +145,11 @@ def test_own_questions_and_checks_need_no_study_file(admin_client):
     send(admin_client, page, evaluation__questions__1__text="How easy is text {n}?", action="create")
     assert evaluation_of(Study.objects.get()).model_dump(exclude_defaults=True) == {
         "questions": [
-            {"name": "easy", "kind": "scale", "text": "How easy is text {n}?", "points": 7, "low": "hard"},
-            {"name": "question-2", "kind": "preference", "text": "Which is better?", "tie": True},
+            {"name": "easy", "kind": "scale", "text": "How easy is text {n}?", "points": 7, "low": "hard"}
+            | {"good": "low", "goal": "better"},
+            {"name": "question-2", "kind": "preference", "text": "Which is better?", "tie": True, "goal": "better"},
         ],
+        "gold": [],
         "practice": [{"good": "Fine.", "bad": "Not."}],
         "comprehension": {"question": "What?", "options": ["This", "That"], "answer": "That"},
     }
@@ -159,7 +164,7 @@ def test_a_message_that_names_a_setting_calls_it_by_its_label(admin_client):
 
 
 def test_a_published_study_can_be_renamed_and_its_plan_cannot_change(admin_client):
-    study = published(questions=[{"name": "own", "text": "Good?", "points": 3}], ask_comment=False).study
+    study = published(questions=[{"name": "own", "text": "Good?", "points": 3, "good": "yes"}], ask_comment=False).study
     page = admin_client.get("/studies/pairs/settings/")
     assert b"settings are saved" in send(admin_client, page, title="New", evaluation__raters="9").content
     page = admin_client.get("/studies/pairs/settings/")
