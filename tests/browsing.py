@@ -30,7 +30,7 @@ def annotate(browser, link, **options):
         page.goto(link)
         while not page.locator("#code").count():
             if texts := page.locator(".text").all_text_contents():
-                texts, groups = texts[-2:], page.get_by_role("group").all()
+                texts, groups = texts[-2:], page.locator("fieldset").all()
                 judged[frozenset(texts)] = max(texts, key=len)
                 for place, group in enumerate(groups):
                     text = texts[2 * place // len(groups)]

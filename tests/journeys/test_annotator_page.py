@@ -56,7 +56,8 @@ def test_every_page_is_accessible_and_works_by_keyboard_alone(page):
 
 
 def test_a_scale_is_one_row_or_one_column_and_each_point_fits_a_finger(page):
-    questions = [{"name": f"s{points}", "kind": "scale", "text": "?", "points": points} for points in (5, 7, 9)]
+    scale = {"kind": "scale", "text": "?", "good": "high"}
+    questions = [scale | {"name": f"s{points}", "points": points} for points in (5, 7, 9)]
     start(page, published(questions=questions))
     for width, rows in ((1000, [1, 1, 1]), (412, [1, 1, 9]), (320, [1, 7, 9])):
         page.set_viewport_size(PHONE | {"width": width})
@@ -119,7 +120,7 @@ def test_five_texts_right_to_left_keep_their_original_in_view(page):
         layout="together",
         show_source=True,
         ask_note=True,
-        questions=[{"name": "meaning", "text": "هل يحافظ النص {n} على معنى الأصل؟"}],
+        questions=[{"name": "meaning", "text": "هل يحافظ النص {n} على معنى الأصل؟", "good": "yes"}],
         wording={
             "next": "التالي",
             "yes": "نعم",

@@ -46,38 +46,43 @@ PREREGISTERED = ("preregistration.txt", "preregistered.jsonl")
 PASSING = {"exported_at", "versions", "sha256"}
 # and these too once work has been done: with the machine, or the time that the last person took.
 PASSING_AFTER = PASSING | {"device", "minutes", "median_page_seconds", "at"}
-WORDED = {"summary", "caveat", "measure"}
+REDEFINED = {"summary", "caveat", "measure", "too_few_raters"}
 JUDGED = {"difference", "ci_low", "ci_high", "verdict", "conclusion", "mean_verdict"} | {
     prefix + key
     for prefix in ("", "mean_")
     for key in ("p_noninferiority", "p_noninferiority_holm", "preserved_after_holm")
 }
-UNDEFINED_FOR_A_PREFERENCE = ("margin", "share_", "effective_raters", "too_few_raters")
 
 
-def as_corrected(new, old, where):
+def as_corrected(new, old, where, passing):
     """What must still hold of a result, now that its one verdict allows for raters. A recorded look stands."""
     if "comparisons" in old and new.get("pooled"):  # the release judged an extended study's pairs together
         pooled = {(entry["name"], entry["question"]): entry for entry in new["pooled"]}
         new["comparisons"] = [pooled.get((entry["name"], entry["question"]), entry) for entry in new["comparisons"]]
-        old = old | {"with_excluded": new["with_excluded"]}
+        old = without(old, {"with_excluded"})
     if "cautions" in old:
-        return {key: value for key, value in old.items() if key != "cautions"}
+        return without(old, {"cautions"})
     if "n_texts" in old and "ci_low" in old:
-        return no_wider(new, old, "ci", where)
+        return no_wider(new, no_wider(new, old, "ci", where), "strength", where)
     if "p_holm" not in old:
         return old
-    kept = {key: value for key, value in old.items() if key not in WORDED}
+    kept = without(old, REDEFINED)
     own = ("difference", "ci_low", "ci_high")
     if old["kind"] in ("yes_no", "preference"):
         kept |= dict(zip(("rate_difference", "tango_low", "tango_high"), map(old.get, own), strict=True))
-    if old["kind"] == "preference":  # it had no margin, and no figure of the votes
-        kept = {key: value for key, value in kept.items() if value or not key.startswith(UNDEFINED_FOR_A_PREFERENCE)}
+    if old["kind"] == "preference":  # it had no use for a margin, and no figure of the votes
+        kept = without(kept, {"margin", "share_baseline", "share_treatment", "effective_raters"})
     if not old.get("look"):
-        return no_wider(new, {key: value for key, value in kept.items() if key not in JUDGED}, "mean_ci", where)
+        return no_wider(new, without(kept, JUDGED), "mean_ci", where)
     if old["measure"] == "share":
         kept |= {key: old[f"mean_{key}"] for key in own}
+    elif passing >= PASSING_AFTER and int(old["look"]) > 1:  # taken since the upgrade
+        kept = without(kept, {"ci_low", "ci_high"})
     return kept | {"verdict": old["conclusion"]}
+
+
+def without(entry, keys):
+    return {key: value for key, value in entry.items() if key not in keys}
 
 
 def no_wider(new, old, interval, where):
@@ -87,7 +92,7 @@ def no_wider(new, old, interval, where):
         shares_sources = re.match(r"(results )?pairs\b", where)
         within = float(old[low]) - 1e-3 <= float(new[low]) <= float(new[high]) <= float(old[high]) + 1e-3
         assert within or shares_sources, where
-        return {key: value for key, value in old.items() if key not in (low, high)}
+        return without(old, {low, high})
     return old
 
 
@@ -95,7 +100,7 @@ def assert_holds(new, old, where, passing):
     """Every key and column that the release wrote is there, with its value. More may have been added."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), where
-        old = as_corrected(new, old, where)
+        old = as_corrected(new, old, where, passing)
         for key in old.keys() - passing:
             assert_holds(new[key], old[key], f"{where}, {key}", passing)
     elif isinstance(old, list):
