@@ -118,7 +118,7 @@ def test_the_sentence_gives_both_levels_and_owns_a_small_loss():
     )
 
 
-def test_an_own_question_must_say_its_good_answer(db):
+def test_an_own_question_must_say_its_good_answer(admin_client):
     with pytest.raises(UserError, match=r'Nothing was published.*"error".*good = "yes" or good = "no"'):
         publish(pairs_study(name="unsaid", questions=[ERROR]), "test")
     rows = [
@@ -132,6 +132,8 @@ def test_an_own_question_must_say_its_good_answer(db):
     (entry,) = report["comparisons"]
     assert (entry["rate_baseline"], entry["rate_treatment"], entry["difference"]) == (0.2, 0.5, pytest.approx(0.3))
     assert (entry["verdict"], report["claims"]) == ("worse", [{"name": entry["name"], "claim": "fails"}])
+    texts = admin_client.get("/studies/pairs/results/pairs/", {"comparison": entry["name"], "question": "error"}).text
+    assert set(re.findall(r'tag (\w+)">\s*a001 (\w+)', texts)) == {("preserved", "no"), ("worse", "yes")}
 
 
 def test_identical_pairs_do_not_hide_what_happened_to_the_others(db):

@@ -63,6 +63,8 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
         texts = _texts(shown, groups, question.name, named)
         rows.append((shown[0], texts, labels.get(outcomes[key]), notes[shown[0]]))
     context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell}
+    if has_cells and rule.good:
+        context |= {"good": rule.good, "bad": "no" if rule.good == "yes" else "yes"}
     return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
 
 

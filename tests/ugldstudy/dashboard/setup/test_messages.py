@@ -87,7 +87,7 @@ IN_A_DRAFT = [
     (question(2, "natural", margin="4"), "evaluation-questions-2-margin", "less than the scale's range"),
     (NO_CLAIM | OWN_DESIGN | {"evaluation-looks": "2"}, "evaluation-looks", "needs a goal"),
     (GOLD | {"evaluation-show_source": "on"}, "evaluation-gold-1-source", f"With {SHOW_SOURCE}, each gold"),
-    (GOLD | question(3, "meaning"), "evaluation-show_source", f"With {SHOW_SOURCE}, each gold"),
+    (question(3, "meaning"), "evaluation-show_source", f"so it needs {SHOW_SOURCE}."),  # it was unticked
     (GOLD | {"evaluation-gold-1-others": "a\nb\nc\nd"}, "evaluation-gold-1-others", "Give at most 3."),
     (row("evaluation-comprehension", question="Why?", answer="a"), "evaluation-comprehension-options", "Fill this in."),
     (
@@ -108,6 +108,7 @@ WITH_PAIRS = [
     ({"pairs-paste": "old,new\na,b"}, "pairs-file", "which of them are the baseline and the treatment."),
     ({"pairs-header": "False"}, "pairs-file", "Give both texts' columns by number."),
     ({"evaluation-show_source": "on"}, "evaluation-show_source", "Annotators are to see the original"),
+    (GOLD | question(3, "meaning"), "evaluation-questions-3-choice", f"With {SHOW_SOURCE}, each gold"),
     (
         row("pairs", paste="x,y\nOne two three.,Four five six.") | row("pairs-columns", baseline="1", treatment="2"),
         "pairs-file",
