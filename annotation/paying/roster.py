@@ -135,7 +135,7 @@ def roster_table(entries: Sequence[Entry], link: Callable[[Entry], str] = lambda
             number(entry.minutes, 1),
             *(str(entry.failures[kind]) for kind in ("attention", "gold")),
             percent(entry.among_others.agreement),
-            percent(entry.among_others.strictness, 0, "+"),
+            percent(entry.among_others.strictness, 0, "+z"),
         )
     table.notes = [
         "Being excluded from the analysis is no reason to refuse pay. Flags exclude nobody. Agreement and strictness "

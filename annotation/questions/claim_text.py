@@ -24,4 +24,4 @@ def describe_goal(rule: DecisionRule) -> str:
         return "its good answer is not stated"
     kind = KINDS[rule.kind]
     goal = f"the goal is to be {rule.goal.replace('_', ' ')}"
-    return f"{kind.state_good(rule)}, and {goal}, with a {kind.state_margin(rule)}-point margin"
+    return f"{kind.state_good(rule)}, and {goal}, with a margin of {kind.state_margin(rule)} points"

@@ -68,7 +68,7 @@ def test_three_systems_in_waves_are_told_as_they_ran(run, tmp_path):
         "1 annotator for each page, and 3 for 3 randomly drawn pages",
         "share of yes answers",
         "its candidate is no worse on Fluency",
-        "the goal is to be no worse, with a 5-point margin",
+        "the goal is to be no worse, with a margin of 5 points",
         "Attention is not checked.",
         # rpact gives 2.4977 and 2.0183.
         "Poor & 100% stopped at look 1, where its claim failed (14 of 28 planned pairs, critical value 2.50)",
@@ -90,7 +90,7 @@ def test_three_systems_in_waves_are_told_as_they_ran(run, tmp_path):
     assert not re.search("Overfull|too large|multiply defined", typeset(tmp_path))
 
 
-@pytest.mark.parametrize(("goal", "told"), [("describe", "only described"), ("no_worse", "with a 0.4-point margin")])
+@pytest.mark.parametrize(("goal", "told"), [("describe", "only described"), ("no_worse", "with a margin of 0.4 points")])
 def test_a_scale_has_a_margin_unless_it_is_only_described(goal, told):
     protocol = published(4, raters=2, questions=[{"name": "natural", "goal": goal}])
     fill_seats(
@@ -101,7 +101,7 @@ def test_a_scale_has_a_margin_unless_it_is_only_described(goal, told):
     files = texts_of("pairs")
     assert told in files["methods.txt"]
     for name in ("methods.txt", "datasheet.txt", "tables/verdicts.tex"):
-        assert bool(re.search(r"-point margin|[Pp]reserved", files[name])) == (goal != "describe"), name
+        assert bool(re.search(r"-point margin|margin of \d|[Pp]reserved", files[name])) == (goal != "describe"), name
     crossed = {"henderson1953", "satterthwaite1946"} if goal != "describe" else set()
     assert keys_in(files) == {"wilcoxon1945", "fleiss1971"} | crossed
     assert "kappa (Fleiss, 1971) was 1.00, computed for each system within each comparison" in files["methods.txt"]
