@@ -90,7 +90,9 @@ def test_three_systems_in_waves_are_told_as_they_ran(run, tmp_path):
     assert not re.search("Overfull|too large|multiply defined", typeset(tmp_path))
 
 
-@pytest.mark.parametrize(("goal", "told"), [("describe", "only described"), ("no_worse", "with a margin of 0.4 points")])
+@pytest.mark.parametrize(
+    ("goal", "told"), [("describe", "only described"), ("no_worse", "with a margin of 0.4 points")]
+)
 def test_a_scale_has_a_margin_unless_it_is_only_described(goal, told):
     protocol = published(4, raters=2, questions=[{"name": "natural", "goal": goal}])
     fill_seats(
