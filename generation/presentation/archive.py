@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,8 +31,8 @@ def with_manifest(files: Iterable[ExportFile], facts: Mapping[str, object]) -> I
     yield text_file(MANIFEST, to_json({**facts, "sha256": digests}))
 
 
-def write_zip(files: Iterable[ExportFile], target: IO[bytes]) -> None:
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+def write_zip(files: Iterable[ExportFile], target: IO[bytes], compression: int = zipfile.ZIP_DEFLATED) -> None:
+    with zipfile.ZipFile(target, "w", compression) as archive:
         for file in files:
             with archive.open(file.name, "w", force_zip64=True) as member:
                 member.writelines(file.chunks)
@@ -41,29 +42,38 @@ def save(files: Iterable[ExportFile], target: Path) -> None:
     """Write a folder, or a zip if the name says so. Only an earlier export is ever overwritten."""
     folder = target.parent if target.suffix.lower() == ".zip" else target
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as name:
-        staging = Path(name)
-        if folder is not target:
-            with (staging / target.name).open("wb") as stream:
-                write_zip(files, stream)
-            ours = [target.name] if _same_study(_manifest(target), _manifest(staging / target.name)) else []
-        else:
-            for file in files:
-                (staging / file.name).parent.mkdir(exist_ok=True)
-                with (staging / file.name).open("wb") as stream:
-                    stream.writelines(file.chunks)
-            ours = _earlier_files(folder) if _same_study(_manifest(folder), _manifest(staging)) else []
-        names = [path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()]
-        if foreign := [name for name in names if (folder / name).exists() and name not in ours]:
-            raise UserError(
-                f"{folder / foreign[0]} exists, and is not from the same kind of export of this study. "
-                "Choose another --out."
-            )
-        for name in set(ours) - set(names):
+    with tempfile.TemporaryFile(dir=folder) as staged:  # it has no name, so a killed process leaves nothing of it
+        write_zip(files, staged, zipfile.ZIP_STORED if folder is target else zipfile.ZIP_DEFLATED)
+        with zipfile.ZipFile(staged) as archive:
+            same_study = _same_study(_manifest(target), json.loads(archive.read(MANIFEST)))
+            if folder is target:
+                ours = _earlier_files(folder) if same_study else []
+                _put_in_place(folder, {name: archive.open(name) for name in archive.namelist()}, ours)
+            else:
+                staged.seek(0)
+                _put_in_place(folder, {target.name: staged}, [target.name] if same_study else [])
+
+
+def _put_in_place(folder: Path, streams: Mapping[str, IO[bytes]], ours: list[str]) -> None:
+    """No file is replaced until all are copied. The copies have fixed names, so the next export takes up any left."""
+    if foreign := [name for name in streams if (folder / name).exists() and name not in ours]:
+        raise UserError(
+            f"{folder / foreign[0]} exists, and is not from the same kind of export of this study. "
+            "Choose another --out."
+        )
+    copies = {name: folder / f"{name}.partial" for name in streams}
+    try:
+        for name, copy in copies.items():
+            copy.parent.mkdir(exist_ok=True)
+            with copy.open("wb") as stream:
+                shutil.copyfileobj(streams[name], stream)
+        for name in set(ours) - set(copies):
             (folder / name).unlink(missing_ok=True)
-        for name in names:
-            (folder / name).parent.mkdir(exist_ok=True)
-            (staging / name).replace(folder / name)
+        for name, copy in reversed(copies.items()):  # the manifest first, by which the next export knows the rest
+            copy.replace(folder / name)
+    finally:
+        for copy in copies.values():
+            copy.unlink(missing_ok=True)
 
 
 def _manifest(export: Path) -> dict[str, Any]:

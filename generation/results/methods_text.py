@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from generation.inputs.prompts import write_prompt
 from generation.models import PROMPT_CONTROL, LanguageModel, Study
 from generation.presentation.names import NO_NAMES, Names
+from generation.presentation.paths import without_folders
 from generation.presentation.tables import number, percent, plural
 from generation.results.coverage import CoverageTable
 from generation.results.tables import condition_label
@@ -62,7 +63,7 @@ def _model(model: LanguageModel, names: Names) -> str:
     if model.tau is not None and model.tau_measured:
         tau += ", measured"
     revision = model.revision or "[not opened yet]"
-    return f"{names.of('model', model.name)} ({model.location}, revision {revision}, tau = {tau})"
+    return f"{names.of('model', model.name)} ({without_folders(model.location)}, revision {revision}, tau = {tau})"
 
 
 def _lexicon(study: Study) -> Iterator[str]:

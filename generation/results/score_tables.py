@@ -6,6 +6,7 @@ from statistics import fmean
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, text_file
 from generation.presentation.latex import to_latex
+from generation.presentation.paths import without_folders
 from generation.presentation.tables import Cell, Table, number, percent, with_interval
 from generation.results.coverage import Shift
 from generation.results.tables import shift_text
@@ -90,7 +91,12 @@ def _score_row(scored: Scored) -> tuple:
     return (
         *(text.source.text, author.name, text.text, score.meaning, score.word_frequency, " ".join(scored.flags)),
         *(text.source.number, text.run, author.group, text.word_coverage, score.words, score.copied),
-        *(" ".join(score.numbers_lost), " ".join(score.numbers_invented), score.encoder, score.revision),
+        *(
+            " ".join(score.numbers_lost),
+            " ".join(score.numbers_invented),
+            without_folders(score.encoder),
+            score.revision,
+        ),
     )
 
 

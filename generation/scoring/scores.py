@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 
 from generation.models import Score, Study, System, Text
+from generation.presentation.paths import without_folders
 from generation.scoring.debris import Prompting, ends_a_sentence
 from generation.scoring.flags import CUT_OFF, EMPTY, FLAGS, find_flags
 from generation.scoring.measures import copied_share, numbers_lacking, word_frequency, words_of
@@ -99,4 +100,4 @@ def with_all_scores(study: Study, texts: Iterable[tuple[NamedSystem, Text]]) -> 
 def describe_encoder(study: Study) -> str:
     """Empty while no text has its meaning."""
     score = scores_of(study).filter(encoder=scoring_model(study), meaning__isnull=False).first()
-    return f"{score.encoder} (revision {score.revision})" if score else ""
+    return f"{without_folders(score.encoder)} (revision {score.revision})" if score else ""

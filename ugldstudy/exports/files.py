@@ -27,6 +27,7 @@ from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.archive import with_manifest
 from generation.presentation.formats import ExportFile, csv_file, text_file, to_json
+from generation.presentation.paths import without_folders
 from generation.results.coverage import coverage_tables
 from generation.results.exports import generation_files
 from generation.results.methods_text import describe_generation, describe_scores
@@ -44,7 +45,12 @@ def export_study(study: Study) -> Iterator[ExportFile]:
     models = study.language_models.values(
         "name", "location", "revision", "dtype", "tau", "tau_measured", "default_system_prompt"
     )
-    facts = {"seed": study.seed, "inputs": study.checksums, "readings": study.readings, "models": list(models)}
+    facts = {
+        "seed": study.seed,
+        "inputs": _inputs(study),
+        "readings": list(map(without_folders, study.readings)),
+        "models": [{**model, "location": without_folders(model["location"])} for model in models],
+    }
     return with_manifest(_study_files(study), _provenance(study.name, study.simulated) | facts)
 
 
@@ -58,12 +64,28 @@ def export_report(report: Report, source_sha256: str) -> Iterator[ExportFile]:
 
 
 def study_file(study: Study, *, with_platform: bool) -> ExportFile:
-    """The platform's settings can hold codes and a credit token, which only the study's editors may have."""
+    """The platform's settings can hold codes and a credit token, which only the study's editors may have.
+
+    Anyone else also gets a model's folder by its name alone, which finds it beside the study file.
+    """
     data = snapshot(study)
     if not with_platform:
         del data["evaluation"]["platform"]
+        for model in data.get("models", []):
+            model["id"] = without_folders(model["id"])
+        if encoder := data.get("scoring", {}).get("model"):
+            data["scoring"]["model"] = without_folders(encoder)
     banner = f"# {SIMULATED}\n" if study.simulated else ""
     return text_file("study.toml", banner + tomli_w.dumps(data))
+
+
+def _inputs(study: Study) -> dict[str, str]:
+    """The checksums. Files that differed only in their folders are numbered."""
+    inputs: dict[str, str] = {}
+    for number, (path, checksum) in enumerate(sorted(study.checksums.items(), key=lambda item: len(item[0])), 1):
+        name = without_folders(path)
+        inputs[f"{name} ({number})" if name in inputs else name] = checksum
+    return inputs
 
 
 def _study_files(study: Study) -> Iterator[ExportFile]:
