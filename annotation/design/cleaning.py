@@ -11,6 +11,7 @@ from annotation.design.evaluation import evaluation_of
 from annotation.design.sample import read_pool
 from annotation.design.texts import try_trimming
 from annotation.models import PageText, is_published, log_event
+from annotation.models.platform_ids import Pseudonyms
 from generation.errors import UserError
 from generation.models import Source, Study, Text
 from generation.presentation.names import Names
@@ -55,7 +56,7 @@ def blind_texts(study: Study, sources: Iterable[Source]) -> list[tuple[Source, l
 def leave_out(study: Study, number: int, reason: str, actor: str) -> None:
     if not (reason := " ".join(reason.replace("\0", "").split())) or len(reason) > MAX_REASON:
         raise UserError(f"Give a reason of up to {MAX_REASON} characters. It is stated in the methods text.")
-    source = _unpublished_source(study, number)
+    source, reason = _unpublished_source(study, number), Pseudonyms(None).replace(reason)
     if not study.sources.filter(left_out="", tuning=False).exclude(pk=source.pk).exists():
         raise UserError("That is the last source that annotators could see.")
     if study.sources.filter(pk=source.pk).exclude(left_out=reason).update(left_out=reason):

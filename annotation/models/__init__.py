@@ -10,7 +10,7 @@ from annotation.models.pages import (
     Questionnaire,
     page_name,
 )
-from annotation.models.people import Annotator, Assignment, Participant, Response, Seat, Withdrawal, pseudonym
+from annotation.models.people import Annotator, Assignment, Participant, Response, Seat, Withdrawal
 from annotation.models.plan import (
     Amendment,
     Event,
@@ -22,3 +22,4 @@ from annotation.models.plan import (
     log_event,
     new_token,
 )
+from annotation.models.platform_ids import pseudonym

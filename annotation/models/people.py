@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models.pages import Page, Questionnaire
 from annotation.models.plan import Protocol, new_token
+from annotation.models.platform_ids import pseudonym
 
 
 class Seat(models.Model):
@@ -27,11 +28,17 @@ class Participant(models.Model):
         PAY = "pay"
         REFUSE = "refuse"
 
+    class Shape(models.TextChoices):
+        USUAL = "usual"  # Prolific's
+        PLAIN = "plain"
+        OTHER = "other"
+
     number = models.PositiveIntegerField()
     platform_id = models.CharField(max_length=200, blank=True)
     session_id = models.CharField(max_length=200, blank=True)
     browser = models.CharField(max_length=64, db_index=True, help_text="The random value of a cookie.")
     id_erased = models.BooleanField(default=False, help_text="They came with a platform id, which is gone.")
+    erased_shape = models.CharField(max_length=10, choices=Shape, blank=True, help_text="Of the id that is gone.")
     platform_status = models.CharField(max_length=50, blank=True)
     pay_decision = models.CharField(max_length=10, choices=Decision, blank=True, help_text="The researcher's.")
     reward_paid = models.BooleanField(default=False)
@@ -81,10 +88,6 @@ class Withdrawal(Participant):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_withdrawal_a_number")]
-
-
-def pseudonym(number: int) -> str:
-    return f"a{number:03}"
 
 
 class _Assignments(models.QuerySet["Assignment"]):

@@ -4,14 +4,16 @@ import logging
 import secrets
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.models.platform_ids import Pseudonyms, fingerprint
 from annotation.spec import EvaluationSpec, GoldPair
 from annotation.wording import catalogue
 from generation.models import Study
@@ -65,6 +67,15 @@ class Protocol(models.Model):
     sync_error = models.TextField(blank=True, help_text="Why the latest attempt failed, if it did.")
     turned_away_at = models.DateTimeField(null=True, help_text="When someone last found the study full.")
     published_at = models.DateTimeField(default=timezone.now)
+    erased_ids = models.TextField(blank=True, help_text="Their fingerprints, sorted so that none points to a person.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("prolific_id"), condition=~Q(prolific_id=""), name="one_link_a_prolific_study"
+            )
+        ]
+        permissions = [("use_prolific_token", "Can use the site's Prolific token")]
 
     @cached_property
     def spec(self) -> EvaluationSpec:
@@ -103,6 +114,13 @@ class Protocol(models.Model):
             corrections = self.amendments.filter(subject__in=Amendment.WORDING, at__lte=moment)
             words |= corrections.values_list("subject", "text")
         return words
+
+    def without_ids(self, text: str) -> str:
+        """For whatever was typed, before it is stored."""
+        return text and Pseudonyms(self).replace(text)
+
+    def has_erased(self, platform_id: str) -> bool:
+        return Protocol.objects.filter(pk=self.pk, erased_ids__contains=fingerprint(self, platform_id)).exists()
 
     def log(self, actor: str, text: str) -> None:
         log_event(self.study, actor, text)
@@ -144,6 +162,10 @@ class Amendment(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_amendment_a_number")]
+
+    def save(self, **options: Any) -> None:
+        self.reason = self.protocol.without_ids(self.reason)
+        super().save(**options)
 
 
 class Wave(models.Model):
@@ -190,6 +212,7 @@ class Event(models.Model):
 
 def log_event(study: Study, actor: str, text: str) -> None:
     """In the study's own log, and in the server's."""
+    text = Pseudonyms(Protocol.objects.filter(study=study).only("token", "erased_ids").first()).replace(text)
     Event.objects.create(study=study, actor=actor, text=text)
     log.info("%s: %s (%s)", study.name, printable(text), actor)
 

@@ -6,10 +6,11 @@ from django.db import transaction
 
 from annotation.collecting.notes import notes_by_annotator
 from annotation.collecting.seats import lock_seats
-from annotation.models import Annotator, Protocol
+from annotation.models import Annotator, Participant, Protocol
+from annotation.models.platform_ids import fingerprint, replace_stored_ids
 from annotation.paying.ledger import Ledger, Line, build_ledger
 from annotation.paying.prolific.lists import record_status
-from annotation.paying.prolific.participants import by_platform_id, choose_submission
+from annotation.paying.prolific.participants import by_platform_id, choose_submission, shape_of_id
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.tables import read_table
@@ -59,22 +60,34 @@ def unsettled(ledger: Ledger) -> list[Line]:
 
 @transaction.atomic
 def erase_platform_ids(protocol: Protocol, actor: str, *, settled_only: bool = False) -> int:
-    """Without the ids nobody can be paid from a list or kept from taking part twice, so the study must be closed."""
+    """Without the ids nobody can be paid from a list, so the study must be closed."""
     state, _ = lock_seats(protocol)
     if state != Protocol.State.CLOSED:
         raise UserError("Close the study, and pay everyone, before erasing the platform ids.")
     needed = [line.person.number for line in unsettled(build_ledger(protocol))]
-    count = 0
-    for people in (protocol.annotators, protocol.withdrawals):
-        erasing = people.exclude(platform_id="").exclude(number__in=needed if settled_only else [])
-        count += erasing.update(platform_id="", session_id="", id_erased=True)
-    text = f"Erased {count} platform ids"
+    kept = set(needed if settled_only else [])
+    people = [person for person in by_platform_id(protocol).values() if person.number not in kept]
+    _erase(protocol, people)
+    text = f"Erased {len(people)} platform ids"
     if needed and settled_only:
         text += f", and kept those of {plural(len(needed), 'annotator')} unpaid or still answering"
     elif needed:
         text += f", among them those of {plural(len(needed), 'annotator')} unpaid or still answering"
     protocol.log(actor, text)
-    return count
+    return len(people)
+
+
+def _erase(protocol: Protocol, people: list[Participant]) -> None:
+    """The ids' shapes stay, since odd ids are judged by them; and their fingerprints, so that nobody joins again."""
+    protocol.refresh_from_db(fields=["erased_ids"])
+    replace_stored_ids(protocol)
+    fingerprints = {*protocol.erased_ids.split(), *(fingerprint(protocol, person.platform_id) for person in people)}
+    protocol.erased_ids = " ".join(sorted(fingerprints))
+    protocol.save(update_fields=["erased_ids"])
+    for shape in Participant.Shape:
+        numbers = [person.number for person in people if shape_of_id(person) == shape]
+        for group in (protocol.annotators, protocol.withdrawals):
+            group.filter(number__in=numbers).update(platform_id="", session_id="", id_erased=True, erased_shape=shape)
 
 
 def private_file(protocol: Protocol) -> ExportFile:

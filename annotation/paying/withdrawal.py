@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.collecting.claims import settle
 from annotation.collecting.seats import lock_seats
 from annotation.models import Annotator, Participant
-from annotation.paying.prolific.participants import APPROVED
+from annotation.paying.prolific.participants import APPROVED, shape_of_id
 from annotation.paying.work import work_done
 
 
@@ -25,6 +25,7 @@ def withdraw_annotator(annotator: Annotator) -> None:
     else:
         kept |= {"platform_id": "", "session_id": "", "browser": "", "platform_status": ""}
         kept["id_erased"] = person.id_erased or bool(person.platform_id)
+        kept["erased_shape"] = shape_of_id(person)
         kept["reward_paid"] = person.reward_paid or person.platform_status == APPROVED
     tokens = " ".join(assignment.token for assignment in assignments)
     protocol.withdrawals.create(tokens=tokens, finished=work.finished, **kept)

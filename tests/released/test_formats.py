@@ -68,6 +68,7 @@ CHANGING = {
         "sync_error",
         "turned_away_at",
         "published_at",
+        "erased_ids",
     },
     PageSet: {"sources_drawn"},
     Comparison: set(),

@@ -7,11 +7,12 @@ from collections.abc import Collection
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models import Protocol
+from annotation.models.platform_ids import USUAL_ID
 from annotation.paying.ledger import Line, build_ledger
 from annotation.paying.payments import approval_receipts, mark_paid
 from annotation.paying.prolific import api, drafts
@@ -19,7 +20,6 @@ from annotation.paying.prolific.lists import record_status
 from annotation.paying.prolific.participants import (
     AWAITING_REVIEW,
     NOT_LISTED,
-    USUAL_ID,
     by_platform_id,
     choose_submission,
 )
@@ -139,8 +139,13 @@ def _differences(protocol: Protocol, prolific_id: str) -> list[str]:
 
 @transaction.atomic
 def _store_link(protocol: Protocol, prolific_id: str, actor: str) -> None:
-    protocol.prolific_id, protocol.synced_at, protocol.sync_error = prolific_id, None, ""
-    protocol.save(update_fields=["prolific_id", "synced_at", "sync_error"])
+    try:
+        Protocol.objects.filter(pk=protocol.pk).update(prolific_id=prolific_id, synced_at=None, sync_error="")
+    except IntegrityError:
+        raise UserError(
+            f"Another study on this site is linked to the Prolific study {prolific_id}. Unlink that one first."
+        ) from None
+    protocol.refresh_from_db(fields=["prolific_id", "synced_at", "sync_error"])
     for people in (protocol.annotators, protocol.withdrawals):  # missing from the wrong study says nothing of them
         people.filter(platform_status=NOT_LISTED).update(platform_status="")
     protocol.log(actor, f"Linked to the Prolific study {prolific_id}" if prolific_id else "Unlinked from Prolific")

@@ -1,9 +1,13 @@
 """What Prolific's ids and statuses say about a person."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from annotation.models import Participant, Protocol
+from annotation.models.platform_ids import USUAL_ID
+
+Shape = Participant.Shape
 
 APPROVED, AWAITING_REVIEW, REJECTED = "APPROVED", "AWAITING REVIEW", "REJECTED"
 PARTIALLY_APPROVED = "PARTIALLY APPROVED"
@@ -12,8 +16,7 @@ NOT_LISTED = "NOT LISTED"  # our own, for an id that the linked study has no sub
 
 # Nothing that a list would take for a separator, or a spreadsheet for a formula.
 PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
-# Prolific promises only strings. These are the shapes that have been seen, so they raise doubts and settle nothing.
-USUAL_ID = re.compile(r"[0-9a-f]{24}")
+# Prolific promises only strings. This is the shape that has been seen, so it raises a doubt and settles nothing.
 PREVIEW_SESSION = re.compile(r"[0-9a-z]{11,12}")
 
 
@@ -27,15 +30,24 @@ def was_approved(person: Participant) -> bool:
     return person.platform_status == APPROVED or (person.reward_paid and person.platform_status not in GONE)
 
 
+def shape_of_id(person: Participant) -> str:
+    """Also of one that was erased. Empty for someone who came without."""
+    if not person.platform_id:
+        return person.erased_shape
+    if USUAL_ID.fullmatch(person.platform_id):
+        return Shape.USUAL
+    return Shape.PLAIN if PLAIN_ID.fullmatch(person.platform_id) else Shape.OTHER
+
+
 def odd_ids(people: Iterable[Participant]) -> set[str]:
-    """The ids that are not plain, and those that lack Prolific's shape in a study where half or more have it."""
-    with_id = [person for person in people if person.platform_id]
-    plain = [person for person in with_id if PLAIN_ID.fullmatch(person.platform_id)]
-    unusual = [person for person in plain if not USUAL_ID.fullmatch(person.platform_id)]
-    odd = {person.platform_id for person in with_id} - {person.platform_id for person in plain}
-    if 2 * len(unusual) <= len(plain):
-        odd |= {person.platform_id for person in unusual if person.platform_status in ("", NOT_LISTED)}
-    return odd
+    """The ids that are not plain, and those that lack Prolific's shape in a study where half or more came with it."""
+    by_shape = defaultdict(list)
+    for person in people:
+        by_shape[shape_of_id(person)].append(person)
+    odd = by_shape[Shape.OTHER]
+    if len(by_shape[Shape.PLAIN]) <= len(by_shape[Shape.USUAL]):
+        odd += [person for person in by_shape[Shape.PLAIN] if person.platform_status in ("", NOT_LISTED)]
+    return {person.platform_id for person in odd if person.platform_id}
 
 
 def why_a_stranger(person: Participant) -> str:

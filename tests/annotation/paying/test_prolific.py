@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import IntegrityError, connection
 from django.db.models import F
 
 from annotation.analysis.report import study_report
@@ -16,11 +16,14 @@ from annotation.paying.prolific import actions, api, lists
 from annotation.paying.roster import build_roster
 from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state
+from annotation.removal import hide_study
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from tests.annotation.reading import pay_lists
 from tests.factories import fill_seats, person, published
 from tests.prolific import TOKEN, stand_in, submissions
+from ugldstudy.accounts.prolific_token import allow_token
+from ugldstudy.models import Member
 
 pytestmark = pytest.mark.django_db
 
@@ -299,3 +302,45 @@ def test_from_draft_to_approval_in_the_dashboard(prolific, settings, client):
     assert "Approved 2 submissions" in press("approve", person="rater0 rater1")
     assert "Nothing is owed" in press("sync")
     assert "Link to it" in press("unlink")
+
+
+def test_only_an_account_that_is_allowed_reaches_prolific(prolific, settings, client):
+    protocol = linked()
+    fill_seats(protocol, 1)
+    settings.PUBLIC_URL = "https://study.example"
+    prolific.submissions, page = submissions(rater0="AWAITING REVIEW"), "/studies/pairs/collect/prolific/"
+    editor = User.objects.create_user("ed")
+    Member.objects.create(study=protocol.study, user=editor, role=Member.Role.OWNER)
+    client.force_login(editor)
+
+    def press(action):
+        return client.post(page, {"action": action, "id": "abc", "person": "rater0", "lines": "1:0:0"}, follow=True)
+
+    def assert_refused():
+        prolific.calls.clear()
+        for action in ("link", "unlink", "choose-project", "draft", "sync", "review", "approve"):
+            assert press(action).status_code == 403, action
+        html = client.get(page).text
+        assert (prolific.calls, Protocol.objects.get().prolific_id) == ([], "abc")
+        assert ("ask an administrator" in html, "Sync now" in html) == (True, False)
+
+    assert_refused()
+    assert "Decided to pay a001" in press("pay").text, "the ledger needs no token"
+    allow_token(editor, allowed=True)
+    assert "Approved 1 submission" in press("approve").text
+    allow_token(editor, allowed=False)
+    assert_refused()
+
+
+def test_a_prolific_study_has_one_link(prolific):
+    first, second = linked(), published(name="second")
+    prolific.studies["ABC"] = prolific.studies["abc"]
+    for spelling in ("abc", "ABC"):
+        with pytest.raises(UserError, match="Another study on this site is linked"):
+            actions.link(second, spelling, "test")
+    assert (second.prolific_id, Protocol.objects.get(prolific_id="abc")) == ("", first)
+    actions.link(first, "abc", "test")
+    hide_study(first.study)
+    actions.link(second, "abc", "test")
+    with pytest.raises(IntegrityError):
+        Protocol.objects.update(prolific_id="abc")

@@ -14,10 +14,14 @@ from annotation.publishing.publication import protocol_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.tables import plural
+from ugldstudy.accounts.prolific_token import may_use_token
 from ugldstudy.accounts.roles import Role
 from ugldstudy.dashboard.collect.ledger import LEDGER_ACTIONS, enter_in_ledger, ledger_context
-from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.common import actor, show, study_view, user_of
 from ugldstudy.dashboard.setup.uploads import received
+from ugldstudy.server.error_pages import error_page
+
+WITHOUT_TOKEN = (*LEDGER_ACTIONS, "demographics", "erase")
 
 
 @study_view(see=Role.EDITOR)
@@ -25,6 +29,9 @@ def prolific(request: HttpRequest, study: Study) -> HttpResponse:
     protocol = protocol_of(study)
     if protocol.simulated:
         raise UserError("A rehearsal has nothing to do with Prolific.")
+    allowed = may_use_token(user_of(request))
+    if request.method == "POST" and request.POST.get("action") not in WITHOUT_TOKEN and not allowed:
+        return error_page(403, "Your account may not use the site's Prolific token", "An administrator can allow it.")
     if request.POST.get("action") == "review":
         return show(request, study, "approve", people=list(actions.awaiting_approval(protocol)))
     if request.POST.get("action") == "choose-project":
@@ -33,7 +40,7 @@ def prolific(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         messages.success(request, f"{_act(request, protocol)}.")
         return redirect(request.get_full_path())
-    context = ledger_context(request, protocol) | {"has_token": bool(settings.PROLIFIC_TOKEN)}
+    context = ledger_context(request, protocol) | {"has_token": bool(settings.PROLIFIC_TOKEN), "may_use_token": allowed}
     return show(request, study, "prolific", table=lists.setup_table(protocol), **context)
 
 
