@@ -4,6 +4,7 @@ A migration runs this too, so it reaches rows through the protocol and imports n
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -22,8 +23,8 @@ UNKNOWN_ID = re.compile(rf"(?<!Prolific study )(?<![0-9a-f]){USUAL_ID.pattern}(?
 WORD = re.compile(r"[\w-]+")
 NOBODY = "[id]"
 LONG_ID = 12  # characters, from which an id is no part of another word by chance
-COMMON_WORDS = 20_000
-NOT_DISTINCTIVE = re.compile(r".{0,3}|[ap]\d{3,}|\d+\.\d+")  # short, a pseudonym, a page's name or an amount
+SHORTEST_ID, COMMON_WORDS = 4, 20_000
+NOT_DISTINCTIVE = re.compile(r"[ap]\d{3,}|\d+\.\d+")  # a pseudonym, a page's name or an amount
 
 
 def pseudonym(number: int) -> str:
@@ -46,10 +47,15 @@ class Pseudonyms:
             self.names = {session.lower(): pseudonym(number) for number, session, _ in people if session}
             self.names |= {own.lower(): pseudonym(number) for number, _, own in people if own}
             self.erased = set(protocol.erased_ids.split())
+        self.by_ending = defaultdict(list)  # so that a text is not searched for each of thousands of ids
+        for known in self.names:
+            self.by_ending[known[-SHORTEST_ID:]].append(known)
 
     def replace(self, text: str) -> str:
         lowered = text.lower()
-        found = [known for known in self.names if known in lowered and not _is_everyday(known)]
+        pieces = {lowered[start : start + SHORTEST_ID] for start in range(len(lowered))}
+        possible = (known for piece in pieces for known in self.by_ending.get(piece, ()))
+        found = sorted(known for known in possible if known in lowered and not _is_everyday(known))
         for known in sorted(found, key=len, reverse=True):
             pattern = re.escape(known) if len(known) >= LONG_ID else rf"(?<![a-z0-9]){re.escape(known)}(?![a-z0-9])"
             text = re.sub(pattern, self.names[known], text, flags=re.IGNORECASE)
@@ -62,7 +68,8 @@ class Pseudonyms:
 
 def replace_ids_of_newcomer(protocol: "Protocol", ids: Iterable[str]) -> None:
     """A reason may name someone before they arrive. Every reason is logged, so only the log has to be searched."""
-    if any(known and protocol.study.events.filter(text__icontains=known).exists() for known in ids):
+    logged = (known for known in ids if known and protocol.study.events.filter(text__icontains=known).exists())
+    if not all(_is_everyday(known.lower()) for known in logged):
         replace_stored_ids(protocol)
 
 
@@ -96,5 +103,8 @@ def _is_everyday(platform_id: str) -> bool:
     """A visitor can give any id, such as "test" or "2", and must not thereby rewrite other people's sentences."""
     words = (word.strip(".,:;()") for word in platform_id.split())
     return all(
-        NOT_DISTINCTIVE.fullmatch(word) or (word.isalpha() and word in commonest("en", COMMON_WORDS)) for word in words
+        len(word) < SHORTEST_ID
+        or NOT_DISTINCTIVE.fullmatch(word)
+        or (word.isalpha() and word in commonest("en", COMMON_WORDS))
+        for word in words
     )
