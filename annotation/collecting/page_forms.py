@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import regex
+
 from annotation.collecting.attention import attention_questions, required_values
 from annotation.collecting.queries import page_texts
 from annotation.design.randomisation import Item
@@ -20,8 +22,16 @@ from annotation.wording import direction, fill
 # For each question, the answer about each text, in the order shown.
 Answers = dict[str, list[str]]
 
-# White space, and the characters that have no width.
-BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"
+# White space, control characters, the blank Braille cell and all that Unicode says is drawn as nothing.
+UNSEEN = r"[\s\p{Cc}\u2800\p{Default_Ignorable_Code_Point}]"
+UNSEEN_START = regex.compile(f"{UNSEEN}*")
+UNSEEN_END = regex.compile(f"(?r){UNSEEN}*")  # matches backwards from the end
+# Unseen characters that shape the one before them: an emoji's or ideograph's variant, a flag's tags, a half letter.
+SHAPING = regex.compile(
+    r"(?<=[\p{Emoji}--\p{ASCII}])[\ufe0e\ufe0f]|(?<=\p{Han})\p{Variation_Selector}"
+    r"|(?<=\U0001f3f4)[\U000e0020-\U000e007f]+|(?<=\p{Canonical_Combining_Class=Virama})\u200d",
+    regex.VERSION1,
+)
 
 
 @dataclass
@@ -137,8 +147,16 @@ def texts_page(
 
 def tidy(text: str) -> str:
     """Without what no reader can see, but which would tell in the page's source where a text came from."""
-    lines = unicodedata.normalize("NFC", text).splitlines()
-    return "\n".join(line.rstrip(BLANKS) for line in lines).strip(BLANKS)
+    return unicodedata.normalize("NFC", "\n".join(map(_tidy_line, text.splitlines())).strip())
+
+
+def _tidy_line(line: str) -> str:
+    """Keeps the indentation, which a reader does see."""
+    start = UNSEEN_START.match(line).end()
+    end = UNSEEN_END.match(line, start).start()
+    if shaping := SHAPING.match(line, end):
+        end = shaping.end()
+    return "".join(filter(str.isspace, line[:start])) + line[start:end] if end > start else ""
 
 
 def check_page(protocol: Protocol, pair: KnownPair, order: Sequence[int], beginning: bool = False) -> PageForm:

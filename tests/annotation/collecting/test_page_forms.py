@@ -17,7 +17,10 @@ from tests.factories import person, published
 
 SLIDER = {"name": "simple", "kind": "slider"}
 EVERY_KIND = [{"name": "natural"}, {"name": "grammatical"}, SLIDER, {"name": "preferred"}]
-PADDING = st.text(" \t\r\n\xa0\u3000\u200b\ufeff", max_size=4)
+INVISIBLE = (
+    "\x07\xad\u034f\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\u2069\u2800\u3164\ufe0f\ufeff\U000e0041"
+)
+PADDING = st.text(f" \t\r\n\xa0\u3000{INVISIBLE}", max_size=4)
 
 
 def obedient(page):
@@ -34,6 +37,24 @@ def obedient(page):
 @given(PADDING, PADDING)
 def test_nothing_unseen_stays_around_a_text(before, after):
     assert tidy(f"{before}Perche\u0301  no? \r\nSì.{after}") == "Perché  no?\nSì."
+
+
+@pytest.mark.parametrize("mark", INVISIBLE)
+def test_a_line_loses_what_is_invisible_at_its_ends_and_keeps_its_indentation(mark):
+    assert tidy(f"{mark}One{mark}\n {mark}\n{mark}  t{mark}wo 2{mark}") == f"One\n\n  t{mark}wo 2"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "\u2764\ufe0f",  # a red heart
+        "\U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f",  # the flag of Wales
+        "\u845b\U000e0100",  # a variant of a kanji
+        "\u0d05\u0d35\u0d28\u0d4d\u200d",  # Malayalam "avan", with its chillu letter
+    ],
+)
+def test_an_invisible_character_that_shapes_the_last_one_stays(ending):
+    assert tidy(f"A {ending}\u200e\u200d ") == f"A {ending}"
 
 
 @pytest.mark.django_db
