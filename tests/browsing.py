@@ -38,3 +38,19 @@ def annotate(browser, link, **options):
             with page.expect_navigation():
                 page.locator("button.primary").click()
         return page.inner_text("#code"), judged
+
+
+def choose(page, label):
+    for radio in page.get_by_label(label, exact=True).all():
+        radio.check()
+
+
+def shown(page):
+    return [radio.input_value() for radio in page.locator("input:checked").all()]
+
+
+def begin(page):
+    """From the consent to the first page of texts."""
+    click(page, "I agree")
+    click(page, "Continue")
+    return page

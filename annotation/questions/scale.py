@@ -35,7 +35,10 @@ class Scale(QuestionKind):
         return 1, question.points
 
     def ends(self, question: Question, words: Words) -> tuple[str, ...]:
-        return scale_ends(question, words, self.bounds(question))
+        """What the lowest and the highest point mean. An unnamed end is empty, so that the other keeps its side."""
+        low, high = ("", "") if question.text else (words[f"{question.name}_low"], words[f"{question.name}_high"])
+        labels = zip(self.bounds(question), (question.low or low, question.high or high), strict=True)
+        return tuple(label and f"{point} = {label}" for point, label in labels)
 
     def extremes(self, question: Question, high: Sequence[bool]) -> list[str]:
         lowest, highest = self.bounds(question)
@@ -52,7 +55,7 @@ class Scale(QuestionKind):
 
     def describe_answers(self, question: Question, words: Words) -> str:
         lowest, highest = self.bounds(question)
-        return "; ".join([f"from {lowest} to {highest}", *self.ends(question, words)])
+        return "; ".join([f"from {lowest} to {highest}", *filter(None, self.ends(question, words))])
 
     def with_unit(self, value: float | None) -> str:
         return self.in_points(value)
@@ -76,14 +79,6 @@ class Scale(QuestionKind):
 
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
         return {"scales": means_table("scales", results, label), "distributions": _distributions(results, label)}
-
-
-def scale_ends(question: Question, words: Words, bounds: tuple[int, int] | None = None) -> tuple[str, ...]:
-    """What a scale's lowest and highest points mean, as far as that is said."""
-    low, high = ("", "") if question.text else (words[f"{question.name}_low"], words[f"{question.name}_high"])
-    lowest, highest = bounds or (1, question.points)
-    labels = {lowest: question.low or low, highest: question.high or high}
-    return tuple(f"{point} = {label}" for point, label in labels.items() if label)
 
 
 def means_table(subject: str, results: Sequence[Result], label: Labeller) -> Table:

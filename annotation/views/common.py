@@ -21,6 +21,14 @@ log = logging.getLogger(__name__)
 
 View = Callable[..., HttpResponse]
 
+# What a notice says about pay, where that is not "no_pay". Only "busy" is no ending, and says nothing.
+PAY_ADVICE = {
+    "bad_link": "ask_about_pay",
+    "elsewhere": "elsewhere_pay",
+    "withdrawn_before": "withdrawn_before_pay",
+    "busy": "",
+}
+
 
 def show(request: HttpRequest, protocol: Protocol, template: str, status: int = 200, **context: Any) -> HttpResponse:
     words = protocol.words
@@ -43,14 +51,21 @@ def notice(
     leave = leaving(protocol, platform_id, code) if code and platform_id else {}
     if leave and "{code}" not in protocol.spec.platform.return_url:
         leave["return_url"] = ""  # a fixed address would report the study as completed
-    return show(request, protocol, "notice", status, title=words[f"{name}_title"], text=words[name], **leave, **context)
+    texts = {"title": words[f"{name}_title"], "text": words[name], "pay": words.get(PAY_ADVICE.get(name, "no_pay"))}
+    return show(request, protocol, "notice", status, **texts, **leave, **context)
 
 
 def leaving(protocol: Protocol, platform_id: str, code: str | None, *, id_erased: bool = False) -> dict[str, Any]:
     template = protocol.spec.platform.return_url
     can_return = platform_id or (id_erased and "{id}" not in template)
     url = fill(template, code=code, id=quote(platform_id, safe="")) if can_return else ""
-    return {"code": code, "return_url": url, "to_prolific": template == PROLIFIC_RETURN_URL}
+    from_platform = bool(platform_id) or id_erased
+    return {
+        "code": code,
+        "return_url": url,
+        "from_platform": from_platform,
+        "to_prolific": template == PROLIFIC_RETURN_URL,
+    }
 
 
 def without_study(request: HttpRequest, template: str, status: int, **context: Any) -> HttpResponse:

@@ -38,7 +38,7 @@ def preview_page(request: HttpRequest, study: Study, step: int, following: str, 
     if request.method == "POST" and (kind != "practice" or request.POST.get("action") == "continue"):
         return redirect(following)
 
-    context: dict[str, Any] = {"limit": MAX_COMMENT_LENGTH, "code": "PREVIEW"}
+    context: dict[str, Any] = {"limit": MAX_COMMENT_LENGTH, "code": "PREVIEW", "from_platform": True}
     if kind == "practice":
         context = practice_context(request, protocol, step - 2, max(len(item.order) for item in items), beginning)
         if feedback := to_feedback(request, context):

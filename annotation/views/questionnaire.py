@@ -74,8 +74,8 @@ def intro(request: HttpRequest, assignment: Assignment, number: int) -> HttpResp
 
 
 def to_feedback(request: HttpRequest, context: dict[str, Any]) -> HttpResponse | None:
-    """Practice answers are stored nowhere, so they go into the address of their feedback: it survives a reload."""
-    if request.method != "POST" or "feedback" not in context:
+    """Practice answers are stored nowhere, so they go into the address of the reply to them: it survives a reload."""
+    if request.method != "POST":
         return None
     chosen = {field.name: field.chosen for field in context["page"].fields()}
     return HttpResponseRedirect(f"{request.path}?{urlencode(chosen)}")
@@ -120,7 +120,9 @@ def _comprehension(request: HttpRequest, assignment: Assignment, number: int, ch
     if chosen:
         responses.fail_comprehension(annotator, 2 if request.POST.get("attempt") == "2" else 1)
         return _go_on(assignment)
-    field.missing = request.method == "POST"
+    if request.method == "POST":
+        return HttpResponseRedirect(f"{request.path}?unanswered")
+    field.missing = "unanswered" in request.GET
     return _show(request, assignment, "comprehension", field=field, attempt=annotator.comprehension_failures + 1)
 
 
@@ -142,7 +144,7 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
     if request.method == "POST" and (answers := read_answers(protocol, item, request.POST)):
         return _save(assignment, number, answers, responses.read_note(protocol, request.POST))
     if assignment.finished_at and not may_correct(assignment):
-        return _go_on(assignment)
+        return _too_late(assignment) if request.method == "POST" else _go_on(assignment)
     shown = item_page(protocol, item, shows_beginning(assignment))
     if request.method == "POST":
         shown.read(request.POST)  # marks what is missing
@@ -152,17 +154,22 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
         shown.show(answers)
     title = fill(protocol.words["progress"], number=number, total=total)
     back = _url(assignment, "page", number - 1) if number > 1 else ""
-    context = {"page": shown, "title": title, "number": number, "total": total, "back": back}
+    stored = "yes" if number <= assignment.answered else "no"
+    context = {"page": shown, "title": title, "number": number, "total": total, "back": back, "stored": stored}
     return _show(request, assignment, "page", **context, code_url=_earned_code_url(assignment))
 
 
 def _save(assignment: Assignment, number: int, answers: Answers, note: str) -> HttpResponse:
     if not (responses.save_page(assignment, number, answers, note) or correct_page(assignment, number, answers, note)):
-        return HttpResponseRedirect(f"{current_url(_find(assignment.token) or assignment)}?late")
+        return _too_late(_find(assignment.token) or assignment)
     if number < len(assignment.items):
         return HttpResponseRedirect(_url(assignment, "page", number + 1))
     queue_due_look(assignment.annotator.protocol_id)
     return HttpResponseRedirect(_url(assignment, "resume"))
+
+
+def _too_late(assignment: Assignment) -> HttpResponse:
+    return HttpResponseRedirect(f"{current_url(assignment)}?late")
 
 
 def _earned_code_url(assignment: Assignment) -> str:

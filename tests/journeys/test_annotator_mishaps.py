@@ -5,36 +5,10 @@ from playwright.sync_api import expect
 
 from annotation.analysis.report import study_report
 from annotation.models import Annotator, Response
-from tests.browsing import PHONE, click
+from tests.browsing import choose, click, shown
 from tests.factories import published
 
 COMPREHENSION = {"question": "What do you judge?", "options": ["Truth", "Grammar"], "answer": "Grammar"}
-
-
-@pytest.fixture
-def phone(browser, live_server, settings):
-    settings.PUBLIC_URL = live_server.url
-    contexts = []
-
-    def open_link(protocol, **options):
-        contexts.append(browser.new_context(viewport=PHONE, has_touch=True, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(15_000)
-        page.goto(f"{protocol.link}?PROLIFIC_PID=p")
-        return page
-
-    yield open_link
-    for context in contexts:
-        context.close()
-
-
-def choose(page, label):
-    for radio in page.get_by_label(label, exact=True).all():
-        radio.check()
-
-
-def shown(page):
-    return [radio.input_value() for radio in page.locator("input:checked").all()]
 
 
 def go_on_the_hard_way(page):
@@ -93,12 +67,12 @@ def test_what_is_shown_is_stored_or_marked_unsaved(phone):
     mark = page.get_by_text("Not saved yet")
     assert (shown(page), mark.is_visible()) == (["yes", "yes"], False)
     choose(page, "No")
-    click(page, "Back")
-    click(page, "Next")
-    assert (page.inner_text("h1"), shown(page)) == ("Pair 2 of 4", ["no", "no"])
     page.locator("footer").scroll_into_view_if_needed()
     expect(mark).to_be_in_viewport()
-    assert Response.objects.get(number=2).answers == {"grammatical": ["yes", "yes"]}
+    click(page, "Back")
+    click(page, "Next")
+    assert (page.inner_text("h1"), shown(page), mark.is_visible()) == ("Pair 2 of 4", ["no", "no"], False)
+    assert Response.objects.get(number=2).answers == {"grammatical": ["no", "no"]}
 
     click(page, "Next")
     page.go_back()

@@ -103,7 +103,7 @@ def test_restarting_postgresql_shows_a_retry_and_loses_nothing(new_site, postgre
         with postgres.crashed():
             outage = Person(link).open()
             health = httpx.get(f"{site.url}/health").status_code
-        assert (outage.status, outage.title, health) == (503, "That did not go through", 503)
+        assert (outage.status, outage.title, health) == (503, "Please try again", 503)
         assert len(acknowledged) <= site.count("annotation_response") < 200
 
     keep_answering_through(site, link, crash)
@@ -119,7 +119,7 @@ def test_a_full_disk_shows_a_retry_and_no_code_and_loses_nothing(new_site):
     # Its log is shorter than this, and its next write to the database is past it.
     usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (2**13, resource.RLIM_INFINITY))
     retry = person.submit(**by_text(person.page))
-    assert (retry.status, retry.title, retry.code) == (503, "That did not go through", None)
+    assert (retry.status, retry.title, retry.code) == (503, "Please try again", None)
     assert site.sql("SELECT answered, finished_at FROM annotation_assignment") == [(3, None)]
     assert "disk I/O error" in server.output()
     assert "/a/…/4/" in server.output()

@@ -1,12 +1,24 @@
-// Every page works without this. It adds keyboard shortcuts, and keeps answers through a reload or a lost connection.
+// Every page works without this. It adds keyboard shortcuts and sliders, keeps answers through a reload or a lost
+// connection, and sends a correction that was left without pressing the button.
 "use strict";
 
 const failure = document.getElementById("failure");
+const saving = document.getElementById("saving");
 const answers = document.querySelector("form[data-answers]");
+const posted = "posted" in document.body.dataset; // this page is the reply to a form, of which nothing was stored
+const { stored } = document.body.dataset; // on a rated page only: "yes" if the server has answers to it, or "no"
+const SIDEWAYS_PIXELS = 8; // a finger that moves less is tapping
+let lastRequest = Promise.resolve();
 
+if (posted) history.replaceState(null, ""); // so that a reload does not send the form again
 // A page that the browser kept in memory may show answers that were changed since.
-addEventListener("pageshow", (event) => { if (event.persisted) location.reload(); });
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  document.body.hidden = true;
+  location.reload();
+});
 
+const draft = answers && keepDraft(answers);
 for (const form of document.querySelectorAll("form[method=post]")) sendInBackground(form);
 for (const link of document.querySelectorAll("a[href^='/'], a.button")) {
   link.addEventListener("click", (event) => {
@@ -15,9 +27,29 @@ for (const link of document.querySelectorAll("a[href^='/'], a.button")) {
     showFailure(link.parentElement);
   });
 }
-if (answers) keepDraft(answers);
 for (const slider of document.querySelectorAll(".slider")) tieRangeToBox(...slider.querySelectorAll("input"));
 if (document.querySelector(".shortcuts")) listenToKeys(answers);
+if (saving) sendCorrections();
+
+// Requests go one at a time, so that an older answer cannot overtake a newer one. Gives null if no reply came.
+function post(address, fields, keepalive = false) {
+  lastRequest = lastRequest.then(async () => {
+    const request = { method: "POST", body: new URLSearchParams(fields), signal: AbortSignal.timeout?.(30000) };
+    const response = await fetch(address, { ...request, keepalive }).catch(() => null);
+    return response?.status < 500 ? response : null;
+  });
+  return lastRequest;
+}
+
+function accepted(response) {
+  return response.ok && response.redirected;
+}
+
+function fieldsOf(form, button) {
+  const fields = new URLSearchParams(new FormData(form));
+  if (button?.name) fields.set(button.name, button.value);
+  return fields.toString();
+}
 
 // So that a failure leaves this page on screen instead of the browser's error.
 function sendInBackground(form) {
@@ -28,63 +60,114 @@ function sendInBackground(form) {
     if (form.ariaBusy === "true") return; // a double tap
     form.ariaBusy = "true";
     failure.hidden = true;
+    if (form === answers) draft.serverHas(null);
     const button = event.submitter;
-    const body = new URLSearchParams(new FormData(form));
-    if (button?.name) body.set(button.name, button.value);
-    const signal = AbortSignal.timeout?.(30000);
-    const response = await fetch(location.href, { method: "POST", body, signal }).catch(() => null);
-    if (response?.ok && response.redirected) {
-      if (form === answers) storeDraft(null);
+    let sent, response;
+    do {
+      sent = fieldsOf(form, button);
+      response = await post(location.href, sent);
+    } while (response && fieldsOf(form, button) !== sent); // an answer was changed meanwhile
+    if (!response) {
+      form.ariaBusy = "false";
+      showFailure(form.querySelector(".actions") || form, form === answers);
+    } else if (accepted(response)) {
+      if (form === answers) draft.serverHas(sent);
+      form.inert = !stored; // the next page can send a later change to a rated page, but to no other
       location.assign(response.url);
-    } else if (response && response.status < 500) {
+    } else {
       handedOver = true; // the server has a page to show about it
       form.requestSubmit(button);
-    } else {
-      form.ariaBusy = "false";
-      showFailure(form.querySelector(".actions") || form);
     }
   });
 }
 
-function showFailure(place) {
+function showFailure(place, aboutAnswers = false) {
+  failure.textContent = aboutAnswers ? failure.dataset.unconfirmed : failure.dataset.other;
   failure.hidden = false;
   place.before(failure);
   failure.focus();
 }
 
-// The server fills the form in with what it has stored. Whatever differs from that is marked as not saved.
+// A draft is a form that may differ from what the server has. It is a correction if the server may have that page.
 function keepDraft(form) {
-  const controls = [...form.querySelectorAll("input[name]:not([type=hidden]), textarea")];
-  const isRadio = (control) => control.type === "radio";
-  const changed = (control) =>
-    isRadio(control) ? control.checked !== control.defaultChecked : control.value !== control.defaultValue;
   const mark = document.getElementById("unsaved");
-  const refused = mark && !mark.hidden; // the server sent a half-filled form back, and stored none of it
-  if (refused) history.replaceState(null, ""); // so that a reload does not ask to send it again
+  let onServer = posted ? null : fieldsOf(form); // null while that is not known
+  let sent = false;
   const update = () => {
-    const draft = controls.filter((control) => (refused || changed(control)) && (control.checked || !isRadio(control)));
-    storeDraft(draft.length ? draft.map((control) => [control.name, control.value]) : null);
-    if (mark) mark.hidden = !draft.length && !refused;
+    const fields = fieldsOf(form);
+    const correction = stored === "yes" || (stored === "no" && sent && form.checkValidity());
+    storeDraft(location.pathname, fields === onServer ? null : { fields, correction });
+    if (mark) mark.hidden = fields === onServer;
   };
-  const kept = new Map(readDraft());
-  for (const control of controls.filter(({ name }) => kept.has(name))) {
-    if (isRadio(control)) control.checked = control.value === kept.get(control.name);
-    else control.value = kept.get(control.name);
-  }
-  update();
+  const serverHas = (fields) => {
+    [onServer, sent] = [fields, true];
+    update();
+  };
+
+  const kept = readDrafts()[location.pathname];
+  if (kept) fillIn(form, new URLSearchParams(kept.fields));
+  // A correction was sent as its page was left, and may still be on its way.
+  if (kept?.correction && !posted && fieldsOf(form) !== onServer) serverHas(null);
+  else update();
   form.addEventListener("input", update);
+  // If this tab is being closed, no later page will send the correction.
+  document.addEventListener("visibilitychange", () => {
+    const left = readDrafts()[location.pathname];
+    if (!document.hidden || !left?.correction) return;
+    serverHas(null);
+    post(location.pathname, left.fields, true);
+  });
+  return { serverHas };
 }
 
-// Some browsers forbid storage. The page then merely forgets on a reload.
-function readDraft() {
-  try { return JSON.parse(sessionStorage.getItem(`draft:${location.pathname}`)) || []; } catch { return []; }
+function fillIn(form, fields) {
+  for (const control of form.querySelectorAll("input[name]:not([type=hidden]), textarea")) {
+    if (!fields.has(control.name)) continue;
+    if (control.type === "radio") control.checked = control.value === fields.get(control.name);
+    else control.value = fields.get(control.name);
+  }
 }
 
-function storeDraft(draft) {
-  const key = `draft:${location.pathname}`;
-  try { draft ? sessionStorage.setItem(key, JSON.stringify(draft)) : sessionStorage.removeItem(key); } catch {}
+// This page may say that all is saved, so it stays hidden until the corrections of other pages are.
+async function sendCorrections() {
+  for (const [path, { fields, correction }] of Object.entries(readDrafts())) {
+    if (!correction || path === location.pathname) continue;
+    saving.hidden = false;
+    failure.hidden = true;
+    const response = await post(path, fields);
+    if (!response) return offerRetry();
+    if (!accepted(response)) { // an answer is missing, which only its own page can mend
+      storeDraft(path, { fields, correction: false });
+      return location.assign(path);
+    }
+    storeDraft(path, null);
+    if (new URL(response.url).searchParams.has("late")) return location.replace(response.url);
+  }
+  saving.hidden = true;
 }
 
+function offerRetry() {
+  const button = saving.appendChild(document.createElement("button"));
+  button.className = "primary";
+  button.textContent = saving.dataset.retry;
+  button.addEventListener("click", () => {
+    button.remove();
+    sendCorrections();
+  });
+  showFailure(button);
+}
+
+// By the path of their page. Some browsers forbid storage, and the page then forgets on a reload.
+function readDrafts() {
+  try { return JSON.parse(sessionStorage.getItem("drafts")) || {}; } catch { return {}; }
+}
+
+function storeDraft(path, entry) {
+  try { sessionStorage.setItem("drafts", JSON.stringify({ ...readDrafts(), [path]: entry ?? undefined })); } catch {}
+}
+
+// A browser's own range takes its value from the first touch, even one that goes on to scroll. So the stylesheet
+// keeps touches from it, and here a tap or a sideways drag chooses.
 function tieRangeToBox(range, box) {
   const show = () => {
     const answered = box.validity.valid;
@@ -96,12 +179,27 @@ function tieRangeToBox(range, box) {
     box.value = value;
     box.dispatchEvent(new Event("input", { bubbles: true }));
   };
+  const chooseAt = ({ clientX }) => {
+    const { left, width } = range.getBoundingClientRect();
+    const thumb = parseFloat(getComputedStyle(range).fontSize);
+    choose(Math.round(100 * Math.min(Math.max((clientX - left - thumb / 2) / (width - thumb), 0), 1)));
+  };
+  let touch = null;
   box.addEventListener("input", show);
   range.addEventListener("input", () => choose(range.value));
-  // A tap in the very middle changes nothing, and on some phones nor does one beside the (hidden) thumb.
-  range.addEventListener("click", (event) => {
-    const share = Math.min(Math.max(event.offsetX / range.offsetWidth, 0), 1);
-    if (!box.validity.valid) choose(Math.round(100 * share));
+  range.addEventListener("click", (event) => { if (event.detail) chooseAt(event); });
+  range.addEventListener("pointerdown", (event) => {
+    touch = event.pointerType === "mouse" ? null : { x: event.clientX, y: event.clientY, before: box.value };
+  });
+  range.addEventListener("pointermove", (event) => {
+    if (!touch) return;
+    touch.drags ||= Math.abs(event.clientX - touch.x) > Math.max(Math.abs(event.clientY - touch.y), SIDEWAYS_PIXELS);
+    if (touch.drags) chooseAt(event);
+  });
+  range.addEventListener("pointerup", () => { touch = null; });
+  range.addEventListener("pointercancel", () => { // the browser has taken the touch for a scroll
+    if (touch) choose(touch.before);
+    touch = null;
   });
   range.hidden = false;
   box.previousElementSibling.textContent = range.dataset.hint;
@@ -115,6 +213,7 @@ function listenToKeys(form) {
   const unanswered = () => groups.find((group) => !group.querySelector(":checked"));
   document.addEventListener("keydown", (event) => {
     const focused = document.activeElement;
+    if (saving && !saving.hidden) return; // the questions are out of sight
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || focused.matches("textarea")) return;
     if (event.key === "Enter" && !focused.matches("a, button, input, summary")) button.click();
     if (!/^[1-9]$/.test(event.key)) return;

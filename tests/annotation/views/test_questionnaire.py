@@ -126,7 +126,7 @@ def test_a_failed_last_write_shows_no_code_and_a_retry_works():
     visitor = person(protocol, "p").start().answer(3)
     with connection.execute_wrapper(full_disk):
         retry = visitor.submit(**by_text(visitor.page))
-    assert (retry.status, retry.title, retry.code) == (503, "L’invio non è riuscito", None)
+    assert (retry.status, retry.title, retry.code) == (503, "Per favore, riprova", None)
     assert Assignment.objects.get().finished_at is None
     assert visitor.submit().code == protocol.spec.platform.completion_code
     assert Response.objects.count() == 4
