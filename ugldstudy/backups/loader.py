@@ -4,7 +4,7 @@ They go in by small transactions, under studies that are hidden. One last transa
 studies, so until then nobody can reach any part of them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,7 @@ from annotation.removal import stand_in
 from generation.bulk import delete_in_turns, in_turns
 from generation.errors import UserError
 from generation.models import Study
+from ugldstudy.accounts.usernames import find_account
 from ugldstudy.server.database import alone
 
 Rows = Iterable[dict[str, Any]]
@@ -52,11 +53,12 @@ def add_studies(names: list[str], tables: Mapping[str, Rows]) -> None:
 
 
 def _check_names(names: list[str]) -> None:
-    if taken := Study.objects.filter(name__in=names).first():
-        raise UserError(
-            f'A study named "{taken.name}" exists already. Nothing was restored. '
-            "Delete it first, or use another data folder."
-        )
+    if not (taken := list(Study.objects.filter(name__in=names).order_by("name").values_list("name", flat=True))):
+        return
+    advice = "To see the backup's version, restore it into another data folder (UGLDSTUDY_HOME)."
+    if missing := [name for name in names if name not in taken]:
+        advice = f"To restore only what is missing here, add: {' '.join(f'--study {name}' for name in missing)}"
+    raise UserError(f'A study named "{taken[0]}" exists already. Nothing was restored. {advice}')
 
 
 def _needs_accounts(model: Any) -> bool:
@@ -71,18 +73,14 @@ class _Loader:
     def load(self, model: Any, rows: Rows) -> None:
         relations = [field for field in model._meta.fields if field.is_relation]
         parents = {field.attname: self.new_ids[field.related_model] for field in relations}
-        has_administrator = model is User and User.objects.filter(is_superuser=True).exists()
+        if model is User:
+            rows = self._new_accounts(list(rows))
         fresh = {}
         for row in rows:
             old_id = row.pop("id")
             row |= {name: ids[row[name]] for name, ids in parents.items() if row.get(name) is not None}
             for item in row.get("items", []):  # an assignment names its pages by their ids
                 item[1] = self.new_ids[Page][item[1]] if item[0] == "rated" else item[1]
-            if model is User and (known := User.objects.filter(username=row["username"]).first()):
-                self.new_ids[User][old_id] = known.pk
-                continue
-            if has_administrator:  # a laptop's administrator does not become the server's
-                row |= {"is_superuser": False, "is_staff": False}
             if model is Study:
                 row["hidden"] = True
             if column := HELD_BACK.get(model):
@@ -91,6 +89,20 @@ class _Loader:
             fresh[old_id] = model(**row)
         model._base_manager.bulk_create(fresh.values())
         self.new_ids[model] |= {old_id: record.pk for old_id, record in fresh.items()}
+
+    def _new_accounts(self, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """Those that the site lacks. An administrator may have deleted them, and so decides whether they can log in."""
+        site_has_accounts, spellings = User.objects.exists(), {row["username"] for row in rows}
+        for row in rows:
+            known = find_account(row["username"])
+            # An older site may have had both Ed and ed, who must not become one person.
+            if known and (known.username == row["username"] or known.username not in spellings):
+                self.new_ids[User][row["id"]] = known.pk
+                spellings.add(known.username)
+            elif site_has_accounts:
+                yield row | {"is_active": False, "is_superuser": False, "is_staff": False}
+            else:
+                yield row
 
     def reveal(self) -> None:
         with connection.cursor() as cursor:  # bulk_update would take a minute over the largest study's tokens

@@ -4,12 +4,14 @@ import io
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
@@ -18,7 +20,7 @@ from django.db.migrations.executor import MigrationExecutor
 from generation.bulk import BATCH
 from generation.errors import ZIP_ERRORS, UserError
 from ugldstudy.backups.backup import FORMAT, TABLES, back_up
-from ugldstudy.backups.loader import add_studies
+from ugldstudy.backups.loader import Rows, add_studies
 
 # The last migrations of the release that wrote each earlier format.
 SCHEMAS = {
@@ -31,20 +33,44 @@ SCHEMAS = {
 }
 
 
-def restore(source: Path) -> list[str]:
-    """Adds a backup's studies, all or none. An account that exists already is kept as it is."""
+def restore(source: Path, only: Sequence[str] = ()) -> list[str]:
+    """Adds a backup's studies, or only those named: all or none. An account that exists already is kept as it is."""
     try:
         with zipfile.ZipFile(source) as archive:
             head = json.loads(archive.read("backup.json"))
             if head["format"] > FORMAT:
                 raise UserError(f"{source.name} was made by ugldstudy {head['version']}. Upgrade this one first.")
+            if unknown := [name for name in only if name not in head["studies"]]:
+                held = ", ".join(head["studies"]) or "no studies"
+                raise UserError(f'{source.name} has no study named "{unknown[0]}". It holds {held}.')
             if head["format"] < FORMAT:
                 with tempfile.TemporaryDirectory(dir=settings.HOME) as folder:
-                    return restore(_upgraded(archive, SCHEMAS[head["format"]], Path(folder)))
-            add_studies(head["studies"], {label: _rows(archive, label) for label in TABLES})
+                    return restore(_upgraded(archive, SCHEMAS[head["format"]], Path(folder)), only)
+            names = [name for name in head["studies"] if name in only or not only]
+            add_studies(names, _tables_of(archive, names) if only else {t: _rows(archive, t) for t in TABLES})
     except (*ZIP_ERRORS, IntegrityError):
         raise UserError(f"{source.name} is not a whole ugldstudy backup. Nothing was restored.") from None
-    return head["studies"]
+    return names
+
+
+def _tables_of(archive: zipfile.ZipFile, names: list[str]) -> dict[str, Rows]:
+    """The rows that a backup of only those studies would hold. A table must be read after its parent."""
+    studies = {row["id"] for row in _rows(archive, "generation.Study") if row["name"] in names}
+    people = {row["user_id"] for row in _rows(archive, "ugldstudy.Member") if row["study_id"] in studies}
+    roots = {"generation.Study": studies, "auth.User": people}
+    kept = defaultdict[str, set[int]](set, roots)
+
+    def own_rows(label: str) -> Rows:
+        column, parent = "id", label
+        if label not in roots:
+            key = apps.get_model(label)._meta.get_field(TABLES[label].partition("__")[0])
+            column, parent = key.attname, key.related_model._meta.label
+        for row in _rows(archive, label):
+            if row[column] in kept[parent]:
+                kept[label].add(row["id"])
+                yield row
+
+    return {label: own_rows(label) for label in TABLES}
 
 
 def _upgraded(archive: zipfile.ZipFile, schema: list[tuple[str, str]], folder: Path) -> Path:

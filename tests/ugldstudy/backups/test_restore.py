@@ -17,7 +17,7 @@ from generation import bulk
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.worker import Worker
-from tests.factories import fill_seats, person, published
+from tests.factories import fill_seats, pairs_study, person, published
 from tests.servers import altered
 from tests.support import ROOT
 from ugldstudy.backups import loader
@@ -156,3 +156,68 @@ def test_a_large_study_is_gone_at_once_and_a_worker_deletes_its_rows(admin_clien
     delete_study(published().study)  # the name is free
     Worker().drain()
     assert stored() == before
+
+
+def standing():
+    return {user.username: (user.is_active, user.is_superuser) for user in User.objects.all()}
+
+
+def test_a_deleted_account_comes_back_deactivated_unless_the_site_has_none(told, client, tmp_path):
+    protocol = published(owner=User.objects.create_superuser("ada", password="her old one"))
+    User.objects.create_user("bo")
+    back_up(tmp_path / "b.zip")
+    delete_study(protocol.study)
+    User.objects.get(username="ada").delete()
+
+    assert "added deactivated: ada." in told("restore", tmp_path / "b.zip")
+    assert standing() == {"ada": (False, False), "bo": (True, False)}
+    assert client.post("/login/", {"username": "ada", "password": "her old one"}).status_code == 200
+
+    delete_study(Study.objects.get())
+    User.objects.all().delete()
+    assert "deactivated" not in told("restore", tmp_path / "b.zip")
+    assert standing() == {"ada": (True, True), "bo": (True, False)}
+    assert client.post("/login/", {"username": "ada", "password": "her old one"}).status_code == 302
+
+
+@pytest.mark.parametrize(
+    ("backed_up", "owners"), [(["Ed"], ["ed"]), (["Ed", "ed"], ["Ed", "ed"]), (["Ed", "ED"], ["ed", "ED"])]
+)
+def test_accounts_are_matched_in_any_case_but_two_never_become_one(tmp_path, backed_up, owners):
+    studies = [pairs_study(name=f"s{n}", owner=User.objects.create_user(name)) for n, name in enumerate(backed_up)]
+    back_up(tmp_path / "b.zip")
+    for study in studies:
+        delete_study(study)
+    User.objects.all().delete()
+    User.objects.create_user("ed")
+    restore(tmp_path / "b.zip")
+    assert list(Study.objects.order_by("name").values_list("members__user__username", flat=True)) == owners
+
+
+def test_one_study_is_restored_beside_those_that_are_live(told, tmp_path):
+    backup = tmp_path / "b.zip"
+    live, lost = (published(name=name, raters=1, owner=User.objects.create_user(name)) for name in ("live", "lost"))
+    for protocol in (live, lost):
+        fill_seats(protocol, 1)
+    before, report = stored(), study_report(lost).as_dict()
+    User.objects.create_user("outsider")
+    back_up(backup)
+    delete_study(lost.study)
+    User.objects.exclude(username="live").delete()
+
+    assert told("restore", backup, ok=False).endswith("add: --study lost")
+    assert told("restore", backup, "--study", "last", ok=False).endswith('no study named "last". It holds live, lost.')
+    assert "Restored: lost" in told("restore", backup, "--study", "lost")
+    assert stored() == before
+    assert study_report(Protocol.objects.get(study__members__user__username="lost")).as_dict() == report
+    assert "another data folder" in told("restore", backup, "--study", "lost", ok=False)
+
+
+def test_the_studies_of_an_earlier_format_can_be_restored_one_by_one():
+    backup = ROOT / "tests/released/format-1/backup.zip"
+    first, *others = restore(backup)
+    whole = stored()
+    delete_study(Study.objects.get(name=first))
+    assert others
+    assert restore(backup, [first]) == [first]
+    assert stored() == whole

@@ -12,6 +12,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 
 from generation.models import Study
@@ -84,6 +85,7 @@ def accounts(request: HttpRequest) -> HttpResponse:
 def account(request: HttpRequest, number: int) -> HttpResponse:
     person, action = get_object_or_404(User, pk=number), request.POST.get("action")
     password = NewPassword(request.POST if action == "reset" else None)
+    current = _password_stamp(person)
     heir = Heir(request.POST if action == "hand-over" else None, person)
     if heir.is_valid():
         hand_over(person, heir.cleaned_data["heir"], actor(request))
@@ -93,14 +95,24 @@ def account(request: HttpRequest, number: int) -> HttpResponse:
         messages.error(request, OWN_ACCOUNT)
         return redirect(request.path)
     if password.is_valid():
-        return _give_password(request, person, password.cleaned_data["password"])
+        if person.check_password(new := password.cleaned_data["password"]):  # the form was sent twice
+            return _show_password(request, person, new)
+        if request.POST.get("replaces", current) == current:
+            return _give_password(request, person, new)
+        messages.error(request, f"Nothing was reset: the password of {person} has changed since that form was opened.")
+        return redirect(request.path)
     if action == "delete":
         return _delete(request, person)
     if action in ("deactivate", "activate", "promote", "demote"):
         _change_standing(person, action)
         return redirect(request.path)
-    context = {"person": person, "password": password, "heir": heir, "studies": owned_by(person)}
+    context = {"person": person, "password": password, "replaces": current, "heir": heir, "studies": owned_by(person)}
     return render(request, "account/one.html", context | {"locked": person.username in locked_out()})
+
+
+def _password_stamp(person: User) -> str:
+    """Tells a reset form which password it replaces, so that reloading it later cannot undo a newer one."""
+    return salted_hmac("password reset", person.password, algorithm="sha256").hexdigest()
 
 
 def _change_standing(person: User, action: str) -> None:

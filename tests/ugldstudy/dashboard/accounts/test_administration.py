@@ -5,6 +5,7 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import F, ProtectedError
 from django.test import Client
+from django.urls import reverse
 
 from tests.factories import pairs_study
 from tests.filling import Filled, send
@@ -86,3 +87,36 @@ def test_only_administrators_manage_accounts_and_none_can_shut_themselves_out(ad
         admin_client.post(f"/accounts/{admin_user.pk}/", {"action": action})
     admin_client.post(f"/accounts/{ada.pk}/", {"action": "promote"})
     assert User.objects.filter(is_active=True, is_superuser=True).count() == 2
+
+
+def test_reloading_a_reset_neither_logs_its_owner_out_nor_undoes_their_own_password(admin_client, ada):
+    page, hers = admin_client.get(f"/accounts/{ada.pk}/"), Client()
+    (given,) = Filled(page.text).values["password"]
+    send(admin_client, page, action="reset")
+    hers.post("/login/", {"username": "ada", "password": given})
+    assert given in send(admin_client, page, action="reset").text
+    own = {"old_password": given, "new_password1": "one of her own", "new_password2": "one of her own"}
+    assert "Your password is changed" in hers.post(reverse("password"), own, follow=True).text
+
+    assert "Nothing was reset" in send(admin_client, page, action="reset").text
+    assert (log_in("ada", given), log_in("ada", "one of her own")) == (200, 302)
+
+
+@pytest.mark.parametrize(("known", "alike"), [("ed", "Ed"), ("Émile", "émile")])
+def test_usernames_must_differ_in_more_than_case_wherever_they_are_set(admin_client, told, ada, known, alike):
+    User.objects.create_user(known)
+    passwords = dict.fromkeys(["password1", "password2"], "long enough for it")
+    for answer in (
+        send(admin_client, admin_client.get("/accounts/"), username=alike).text,
+        told("account", alike, ok=False),
+        admin_client.post("/admin/auth/user/add/", {"username": alike} | passwords).text,
+        admin_client.post(f"/admin/auth/user/{ada.pk}/change/", {"username": alike}).text,
+    ):
+        assert "exists" in answer
+    assert set(User.objects.values_list("username", flat=True)) == {"admin", "ada", known}
+
+
+def test_look_alikes_from_an_older_site_each_keep_their_own_account(run):
+    for name in ("ed", "Ed"):
+        User.objects.create_user(name, password="right")
+    assert (log_in("Ed", run("account", "Ed").split()[-1]), log_in("ed", "right")) == (302, 302)
