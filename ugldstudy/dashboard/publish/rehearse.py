@@ -14,6 +14,7 @@ from generation.errors import UserError
 from generation.models import Study, Task
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.studies.cleanup import delete_abandoned_rehearsals
 
 ROWS_A_PAGE = 10  # filling in a page takes as long as exporting this many rows
 SIDES = ("the reference", "each candidate")
@@ -51,6 +52,7 @@ def rehearse_study(request: HttpRequest, study: Study) -> HttpResponse:
     """Whoever is `watching` a rehearsal is taken to its results when it ends."""
     if request.POST.get("action") == "cancel":
         run_rehearsal.cancel(study)
+        delete_abandoned_rehearsals()
         return redirect(request.path)
     form = CrowdForm(request.POST or None, [question.name for question in evaluation_of(study).questions])
     if form.is_valid():

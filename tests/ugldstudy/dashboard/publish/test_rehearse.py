@@ -1,6 +1,7 @@
 """A small rehearsal is done at once, and a large one by a worker."""
 
 import re
+import sys
 from dataclasses import asdict
 
 import pytest
@@ -14,6 +15,7 @@ from generation.models import Study, Task, Text
 from generation.tasks import worker
 from generation.tasks.worker import Worker
 from tests.factories import pairs_study, systems_study
+from ugldstudy.studies.cleanup import queue_cleanup
 
 pytestmark = pytest.mark.django_db
 PAGE, RESULTS = "/studies/pairs/rehearse/", "/studies/pairs-rehearsal/results/"
@@ -56,7 +58,7 @@ def test_a_large_one_shows_its_progress_and_leads_to_its_results(admin_client, m
     assert RESULTS in admin_client.get(replaced).text
 
 
-def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch):
+def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch, caplog):
     pairs_study()
     monkeypatch.setattr(worker, "PROGRESS_EVERY_SECONDS", 0)
     monkeypatch.setattr("annotation.size.SMALL_ROWS", 0)
@@ -66,6 +68,7 @@ def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch
         Worker().drain()
     assert "was cancelled" in admin_client.get(watching).text
     assert (Study.with_hidden.count(), Response.objects.count()) == (1, 0)
+    assert "failed" not in caplog.text
 
     def full_disk(*_):
         raise OperationalError
@@ -75,6 +78,33 @@ def test_one_that_is_cancelled_or_fails_leaves_no_copy(admin_client, monkeypatch
     Worker().drain()
     assert "answered a simulated annotator with 503" in admin_client.get(watching).text
     assert Study.with_hidden.count() == 1
+
+
+@pytest.mark.parametrize("ending", ["cancel", Task.State.CANCELLED, Task.State.FAILED])
+def test_the_copy_that_a_dead_worker_left_goes_once_nobody_will_finish_it(admin_client, monkeypatch, ending):
+    study = pairs_study()
+    with monkeypatch.context() as patch:  # a killed process runs no handler
+        patch.setattr(rehearsal, "delete_study", lambda _: None)
+        after_each_person(patch, sys.exit)
+        task = rehearsal.queue_rehearsal(study, rehearsal.Crowd(dropouts=0), "test")
+        with pytest.raises(SystemExit):
+            Worker().drain()
+    queue_cleanup()
+    assert (Study.objects.count(), Response.objects.count()) == (2, 4)  # another worker may yet take over
+    if ending == "cancel":
+        admin_client.post(PAGE, {"action": "cancel"})
+    else:
+        Task.objects.filter(pk=task.pk).update(state=ending)
+        queue_cleanup()
+    assert (Study.with_hidden.get(), Response.objects.count()) == (study, 0)
+
+
+def test_cancelling_one_that_never_began_keeps_the_earlier_one(admin_client):
+    study = pairs_study()
+    admin_client.post(PAGE, CROWD)
+    rehearsal.queue_rehearsal(study, rehearsal.Crowd(seed=1), "test")
+    admin_client.post(PAGE, {"action": "cancel"})
+    assert "SIMULATED" in admin_client.get(RESULTS).text
 
 
 def test_removing_a_system_takes_the_rehearsal_that_shows_it_away(admin_client):
