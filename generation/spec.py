@@ -16,6 +16,7 @@ Trim = Literal["preamble", "quotes", "echo", "unfinished"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
 MAX_SOURCE_LENGTH = 5_000
 MAX_STRENGTHS = 50
+MAX_LEFT_OUT_REASON = 200
 
 
 def _distinct(values: list) -> list:
@@ -65,6 +66,9 @@ class SourcesSpec(Section):
     min_words: int = Field(1, ge=1)
     max_words: int | None = Field(None, ge=1)
     sample: int | None = Field(None, ge=1)
+    # Sources that annotators never see, by their text: each with its reason, and those that settings were found on.
+    left_out: dict[str, Annotated[str, Field(min_length=1, max_length=MAX_LEFT_OUT_REASON)]] = {}
+    tuning: list[str] = []
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -62,8 +62,7 @@ def match_up(systems: Sequence[str], contrasts: Contrasts) -> list[tuple[str, st
 
 def name_comparisons(groups: Mapping[str, Sequence[tuple[str, str]]], remedy: str) -> dict[str, list[Comparison]]:
     """By group, from its match-ups. A name says no more than it takes to tell the comparisons apart."""
-    if (count := sum(map(len, groups.values()))) > MAX_COMPARISONS:
-        raise UserError(f"That makes {count:,} comparisons; the limit is {MAX_COMPARISONS:,}. {remedy}")
+    check_comparison_count(sum(map(len, groups.values())), remedy)
     named = defaultdict(list)
     for group, match_ups in groups.items():
         one_reference = len({reference for reference, _ in match_ups}) == 1
@@ -75,6 +74,11 @@ def name_comparisons(groups: Mapping[str, Sequence[tuple[str, str]]], remedy: st
                 name = f"{group}: {short}"
             named[group].append(Comparison(name=name, short_name=short, reference=reference, candidate=candidate))
     return named
+
+
+def check_comparison_count(count: int, remedy: str) -> None:
+    if count > MAX_COMPARISONS:
+        raise UserError(f"That makes {count:,} comparisons; the limit is {MAX_COMPARISONS:,}. {remedy}")
 
 
 def describe_design(study: Study) -> list[str]:
@@ -123,7 +127,9 @@ def _ready_made(systems: Sequence[System], evaluation: EvaluationSpec) -> list[P
 
 def _treatments_and_baselines(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) -> list[PageSet]:
     by_key, page_sets = {system.key: system for system in systems}, []
-    for cell, short in choose_treatments(evaluation, study.generation, _models(systems)).items():
+    treatments = choose_treatments(evaluation, study.generation, _models(systems))
+    check_comparison_count(len(treatments), "Rate fewer strengths, tasks or models.")
+    for cell, short in treatments.items():
         name, candidate = f"{cell.model}-{cell.task}-{short}", "treatment" if cell.variant == PROMPT_CONTROL else "ugld"
         comparison = Comparison(name=name, short_name=short, reference=BASELINE, candidate=candidate)
         page_set = PageSet(name=name, group=name, model=cell.model, task=cell.task)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from annotation.design.comparisons import check_comparison_count
 from annotation.spec import MAX_TEXT_LENGTH, PairSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.cells import name_key, value_key
@@ -27,6 +28,7 @@ def read_pairs(spec: PairsSpec, find: FileFinder, show_source: bool = False) -> 
     for row in rows:
         name = " ".join(row.comparison.split()) or DEFAULT_COMPARISON
         pairs.append(row.model_copy(update={"comparison": names.setdefault(value_key(name), name)}))
+    check_comparison_count(len(names), f"Check which column of {origin} names the comparison: each value makes one.")
     comparisons = "1 comparison" if len(names) == 1 else f"{len(names)} comparisons"
     summary = reading.summary(f"{origin}: {len(pairs):,} pairs in {comparisons}")
     if repeats := describe_repeats((pair.comparison, pair.source, pair.baseline, pair.treatment) for pair in pairs):

@@ -93,28 +93,29 @@ def usable_sources(study: Study) -> list[Source]:
 def draw_sources(pool: Pool, page_sets: Sequence[PageSet]) -> list[Sequence[Source]]:
     """For each set. All get the same ones, unless the pairs came ready-made."""
     if pool.study.has_sources:
-        return [_draw_shared(pool.study, pool.spec)] * len(page_sets)
+        sources = list(pool.study.sources.all())
+        usable = set(usable_sources(pool.study))
+        places = draw_shared(pool.study, pool.spec, [source in usable for source in sources])
+        return [[sources[place] for place in places]] * len(page_sets)
     drawn: list[Sequence[Source]] = []
     for page_set in page_sets:
         own = pool.sources_of(page_set.comparisons[0].reference_system)
-        drawn.append(_draw(pool.study, own, count_pairs(pool.spec, len(own), f'in "{page_set.name}"', len(own))))
+        count = count_pairs(pool.spec, len(own), f'in "{page_set.name}"', len(own))
+        drawn.append([own[place] for place in _draw(pool.study, len(own), count)])
     return drawn
 
 
-def _draw_shared(study: Study, spec: EvaluationSpec) -> list[Source]:
-    """One that is kept from the annotators is replaced, and the rest of the draw stays as it was."""
-    sources, usable = list(study.sources.all()), set(usable_sources(study))
-    what = "sources" if len(usable) == len(sources) else "sources that are neither left out nor used to find settings"
-    count = count_pairs(spec, len(usable), what)
-    drawn = _draw(study, sources, count_pairs(spec, len(sources), what))
-    spare = random.Random(derive_seed(study.seed, "replacements")).sample(sources, len(sources))
-    chosen = [source for source in dict.fromkeys(drawn + spare) if source in usable][:count]
-    return sorted(chosen, key=lambda source: source.number)
+def draw_shared(study: Study, spec: EvaluationSpec, usable: Sequence[bool]) -> list[int]:
+    """Places among the sources. One that is not usable is replaced, and the rest of the draw stays as it was."""
+    what = "sources" if all(usable) else "sources that are neither left out nor used to find settings"
+    count = count_pairs(spec, sum(usable), what)
+    drawn = _draw(study, len(usable), count_pairs(spec, len(usable), what))
+    spare = random.Random(derive_seed(study.seed, "replacements")).sample(range(len(usable)), len(usable))
+    return sorted([place for place in dict.fromkeys(drawn + spare) if usable[place]][:count])
 
 
-def _draw(study: Study, sources: Sequence[Source], count: int) -> list[Source]:
-    places = random.Random(derive_seed(study.seed, "pairs")).sample(range(len(sources)), count)
-    return [sources[place] for place in sorted(places)]
+def _draw(study: Study, available: int, count: int) -> list[int]:
+    return sorted(random.Random(derive_seed(study.seed, "pairs")).sample(range(available), count))
 
 
 def count_pairs(evaluation: EvaluationSpec, available: int, what: str, default: int | None = None) -> int:

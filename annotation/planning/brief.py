@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
+from annotation.design.comparisons import MAX_COMPARISONS
 from annotation.design.draft import Draft
 from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, cost_of_draft
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
@@ -25,7 +26,7 @@ LIMITS = {
     "questionnaire_size": (1, 500),
     "overlap": (0, MAX_PAIRS),
     "looks": (1, MAX_LOOKS),
-    "comparisons": (1, 1000),
+    "comparisons": (1, MAX_COMPARISONS),
     "texts": (2, MAX_TOGETHER),
     "points": (2, 9),
 }
@@ -50,6 +51,7 @@ class Priced(NamedTuple):
 
     design: Design
     comparisons: int
+    page_sets: int
     cost: Cost
 
 
@@ -112,6 +114,12 @@ class Brief:
     def design(self) -> Design:
         return Design(self.pairs, self.raters, self.questionnaire_size, self.overlap, self.looks, self.texts - 1)
 
+    def page_sets(self, texts: int) -> int:
+        """How many all the comparisons take, with so many texts on a page."""
+        if (own := self.priced) and own.design.candidates + 1 == texts:
+            return math.ceil(self.comparisons * own.page_sets / own.comparisons)
+        return math.ceil(self.comparisons / (math.comb(texts, 2) if self.spec.contrasts == "all" else texts - 1))
+
     @property
     def span(self) -> float:
         return {"yes_no": 1, "scale": self.points - 1, "slider": 100, "preference": 1}[self.kind]
@@ -172,14 +180,15 @@ def brief_of(draft: Draft, **changes: Any) -> Brief:
     texts = max(len(page_set.systems) for page_set in draft.page_sets)
     brief = replace(
         brief_of_spec(draft.spec, draft.fewest_pairs),
-        comparisons=min(len(draft.sets) * (texts - 1), LIMITS["comparisons"][1]),
+        comparisons=min(len(draft.comparisons), MAX_COMPARISONS),
         texts=texts,
         text_words=fmean(count_words(f"{pair.reference.words} {pair.candidate.words}") for pair in pairs) / 2,
         source_words=fmean(count_words(pair.page.source_text) for pair in pairs) if draft.spec.show_source else 0,
     )
     if changes.get("kind", brief.kind) != brief.kind:  # the study's margin is in another unit
         changes = {"margin": None, "drop": None} | changes
-    return replace(brief, priced=Priced(brief.design, brief.comparisons, cost_of_draft(draft)), **changes)
+    priced = Priced(brief.design, brief.comparisons, len(draft.sets), cost_of_draft(draft))
+    return replace(brief, priced=priced, **changes)
 
 
 def brief_of_spec(spec: EvaluationSpec, pairs: int) -> Brief:

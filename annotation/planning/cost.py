@@ -1,7 +1,8 @@
 """What a design takes in time and money."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -11,6 +12,7 @@ from annotation.questions import KINDS
 from annotation.spec import EvaluationSpec, Pay
 from annotation.stats.forecast import Design
 from generation.inputs.word_count import count_words
+from generation.models import SystemKey
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
 SYMBOLS = {"GBP": "£", "USD": "$"}
@@ -20,6 +22,8 @@ SECONDS_A_WORD = 0.5
 SECONDS_AN_ANSWER = 9
 INTRO_MINUTES = 2
 TYPICAL_PAIR_WORDS = 50
+
+Lengths = Mapping[int, int]  # in words, by source; a missing text has no entry
 
 
 @dataclass(frozen=True)
@@ -75,17 +79,35 @@ def cost_of_draft(draft: Draft) -> Cost:
     """With every wave run to its end."""
     spec, words = draft.spec, []
     for page_set, pages in draft.sets:
-        with_source = spec.show_source or (spec.show_beginning and page_set.continues)
         for page in pages:
-            shown = [text.words for text in page.texts.values()] + [page.source_text] * with_source
+            shown = [text.words for text in page.texts.values()] + [page.source_text] * _shows_source(spec, page_set)
             words.append(sum(map(count_words, shown)))
-    texts = max(len(page_set.systems) for page_set in draft.page_sets)
-    return Cost(draft.seats, spec.pay.minutes or estimate_minutes(spec, draft.size, texts, fmean(words)), spec.pay)
+    return _price(spec, draft.page_sets, draft.seats, draft.size, fmean(words))
 
 
-def expected_cost(pairs: int, spec: EvaluationSpec, page_sets: Sequence[PageSet]) -> Cost:
-    """Before there are texts to count the words of."""
-    design = Design(pairs, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks)
+def expected_cost(
+    spec: EvaluationSpec, page_sets: Sequence[PageSet], sources: Lengths, texts: Mapping[SystemKey, Lengths]
+) -> Cost:
+    """What a draft with texts of these lengths costs, without dealing its pages, which can take many seconds."""
+    designs, words = [], 0
+    for page_set in page_sets:
+        shown = defaultdict[SystemKey, set[int]](set)  # a text is shown if some comparison has its counterpart
+        for comparison in page_set.comparisons:
+            reference, candidate = comparison.reference_system.key, comparison.candidate_system.key
+            for key in (reference, candidate):
+                shown[key] |= texts[reference].keys() & texts[candidate].keys()
+        pages = set[int]().union(*shown.values())
+        words += sum(texts[key][source] for key, own in shown.items() for source in own)
+        words += sum(sources[source] for source in pages) * _shows_source(spec, page_set)
+        designs.append(Design(len(pages) or 1, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks))
+    seats, size = sum(sum(design.seats) for design in designs), max(design.longest for design in designs)
+    return _price(spec, page_sets, seats, size, words / sum(design.pairs for design in designs))
+
+
+def _shows_source(spec: EvaluationSpec, page_set: PageSet) -> bool:
+    return spec.show_source or (spec.show_beginning and page_set.continues)
+
+
+def _price(spec: EvaluationSpec, page_sets: Sequence[PageSet], seats: int, size: int, words: float) -> Cost:
     texts = max(len(page_set.systems) for page_set in page_sets)
-    minutes = spec.pay.minutes or estimate_minutes(spec, design.longest, texts, TYPICAL_PAIR_WORDS * texts / 2)
-    return Cost(len(page_sets) * sum(design.seats), minutes, spec.pay)
+    return Cost(seats, spec.pay.minutes or estimate_minutes(spec, size, texts, words), spec.pay)

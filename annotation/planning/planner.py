@@ -79,8 +79,8 @@ class Outlook:
 
     def _total(self, in_waves: list[int], chances: Forecast | None) -> float:
         needed = chances.waves if chances else [1.0] * len(in_waves)
-        sets_of_pages = math.ceil(self.brief.comparisons / self.design.candidates)
-        return sets_of_pages * sum(count * chance for count, chance in zip(in_waves, needed, strict=True))
+        page_sets = self.brief.page_sets(self.design.candidates + 1)
+        return page_sets * sum(count * chance for count, chance in zip(in_waves, needed, strict=True))
 
     @property
     def _voters(self) -> int:

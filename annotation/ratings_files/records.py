@@ -11,6 +11,7 @@ from annotation.ratings_files.recipe import LABELS, Recipe
 from annotation.ratings_files.slots import Slot
 from annotation.ratings_files.table import RatingsTable
 from annotation.ratings_files.winners import Choice, as_ratings
+from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.inputs.files.cells import value_key
 from generation.inputs.files.inputs import Reading
@@ -26,6 +27,11 @@ POSITIONS = (
 NO_POSITION = 0  # something else stands in that column
 NO_ID = re.compile(r"NaN|#N/A|#[A-Z/0]+[!?]")
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+# Names stand in every table and figure. An id does not, and may be a whole text.
+MAX_LABEL_LENGTHS = {
+    **dict.fromkeys(["comparison", "system", "question"], 500),
+    **dict.fromkeys(["pair", "annotator", "cluster"], MAX_TEXT_LENGTH),
+}
 
 Numbered = list[tuple[int, Rating]]
 
@@ -66,6 +72,7 @@ def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, rea
     if vocabulary.labelled:
         reading.say(f'points from labels such as "{vocabulary.labelled[:40]}"')
     ratings = _one_spelling(table.name, ratings + as_ratings(table.name, choices, reading), recipe)
+    _check_lengths(table.name, ratings)
     _check_clusters(table.name, ratings)
     return _with_sound_positions(_without_repeats(table.name, ratings, recipe, reading), reading), missing
 
@@ -102,6 +109,16 @@ def _position(label: str) -> int | None:
     if not label:
         return None
     return POSITIONS.get(label) or POSITIONS.get(plain(label), None if plain(label) in MISSING else NO_POSITION)
+
+
+def _check_lengths(name: str, ratings: Numbered) -> None:
+    for number, rating in ratings:
+        for role, limit in MAX_LABEL_LENGTHS.items():
+            if (length := len(getattr(rating, role))) > limit:
+                raise UserError(
+                    f"{name}, row {number}: the {role} has {length:,} characters; the limit is {limit:,}. "
+                    f"Shorten it, or check which column names the {role}."
+                )
 
 
 def _check_clusters(name: str, ratings: Numbered) -> None:

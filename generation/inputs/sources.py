@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import regex
 import sentencex
@@ -29,6 +29,17 @@ class SourceRows:
     summary: str
 
 
+@dataclass(frozen=True)
+class Withheld:
+    """The sources that annotators never see, by their numbers."""
+
+    left_out: dict[int, str] = field(default_factory=dict)  # with the reason
+    tuning: frozenset[int] = frozenset()
+
+    def __contains__(self, number: int) -> bool:
+        return number in self.left_out or number in self.tuning
+
+
 def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> SourceRows:
     reading, name = Reading(), spec.file or "sources.texts"
     distinct: dict[str, tuple[int, str]] = {}
@@ -38,7 +49,7 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
             continue
         count = place + 1
         text = " ".join(raw.split())
-        words, key = count_words(text), clean_word(text).casefold()
+        words, key = count_words(text), _key(text)
         if not re.search(r"[^\W\d]", text):
             reading.skip(row, "without words")
         elif words < spec.min_words:
@@ -75,6 +86,34 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
         )
     drawn = random.Random(derive_seed(seed, "sources")).sample(range(len(sources)), spec.sample)
     return SourceRows(dict(sources[i] for i in sorted(drawn)), count, Message(summary, f"; sampled {spec.sample:,}"))
+
+
+def find_withheld(spec: SourcesSpec, sources: list[str]) -> tuple[Withheld, list[str]]:
+    """Also says what was found. A text that is no source is no mistake, since a copy may be given other sentences."""
+    if not (named := dict.fromkeys([*spec.left_out, *spec.tuning])):
+        return Withheld(), []
+    by_key = {_key(text): number for number, text in enumerate(sources, 1)}
+    numbers = {text: number for text in named if (number := by_key.get(_key(" ".join(clean(text).split()))))}
+    withheld = Withheld(
+        {numbers[text]: reason for text, reason in spec.left_out.items() if text in numbers},
+        frozenset(numbers[text] for text in spec.tuning if text in numbers),
+    )
+    if len(set(numbers.values())) == len(sources):
+        raise UserError("Every source is left out or was used to find settings, so annotators would see none.")
+    counts = {"left out": len(withheld.left_out), "used to find settings": len(withheld.tuning)}
+    found = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    readings = [f"Sources kept from the annotators: {found}"] if found else []
+    if missing := [text for text in named if text not in numbers]:
+        readings.append(
+            f"Warning: the sources lack {len(missing):,} of the texts to be kept from the annotators, "
+            f'such as "{missing[0][:40]}"'
+        )
+    return withheld, readings
+
+
+def _key(text: str) -> str:
+    """Texts with the same key are one source."""
+    return clean_word(text).casefold()
 
 
 def word_list_warning(spec: SourcesSpec, texts: list[str]) -> str:

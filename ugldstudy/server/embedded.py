@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 import waitress
@@ -25,6 +25,9 @@ from ugldstudy.server.periodic import run_periodic
 log = logging.getLogger(__name__)
 
 THREADS = 8
+MAX_CONNECTIONS = 1_000
+FILES_A_CONNECTION = 2  # its socket, and the temporary file that holds a large request or answer
+SPARE_FILES = 100  # for the threads' database connections, templates and imports
 MAX_ANONYMOUS_BYTES = 2**20  # up to here a body is received, so that a browser gets to see the site's own refusal
 
 
@@ -76,13 +79,33 @@ def serve(listener: socket.socket) -> None:
             application,
             sockets=[listener],
             threads=THREADS,
-            connection_limit=1000,
+            connection_limit=_connection_limit(),
             asyncore_use_poll=True,
             max_request_body_size=2 * MAX_UPLOAD_BYTES,
             clear_untrusted_proxy_headers=False,  # the settings decide whether X-Forwarded-Proto counts
         )
         server.channel_class = _Channel
         server.run()
+
+
+def _connection_limit() -> int:
+    """Visitors beyond it wait. Beyond the system's limit on open files, the requests of everyone else would fail."""
+    if sys.platform == "win32":
+        return 500  # its select() takes 512 sockets
+    import resource
+
+    # Each file of a large upload is open until the request ends.
+    wanted = SPARE_FILES + FILES_A_CONNECTION * MAX_CONNECTIONS + settings.DATA_UPLOAD_MAX_NUMBER_FILES
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed, most = (wanted if limit == resource.RLIM_INFINITY else min(limit, wanted) for limit in limits)
+    if allowed < most:
+        with suppress(ValueError, OSError):  # macOS may refuse less than its hard limit
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, limits[1]))
+            allowed = most
+    connections = min(max((allowed - SPARE_FILES) // FILES_A_CONNECTION, THREADS), MAX_CONNECTIONS)
+    if connections < MAX_CONNECTIONS:
+        log.warning("The system allows %d open files (ulimit -n), so %d connections at once.", allowed, connections)
+    return connections
 
 
 @contextmanager

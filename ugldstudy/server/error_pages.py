@@ -1,5 +1,7 @@
 """Error pages. An annotator gets theirs in their own language, with a way on."""
 
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -18,7 +20,19 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    text = "It was too large, or was sent to an address other than this site's own (UGLDSTUDY_URL)."
+    if isinstance(exception, TooManyFilesSent):
+        limit = f"One upload may hold {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,}"
+        advice = "Join them into one file, with a document on each line."
+        return error_page(400, "That is too many files", f"Nothing was stored. {limit}. {advice}")
+    if isinstance(exception, RequestDataTooBig):
+        limit = f"Pasted text may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB"
+        return error_page(400, "That is too much text", f"Nothing was stored. {limit}; upload it as a file.")
+    if isinstance(exception, TooManyFieldsSent):
+        limit = f"One form may hold {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}"
+        return error_page(400, "That is too many fields", f"Nothing was stored. {limit}; go back and send fewer.")
+    text = "It was damaged on its way. Go back and send it again."
+    if isinstance(exception, DisallowedHost):
+        text = "It was sent to an address other than this site's own (UGLDSTUDY_URL)."
     return error_page(400, "That request cannot be served", text)
 
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from annotation.design.comparisons import plan_page_sets
+from annotation.design.comparisons import plan_page_sets, systems_in
 from annotation.design.draft import draft_from
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.pairs_file import read_pairs
 from annotation.design.ready_made import as_rows, check_sources
-from annotation.design.sample import Pool, count_pairs
+from annotation.design.sample import Pool, count_pairs, draw_shared
 from annotation.design.systems import name_systems
-from annotation.models import Response, log_event
-from annotation.planning.cost import Cost, cost_of_draft, expected_cost
+from annotation.models import PageSet, Response, log_event
+from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, Lengths, cost_of_draft, expected_cost
 from annotation.questions.question_text import describe_question
 from annotation.removal import delete_system
 from annotation.spec import SOURCE, EvaluationSpec, PairSpec
@@ -26,14 +26,17 @@ from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.inputs.lexicons import Wordlist, build_lexicon
 from generation.inputs.prompts import check_prompts
-from generation.inputs.sources import read_sources, word_list_warning
+from generation.inputs.sources import Withheld, find_withheld, read_sources, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
+from generation.inputs.word_count import count_words
 from generation.inputs.words import WordMatcher, coverage_warning
 from generation.models import LanguageModel, Lexicon, Source, Study, System, Text
 from generation.presentation.messages import Message
+from generation.scoring.scores import prompting_of
+from generation.scoring.trimming import trim
 from generation.spec import ModelSpec, SourcesSpec
 from ugldstudy.models import Member
-from ugldstudy.studies.study_file import StudyFile, check_study_file, parse_toml
+from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_file, parse_toml
 
 COVERAGE_SAMPLE = 2_000  # of the sources
 
@@ -51,6 +54,12 @@ class Prepared:
     cost: Cost | None = None
     rows: list[int] = field(default_factory=list)  # each source's place in its file
     systems: list[SystemTexts] = field(default_factory=list)
+    withheld: Withheld = field(default_factory=Withheld)
+
+    @property
+    def usable(self) -> list[bool]:
+        """For each source, whether annotators may be shown it."""
+        return [number not in self.withheld for number in range(1, len(self.sources) + 1)]
 
     @property
     def system_names(self) -> list[str]:
@@ -116,11 +125,35 @@ def settle_design(prepared: Prepared, file: StudyFile) -> None:
     """Checks and prices the file's design for inputs that have been read."""
     study, evaluation = prepared.study, file.evaluation or EvaluationSpec()
     study.spec = file.sections()
+    check_labels(evaluation)
     if not file.pairs:
-        prepared.texts, prepared.cost = size_up(study, len(prepared.sources), [own.name for own in prepared.systems])
+        prepared.texts, page_sets = size_up(study, len(prepared.sources), [own.name for own in prepared.systems])
+        prepared.cost = _price_sources(prepared, evaluation, page_sets)
         return
     _, systems, texts = as_rows(study, prepared.pairs)
     prepared.cost = price_pairs(study, evaluation, systems, texts)
+
+
+def _price_sources(prepared: Prepared, evaluation: EvaluationSpec, page_sets: list[PageSet]) -> Cost:
+    """On the sources that publishing will draw. Only the length of a text that is still to be written is a guess."""
+    study, prompting = prepared.study, prompting_of(prepared.study)
+    with concerning("evaluation.pairs"):
+        drawn = {place: prepared.sources[place] for place in draw_shared(study, evaluation, prepared.usable)}
+    sources = {place: count_words(source) for place, source in drawn.items()}
+    given = {SOURCE: prepared.sources} | {system.name: system.texts for system in prepared.systems}
+
+    def lengths(system: System) -> Lengths:
+        if system.condition:
+            usual = min(TYPICAL_PAIR_WORDS // 2, study.generation.max_new_tokens)
+            return dict.fromkeys(sources, usual) if system.continues else sources
+        texts, continues = given[system.name], system.continues
+        return {
+            place: count_words(trim(source, texts[place], evaluation.trim, prompting, continues=continues).text)
+            for place, source in drawn.items()
+            if texts[place]
+        }
+
+    return expected_cost(evaluation, page_sets, sources, {own.key: lengths(own) for own in systems_in(page_sets)})
 
 
 def price_pairs(study: Study, evaluation: EvaluationSpec, systems: list[System], texts: list[Text]) -> Cost:
@@ -137,7 +170,9 @@ def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find
     with concerning("sources.file"):
         read = read_sources(sources, file.language, file.seed, find)
     prepared.rows, prepared.sources, study.source_rows = list(read.texts), list(read.texts.values()), read.count
-    study.readings = [read.summary]
+    with concerning("sources.left_out"):
+        prepared.withheld, about_withheld = find_withheld(sources, prepared.sources)
+    study.readings = [read.summary, *about_withheld]
     if doubt := word_list_warning(sources, prepared.sources):
         study.readings.append(Message("Warning: ", doubt))
     if file.lexicon:
@@ -165,8 +200,8 @@ def _record_checksum(checksums: dict[str, str], file: InputFile, path: str) -> N
             return
 
 
-def size_up(study: Study, sources: int, imported: list[str]) -> tuple[int, Cost]:
-    """Checks the design of a study with sources, and returns its number of texts to write and the cost of rating."""
+def size_up(study: Study, sources: int, imported: list[str]) -> tuple[int, list[PageSet]]:
+    """Checks the design of a study with sources, and returns its number of texts to write and its page sets."""
     systems, evaluation, texts = _planned_systems(study, imported), stored_evaluation(study), 0
     if study.generates:
         with concerning("language"):
@@ -176,15 +211,16 @@ def size_up(study: Study, sources: int, imported: list[str]) -> tuple[int, Cost]
     with concerning("evaluation.systems"):
         page_sets = plan_page_sets(study, systems, evaluation)
     with concerning("evaluation.pairs"):
-        pairs = count_pairs(evaluation, sources, "sources")
-    return texts, expected_cost(pairs, evaluation, page_sets)
+        count_pairs(evaluation, sources, "sources")
+    return texts, page_sets
 
 
 def _planned_systems(study: Study, imported: list[str]) -> list[System]:
     """Unsaved: those that the study's settings describe."""
     models = [new_model(study, spec) for spec in study.model_specs]
     conditions = grid_conditions(study.generation, models) if study.generates else []
-    systems = [System(condition=condition) for condition in conditions] + [System(name=name) for name in imported]
+    systems = [System(condition=condition) for condition in conditions]
+    systems += [System(study=study, name=name) for name in imported]
     return systems + [System(name=SOURCE, is_source=True)] * _needs_source_system(study, imported)
 
 
@@ -242,6 +278,8 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
             text=text,
             origin=f"source {number}",
             word_coverage=words.coverage(text) if words else None,
+            left_out=prepared.withheld.left_out.get(number, ""),
+            tuning=number in prepared.withheld.tuning,
         )
         for number, (text, row) in enumerate(zip(prepared.sources, prepared.rows, strict=True), 1)
     )

@@ -22,10 +22,11 @@ from generation.spec import (
     broken_rule,
     first_repeat,
 )
-from ugldstudy.studies.validation import explain
+from ugldstudy.studies.validation import explain, mistake_in
 
 LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
 MAX_MODELS, MAX_SYSTEMS = 20, 50
+MAX_LABEL_LENGTH = 100
 HEAD = ("name", "title", "language", "seed")
 # tomllib's time and memory grow with the square of a dotted key's length.
 LONG_KEY = re.compile(r"""(?m)(^|[{,\[])([ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){40}""")
@@ -89,7 +90,7 @@ class StudyFile(Section):
 
     def sections(self) -> dict[str, Any]:
         """As stored, with every setting written out. Texts given in the file have tables of their own."""
-        bulk: Any = {"sources": {"texts"}, "pairs": {"rows"}, "systems": True}
+        bulk: Any = {"sources": {"texts", "left_out", "tuning"}, "pairs": {"rows"}, "systems": True}
         given = self.model_dump(exclude=dict.fromkeys(HEAD, True) | bulk)
         always = {"evaluation": EvaluationSpec().model_dump(), "scoring": ScoringSpec().model_dump()}
         return always | {name: section for name, section in given.items() if section is not None}
@@ -113,3 +114,12 @@ def check_study_file(data: dict[str, Any]) -> StudyFile:
     if "\\u0000" in json.dumps(file.model_dump()).replace("\\\\", ""):
         raise UserError("A text holds a NUL character. Remove it.")
     return file
+
+
+def check_labels(evaluation: EvaluationSpec) -> None:
+    """Not a rule of the settings themselves, since a published plan must open whatever its labels' length."""
+    for number, question in enumerate(evaluation.questions, 1):
+        for end in ("low", "high"):
+            if (length := len(getattr(question, end))) > MAX_LABEL_LENGTH:
+                reason = f"This label has {length:,} characters; the limit is {MAX_LABEL_LENGTH}. Shorten it."
+                raise mistake_in(f"evaluation.questions.{number}.{end}", reason)

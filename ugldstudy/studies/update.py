@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.design.evaluation import evaluation_of, stored_evaluation
 from annotation.design.ready_made import stored_pairs
-from annotation.design.sample import texts_of
+from annotation.design.sample import texts_of, usable_sources
 from annotation.design.systems import systems_of
 from annotation.models import is_published, log_event
 from annotation.spec import EvaluationSpec
@@ -16,7 +16,8 @@ from generation.models import Condition, LanguageModel, Study, Task
 from generation.spec import GenerationSpec, ModelSpec, Section
 from generation.tasks.batches import queue_missing, write_batch
 from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up, sync_source_system
-from ugldstudy.studies.study_file import StudyFile
+from ugldstudy.studies.snapshot import withdrawn_sources
+from ugldstudy.studies.study_file import StudyFile, check_labels
 from ugldstudy.studies.validation import mistake_in
 
 # Settings that may grow once texts exist, because that only adds texts.
@@ -37,6 +38,12 @@ def check_same_inputs(study: Study, prepared: Prepared) -> None:
             f'The sources, lexicon or pairs of "{study.name}" cannot change. '
             f"Give the new study another name, or start over with: ugldstudy delete {study.name}"
         )
+    gone = withdrawn_sources(study)
+    if shown := [s.number for s in usable_sources(study) if s.number in prepared.withheld and s.text not in gone]:
+        raise UserError(
+            f"The file keeps source {shown[0]} from the annotators, but an update cannot. "
+            f"Use: ugldstudy clean {study.name} --leave-out {shown[0]} --reason REASON"
+        )
 
 
 @transaction.atomic
@@ -53,6 +60,8 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         if not any(_agrees(evaluation, published) for published in as_published):
             raise mistake_in("evaluation", "The study is published, so this is frozen. Copy the study to change it.")
         del sections["evaluation"]
+    else:
+        check_labels(evaluation)
     study.title = file.title or study.name
     study.spec = study.spec | {
         name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections

@@ -77,7 +77,7 @@ def _prepare(page: SetupPage, setup: Setup) -> Prepared | None:
         if file.sources and (doubt := word_list_warning(file.sources, prepared.sources)):
             raise UserError(doubt, "sources.file")
         # Only now is it known how many pairs there are, which a named design is fitted to.
-        pairs = most_pairs(len(prepared.sources), (pair.comparison for pair in prepared.pairs))
+        pairs = most_pairs(sum(prepared.usable), (pair.comparison for pair in prepared.pairs))
         settle_design(prepared, SetupPage(replace(page.situation, pairs=pairs), setup.typed).study_file() or file)
         return prepared
     except UserError as error:
@@ -113,4 +113,4 @@ def _power_warnings(prepared: Prepared) -> list[str]:
     if not prepared.sources:
         return []
     evaluation = stored_evaluation(prepared.study)
-    return list(power_warnings(evaluation, count_pairs(evaluation, len(prepared.sources), "sources")))
+    return list(power_warnings(evaluation, count_pairs(evaluation, sum(prepared.usable), "sources")))

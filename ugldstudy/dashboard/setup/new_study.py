@@ -1,5 +1,6 @@
 """The ways to start a new study: from a preset, a study file or an earlier study."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -52,14 +53,24 @@ def _begin(request: HttpRequest) -> Setup:
 
 def _copy(study: Study, user: User) -> Setup:
     data: dict[str, Any] = snapshot(study) | {"name": f"{study.name[:55]}-copy"}
-    # A code pays for one study, and the return address may hold one.
-    private = CODES if role_of(user, study) >= Role.EDITOR else (*CODES, "return_url")
-    for key in private:
-        data["evaluation"]["platform"].pop(key, None)
+    if data.get("pairs") == {"rows": []}:
+        raise UserError(f"Every pair of {study.name} was withdrawn, so there is nothing to copy.")
+    platform = data["evaluation"]["platform"]
+    _forget_codes(platform)
+    if role_of(user, study) < Role.EDITOR:  # the return address may hold a credit token
+        del platform["return_url"]
     file = check_study_file(data)
     if file.lexicon:
         file.lexicon = _copied_lexicon(study.lexicon_spec, file.lexicon)
     return uploads.begin_from_file(user, file, [], models_in(data))
+
+
+def _forget_codes(platform: dict[str, str]) -> None:
+    """A code pays for one study, so a copy gets new ones. Its return address takes them where it held an old one."""
+    old = [platform.pop(key) for key in CODES if key in platform]
+    old += re.findall(r"[?&]cc=([\w-]+)", platform["return_url"])  # Prolific's, which the settings need not name
+    for code in old:
+        platform["return_url"] = re.sub(rf"(?<=[=/]){code}(?![\w.-])", "{code}", platform["return_url"])
 
 
 def _copied_lexicon(settings: LexiconSpec, stored: LexiconSpec) -> LexiconSpec:
