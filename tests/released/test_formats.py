@@ -46,7 +46,8 @@ STORED = {
     "scoring": ScoringSpec,
     "evaluation": EvaluationSpec,
 }
-IN_TABLES = {SourcesSpec: {"texts"}, PairsSpec: {"rows"}}  # texts given in the file are not kept among the settings
+# Texts given in the file are not kept among the settings.
+IN_TABLES = {SourcesSpec: {"texts", "left_out", "tuning"}, PairsSpec: {"rows"}}
 NESTED = {
     "questions": [{"name": "grammatical"}, {"name": "natural"}],
     "practice": [{"good": "It works.", "bad": "It work."}],

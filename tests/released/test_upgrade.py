@@ -113,6 +113,13 @@ def assert_holds(new, old, where, passing):
         assert new == old, where
 
 
+def without_withdrawn(study_file, results):
+    """The release's study file brought back the ready-made pairs that its amendments had withdrawn."""
+    if withdrawn := "pairs" in study_file and re.findall(r"the texts of (\w+) were withdrawn", results):
+        study_file["pairs"]["rows"] = [row for row in study_file["pairs"]["rows"] if row["id"] not in withdrawn]
+    return study_file
+
+
 def assert_files(new, old, study, passing):
     """Prose and typeset tables need only be there, since their wording may improve."""
     assert {name for name in old if "-with-excluded" not in name} <= new.keys(), study
@@ -120,7 +127,8 @@ def assert_files(new, old, study, passing):
         by_attempt = name == "results.csv" and json.loads(new["results.json"])["pooled"]
         if (parse := PARSERS.get(name.rpartition(".")[2])) and not by_attempt:
             timed = {"flags"} if name == "annotators.csv" and "minutes" in passing else set()
-            assert_holds(parse(new[name]), parse(text), f"{study}/{name}", passing | timed)
+            then = without_withdrawn(parse(text), old.get("results.json", "")) if name == "study.toml" else parse(text)
+            assert_holds(parse(new[name]), then, f"{study}/{name}", passing | timed)
         if name.endswith(".csv"):
             assert new[name].startswith(text.splitlines()[0].removesuffix(",simulated")), (
                 f"{study}/{name}: a column has moved"
