@@ -11,7 +11,7 @@ from annotation.collecting.amendments import record_amendment
 from annotation.collecting.progress import Growth, Progress
 from annotation.collecting.seats import lock_seats
 from annotation.collecting.unused import unused_sources
-from annotation.collecting.waves import waiting_questionnaires
+from annotation.collecting.waves import next_questionnaires
 from annotation.design.comparisons import systems_in
 from annotation.design.draft import Draft, deal_draft
 from annotation.design.sample import Pool, read_pool
@@ -22,22 +22,25 @@ from generation.presentation.tables import plural
 from generation.seeds import derive_seed
 
 
-def open_next_wave(protocol: Protocol, actor: str) -> Growth:
+def open_next_wave(protocol: Protocol, actor: str, quote: str = "") -> Growth:
+    """`quote` is that of the growth that the researcher was shown."""
     record_due_look(protocol)
-    growth = Progress(protocol.study).next_wave()
     with transaction.atomic():
-        lock_seats(protocol)
-        if not protocol.waves.filter(number=growth.wave).exists():  # a double click opens it once
-            _open(protocol, growth, waiting_questionnaires(protocol, growth.wave, growth.comparisons), actor)
-            protocol.log(actor, f"Opened wave {growth.wave}, with {growth}")
+        progress = _locked_progress(protocol)
+        _check_not_opened(protocol, quote)
+        growth = progress.next_wave()
+        _check_quote(growth, quote)
+        assert progress.waves
+        _open(protocol, growth, next_questionnaires(protocol, progress.waves), actor)
+        protocol.log(actor, f"Opened wave {growth.wave}, with {growth}")
     return growth
 
 
 def plan_extension(protocol: Protocol, pairs: int) -> tuple[Growth, Draft]:
     """`pairs` more for each comparison, from sources that the study has not used."""
     progress, study = Progress(protocol.study), protocol.study
-    if progress.deciding_waves and progress.deciding_waves.going_on:
-        raise UserError("This study still has planned waves. Finish those first; they keep its error rates as stated.")
+    if progress.why_no_extension:
+        raise UserError(progress.why_no_extension)
     if pairs < 1:
         raise UserError("Give the number of pairs to add to each comparison: 1 or more.")
     last_wave, last_number = protocol.questionnaires.aggregate(Max("wave"), Max("number")).values()
@@ -50,14 +53,17 @@ def plan_extension(protocol: Protocol, pairs: int) -> tuple[Growth, Draft]:
     return progress.growth(last_wave + 1, [comparison.name for comparison in protocol.comparisons], draft.seats), draft
 
 
-def extend(protocol: Protocol, pairs: int, reason: str, actor: str, wave: int | None = None) -> Growth:
-    """`wave` is the one that the researcher was shown, so that a form sent twice adds its pairs once."""
+def extend(protocol: Protocol, pairs: int, reason: str, actor: str, quote: str = "") -> Growth:
     record_due_look(protocol)
-    growth, draft = plan_extension(protocol, pairs)
+    _check_not_opened(protocol, quote)
+    planned, draft = plan_extension(protocol, pairs)  # without the lock, since it reads every text
     with transaction.atomic():
-        lock_seats(protocol)
-        if wave not in (None, growth.wave) or protocol.waves.filter(number=growth.wave).exists():
-            raise UserError("The study has been extended since this was asked, so nothing more was added.")
+        progress = _locked_progress(protocol)
+        _check_not_opened(protocol, planned.quote)
+        if progress.why_no_extension:
+            raise UserError(progress.why_no_extension)
+        growth = progress.growth(planned.wave, planned.comparisons, draft.seats)
+        _check_quote(growth, quote)
         added = f"each comparison was extended by {plural(pairs, 'pair')}"
         amendment = record_amendment(protocol, Amendment.Subject.EXTENSION, added, reason, actor)
         attempt = protocol.questionnaires.aggregate(last=Max("attempt"))["last"] + amendment.results_visible
@@ -65,8 +71,25 @@ def extend(protocol: Protocol, pairs: int, reason: str, actor: str, wave: int | 
             questionnaire.attempt = attempt
         protocol.page_sets.update(sources_drawn=F("sources_drawn") + pairs)
         _open(protocol, growth, store_questionnaires(protocol, draft), actor)
+        protocol.log(actor, f"Extended the study, with {growth}")
     del protocol.sets  # their counts have changed
     return growth
+
+
+def _locked_progress(protocol: Protocol) -> Progress:
+    protocol.state, _ = lock_seats(protocol)
+    return Progress(protocol.study)
+
+
+def _check_not_opened(protocol: Protocol, quote: str) -> None:
+    """A form that is sent twice, or by two people, adds its seats once."""
+    if quote.partition(":")[0] in map(str, protocol.waves.values_list("number", flat=True)):
+        raise UserError("Those seats have been opened already, so nothing more was added. The log has their places.")
+
+
+def _check_quote(growth: Growth, quote: str) -> None:
+    if quote not in ("", growth.quote):
+        raise UserError(f"Nothing was opened, because the study has changed since. It now takes {growth}.")
 
 
 def _open(protocol: Protocol, growth: Growth, questionnaires: list[Questionnaire], actor: str) -> None:

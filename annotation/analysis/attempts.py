@@ -11,11 +11,11 @@ from functools import partial
 from typing import NamedTuple
 
 from annotation.analysis.comparisons import adjust_for_families, analyse_comparisons
-from annotation.analysis.looks import RecordedLook, standing_results
+from annotation.analysis.recorded_looks import RecordedLook, standing_results
 from annotation.collecting.pass_rate import pass_rate
-from annotation.collecting.progress import Progress, Waves
+from annotation.collecting.progress import Progress
 from annotation.collecting.ratings import Rating
-from annotation.collecting.waves import identical_pairs
+from annotation.collecting.waves import Waves, identical_pairs
 from annotation.questions import rules_of
 from annotation.result import Result
 from annotation.stats.verdicts import MISSED

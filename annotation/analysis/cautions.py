@@ -24,7 +24,7 @@ def cautions_of(
     going_on = ", ".join(labels[name] for name in progress.waves.going_on) if progress.waves else ""
     if caution := _stage(progress, going_on):
         yield caution
-    if progress.closed:
+    if progress.closed or protocol.questionnaires.filter(counts_short=True).exists():
         yield from _short_of_raters(protocol, counts)
     for recorded, today in changed:
         look = recorded.look and recorded.look.number
@@ -70,7 +70,7 @@ def _stage(progress: Progress, going_on: str) -> str:
             return f"Interim: {waves} is under way for {going_on}. Until it is finished, no new verdict is given."
         case Stage.COLLECTING:
             return (
-                "Interim: only pairs with all their raters count so far. "
+                "Interim: while the study runs, a pair waits for all its raters before it counts. "
                 "Stopping because a result looks good makes its p-value wrong."
             )
     if waves and going_on:
@@ -83,11 +83,14 @@ def _stage(progress: Progress, going_on: str) -> str:
 
 def _short_of_raters(protocol: Protocol, counts: Mapping[str, PairCounts]) -> Iterator[str]:
     planned = "raters that were planned" if protocol.spec.overlap else f"{protocol.spec.raters} planned raters"
+    counted = "count as they are, because the study is closed"
+    if protocol.state != Protocol.State.CLOSED:
+        counted = "when the study was closed count as they are"
     for name, pairs in counts.items():
         if pairs.unfinished:
             yield (
                 f"{name}: {pairs.unfinished} of {pairs.planned} pairs have fewer than the {planned}. "
-                "Those with any rater count as they are, because the study is closed."
+                f"Those with any rater {counted}."
             )
 
 

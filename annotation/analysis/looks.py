@@ -1,26 +1,27 @@
-"""The looks of a study that runs in waves.
+"""Taking the looks of a study that runs in waves.
 
 A look is recorded before any of its verdicts is shown. So nothing that is decided after seeing them, such as an
 exclusion, can rewrite it.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from annotation.analysis.columns import from_columns, to_columns
+from annotation.analysis.columns import to_columns
 from annotation.analysis.comparisons import analyse_comparisons, group_texts
+from annotation.analysis.recorded_looks import RecordedLook, recorded_looks, standing_results
 from annotation.collecting.corrections import handing_in
 from annotation.collecting.pass_rate import pass_rate
-from annotation.collecting.progress import Progress, Stage, Waves
+from annotation.collecting.progress import Progress, Stage
 from annotation.collecting.ratings import Rating, collect_ratings
-from annotation.collecting.waves import identical_pairs, tally_pairs
-from annotation.models import Assignment, Look, Protocol, pseudonym
+from annotation.collecting.seats import lock_seats
+from annotation.collecting.waves import Waves, identical_pairs, tally_pairs
+from annotation.models import Assignment, Comparison, Look, Protocol, pseudonym
 from annotation.questions import rules_of
 from annotation.result import AtLook, Result, claim_from
 from annotation.size import count_rows, run_if_small
@@ -28,28 +29,16 @@ from annotation.stats.looks import critical_values, level_of
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
 
-
-class RecordedLook(NamedTuple):
-    look: Look
-    results: list[Result]
+TRIES = 3  # at one look; if the ratings still change, it stays due
 
 
-def recorded_looks(protocol: Protocol) -> list[RecordedLook]:
-    rules = rules_of(protocol.spec)
-    return [
-        RecordedLook(look, [from_columns(row, rules[row["question"]]) for row in look.results])
-        for look in protocol.looks.all()
-    ]
+class Due(NamedTuple):
+    """A comparison that gets a look."""
 
-
-def standing_results(looks: Iterable[RecordedLook], newer: Iterable[Result] = ()) -> dict[tuple[str, str], Result]:
-    """By comparison and question: that of the first look that gave a verdict, or else of the latest."""
-    standing: dict[tuple[str, str], Result] = {}
-    for result in chain(*(results for _, results in looks), newer):
-        key = result.name, result.question
-        if key not in standing or not standing[key].is_decided:
-            standing[key] = result
-    return standing
+    comparison: Comparison
+    pairs: int
+    planned_pairs: int
+    is_last: bool
 
 
 def queue_due_look(protocol_id: int, *, at_once: bool = False) -> None:
@@ -76,28 +65,60 @@ def take_look(run: Run) -> None:
 
 
 def record_due_look(protocol: Protocol) -> None:
+    """It is worked out without the lock, and so again whenever what it rests on has changed meanwhile."""
+    for _ in range(TRIES):
+        basis = _basis(protocol)
+        look = _due_look(Protocol.objects.get(pk=protocol.pk))
+        if not look:
+            return
+        with transaction.atomic():
+            lock_seats(protocol)
+            if _basis(protocol) == basis:
+                look.at = timezone.now()
+                look.save()
+                protocol.log("ugldstudy", f"Recorded look {look.number}, at wave {look.wave}")
+                return
+
+
+def _basis(protocol: Protocol) -> list[list]:
+    """What changes when someone finishes, corrects an answer or is excluded, or the study itself moves on."""
+    finished = Assignment.objects.filter(annotator__protocol=protocol).exclude(finished_at=None)
+    return [
+        list(finished.values_list("id", "holds_seat", "active_at")),
+        list(Protocol.objects.filter(pk=protocol.pk).values_list("state")),
+        [rows.count() for rows in (protocol.amendments, protocol.waves, protocol.looks)],
+    ]
+
+
+def _due_look(protocol: Protocol) -> Look | None:
     progress = Progress(protocol.study)
     if not (waves := progress.waves) or progress.stage != Stage.LOOKING:
-        return
-    counted, collected = _counted(protocol), collect_ratings(protocol)
-    complete = progress.wave_is_complete(waves, collected.short_questionnaires)
-    if counted != _counted(protocol) or not (complete or progress.closed):
-        return  # someone finished or was excluded meanwhile
+        return None
+    collected, counts, looks = collect_ratings(protocol), tally_pairs(protocol), recorded_looks(protocol)
+    completed = progress.completed(collected.short_questionnaires)
+    used_up = {name for name in completed if waves.current >= counts[name].last_wave}
     number = waves.last_look.number + 1 if waves.last_look else 1
-    if not (results := list(_results(protocol, waves, number, collected.counted, complete))):
-        return
-    going_on = waves.last_look.going_on if waves.last_look else dict.fromkeys(waves.going_on, 0)
-    standing = standing_results(recorded_looks(protocol), results)
-    for name, result in {result.name: result for result in results}.items():
-        going_on[name] = result.n_pairs
-        claim = claim_from(standing[name, question.name] for question in protocol.spec.questions)
-        if claim != "open" or (result.look and result.look.is_last):
-            del going_on[name]
-    look = Look(protocol=protocol, number=number, wave=waves.current, complete=complete, counted=counted)
-    look.results, look.going_on = list(map(to_columns, results)), going_on
-    with suppress(IntegrityError), transaction.atomic():  # another process may just have taken it
-        look.save()
-        protocol.log("ugldstudy", f"Recorded look {number}, at wave {waves.current}")
+    due = [
+        Due(comparison, pairs, counts[comparison.name].in_all_waves, comparison.name in used_up)
+        for comparison, pairs in _with_new_ratings(protocol, waves, looks, collected.counted, completed)
+    ]
+    results = list(_results(protocol, looks, number, collected.counted, due))
+    if not (results or completed.issuperset(waves.going_on)):
+        return None
+    standing, questions = standing_results(looks, results), protocol.spec.questions
+    earlier = waves.last_look.going_on if waves.last_look else {}
+    pairs = earlier | {result.name: result.n_pairs for result in results}
+    decided = {r.name for r in results if claim_from(standing[r.name, q.name] for q in questions) != "open"}
+    going_on = {name: pairs.get(name, 0) for name in waves.going_on if name not in decided | used_up}
+    return Look(
+        protocol=protocol,
+        number=number,
+        wave=waves.current,
+        complete=completed.issuperset(going_on or waves.going_on),  # a wave does not wait for one that has stopped
+        results=list(map(to_columns, results)),
+        going_on=going_on,
+        counted=_counted(protocol),
+    )
 
 
 def _counted(protocol: Protocol) -> list[tuple[str, int]]:
@@ -107,19 +128,31 @@ def _counted(protocol: Protocol) -> list[tuple[str, int]]:
     ]
 
 
-def _results(protocol: Protocol, waves: Waves, number: int, ratings: list[Rating], complete: bool) -> Iterator[Result]:
-    """Of the questions that have no verdict yet, in the comparisons that go on."""
-    counts, groups, looks = tally_pairs(protocol), group_texts(ratings), recorded_looks(protocol)
-    identical, attentive = identical_pairs(protocol), pass_rate(protocol).is_enough
-    decided = {key for key, result in standing_results(looks).items() if result.is_decided}
+def _with_new_ratings(
+    protocol: Protocol, waves: Waves, looks: list[RecordedLook], ratings: list[Rating], completed: set[str]
+) -> Iterator[tuple[Comparison, int]]:
+    """The comparisons to look at, each with its pairs. A look spends error, so none sees the same ratings twice."""
+    groups = group_texts(ratings)
+    latest = {result.name: (look, result.n_pairs) for look, results in looks for result in results}
     for comparison in (comparison for comparison in protocol.comparisons if comparison.name in waves.going_on):
         pages = groups[comparison.page_set.name, protocol.spec.questions[0].name].values()
-        done = sum(comparison.reference in texts and comparison.candidate in texts for texts in pages)
+        pairs = [texts for texts in pages if comparison.reference in texts and comparison.candidate in texts]
+        look, before = latest.get(comparison.name, (None, 0))
+        own = set(comparison.page_set.questionnaires.values_list("number", flat=True))
+        seen = {name for name, number in look.counted if number in own} if look else set()
+        raters = {rating.annotator for texts in pairs for rating in texts[comparison.candidate]}
+        if len(pairs) > before or (comparison.name in completed and raters - seen):
+            yield comparison, len(pairs)
+
+
+def _results(
+    protocol: Protocol, looks: list[RecordedLook], number: int, ratings: list[Rating], due: list[Due]
+) -> Iterator[Result]:
+    """Of the questions that have no verdict yet."""
+    identical, attentive = identical_pairs(protocol), pass_rate(protocol).is_enough
+    decided = {key for key, result in standing_results(looks).items() if result.is_decided}
+    for comparison, done, planned, is_last in due:
         earlier = {look.number: r.n_pairs for look, results in looks for r in results if r.name == comparison.name}
-        if not complete and done <= max(earlier.values(), default=0):
-            continue
-        planned = counts[comparison.name].in_all_waves
-        is_last = complete and waves.current >= counts[comparison.name].last_wave
         critical, corrected = (
             critical_values([*earlier.values(), done], planned, is_last, comparisons)[-1]
             for comparisons in (1, len(protocol.comparisons))

@@ -13,16 +13,16 @@ from annotation.analysis.columns import derived_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons
 from annotation.analysis.file_comparisons import find_comparisons, find_groups
 from annotation.analysis.file_rules import find_rules
-from annotation.analysis.looks import RecordedLook, recorded_looks
 from annotation.analysis.overall_agreement import overall_agreement
+from annotation.analysis.recorded_looks import RecordedLook, recorded_looks
 from annotation.analysis.score_agreement import ScoreAgreement, agreement_with_scores
 from annotation.analysis.sentences import caveat_of, describe_attempts, explain_claim, summarise
 from annotation.analysis.system_results import analyse_systems
 from annotation.collecting.amendments import Amended, list_amendments
 from annotation.collecting.pass_rate import PassRate, pass_rate
-from annotation.collecting.progress import Progress, Waves
+from annotation.collecting.progress import Progress
 from annotation.collecting.ratings import Rating, collect_ratings
-from annotation.collecting.waves import PairCounts, tally_pairs
+from annotation.collecting.waves import PairCounts, Waves, tally_pairs
 from annotation.design.cleaning import count_left_out, describe_left_out
 from annotation.design.comparisons import systems_in
 from annotation.design.display_names import Label, display_names, label_comparison

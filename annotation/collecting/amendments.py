@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from difflib import SequenceMatcher
 from textwrap import shorten
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from annotation.collecting.ratings import short_questionnaires
+from annotation.collecting.ratings import short_questionnaires, waiting_questionnaires
 from annotation.collecting.responses import intro_pages
 from annotation.collecting.seats import lock_seats
 from annotation.models import Amendment, Annotator, Assignment, Page, PageText, Protocol, Seat
@@ -36,6 +37,15 @@ class Amended:
         return f"On {self.at:%Y-%m-%d}, {self.change} (reason: {self.reason.rstrip('.')})."
 
 
+class WithdrawalPreview(NamedTuple):
+    source: str
+    texts: list[str]
+    pages: int
+
+    def __str__(self) -> str:
+        return f"These texts would go from {plural(self.pages, 'page')}, with their ratings. That cannot be undone."
+
+
 @transaction.atomic
 def correct_wording(protocol: Protocol, subject: str, text: str, reason: str, actor: str) -> Amendment:
     """`subject` is the instructions, the consent or the contact, which is given without the words around it."""
@@ -57,9 +67,7 @@ def correct_wording(protocol: Protocol, subject: str, text: str, reason: str, ac
 def withdraw_texts(protocol: Protocol, page: Page, reason: str, actor: str) -> Amendment:
     """Takes a page's source out of every comparison, since dropping one system's bad text would favour that system."""
     lock_seats(protocol)
-    pages = list(_alike(protocol, page).filter(withdrawn_by=None))
-    if not pages:
-        raise UserError(f"{page.name} has been withdrawn already.")
+    pages = _to_withdraw(protocol, page)
     what = f"the texts of {page.source.origin or page.name} were withdrawn from {plural(len(pages), 'page')}"
     amendment = record_amendment(protocol, Amendment.Subject.WITHDRAWAL, what, reason, actor)
     keys = {alike.pk for alike in pages}
@@ -80,6 +88,13 @@ def withdraw_texts(protocol: Protocol, page: Page, reason: str, actor: str) -> A
     with_pages = Page.objects.filter(questionnaire__protocol=protocol, withdrawn_by=None).values("questionnaire")
     seats.filter(assignments=None).exclude(questionnaire__in=with_pages).delete()
     return amendment
+
+
+def preview_withdrawal(protocol: Protocol, page: Page) -> WithdrawalPreview:
+    """The texts are in alphabetical order and without their systems, so that the choice is made blind."""
+    pages = _to_withdraw(protocol, page)
+    texts = PageText.objects.filter(page__in=pages).values_list("words", flat=True)
+    return WithdrawalPreview(page.source_text, sorted(set(texts)), len(pages))
 
 
 def current_text(protocol: Protocol, subject: str) -> str:
@@ -146,6 +161,12 @@ def _contact_line(protocol: Protocol) -> str:
     return (catalogue(protocol.wording["language"]) | protocol.spec.wording)["contact"]
 
 
+def _to_withdraw(protocol: Protocol, page: Page) -> list[Page]:
+    if not (pages := list(_alike(protocol, page).filter(withdrawn_by=None))):
+        raise UserError(f"{page.name} has been withdrawn already.")
+    return pages
+
+
 def _alike(protocol: Protocol, page: Page) -> QuerySet[Page]:
     """The pages of the same source. Where sources are not known, those that share a text."""
     words = [text.words for text in page.texts.values() if text.words]
@@ -157,8 +178,7 @@ def _alike(protocol: Protocol, page: Page) -> QuerySet[Page]:
 def _figures_visible(protocol: Protocol) -> bool:
     finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rated = set(finished.values_list("seat__questionnaire", flat=True))
-    counted = rated if protocol.state == Protocol.State.CLOSED else rated - short_questionnaires(protocol)
-    return bool(counted) or protocol.looks.exists()
+    return bool(rated - waiting_questionnaires(protocol, short_questionnaires(protocol))) or protocol.looks.exists()
 
 
 def _changes(old: str, new: str) -> Iterator[str]:

@@ -8,14 +8,24 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.collecting.ratings import short_questionnaires
-from annotation.collecting.seats import HAS_PAGES, free_seats, still_answering
-from annotation.collecting.waves import tally_pairs, waiting_questionnaires
-from annotation.models import Amendment, Assignment, Look, Protocol, Seat
+from annotation.collecting.seats import (
+    HAS_PAGES,
+    IS_HELD,
+    count_vacancies,
+    needed_seats,
+    offered_seats,
+    still_answering,
+)
+from annotation.collecting.waves import Waves, next_questionnaires, tally_pairs, waves_of
+from annotation.models import Assignment, Protocol, Seat
 from annotation.planning.cost import Cost, cost_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.tables import plural
 from generation.tasks.progress import text_counts, total
+
+PAUSED = "The study is paused, so nobody could take a new seat. Resume it under Collect first."
+IS_FINISHED = Exists(Assignment.objects.counted().filter(seat=OuterRef("pk")))  # of a seat
 
 
 class Stage(Enum):
@@ -30,55 +40,39 @@ class Stage(Enum):
 class Counts(NamedTuple):
     written: int  # generated texts
     to_write: int
-    seats: int
-    finished: int
+    finished: int  # seats
     in_use: int
-    needed: int  # the seats that still lack a finished holder, and have pages to show
-
-
-@dataclass(frozen=True)
-class Waves:
-    """Of a study that runs in waves."""
-
-    current: int  # the latest to be opened
-    planned: int
-    going_on: list[str]  # the comparisons whose claim is open, and that have a look to come
-    last_look: Look | None
-    extended: bool  # beyond the plan, after which the looks no longer decide
+    free: int  # of those that are on offer
+    needed: int  # the seats on offer that still lack a finished holder
 
     @property
-    def looked(self) -> bool:
-        """At the current wave."""
-        return bool(self.last_look and self.last_look.wave == self.current)
-
-    @property
-    def finished(self) -> bool:
-        """The current wave, with its look."""
-        return bool(self.last_look and self.looked and self.last_look.complete)
-
-    def __str__(self) -> str:
-        return f"wave {self.current} of {self.planned}"
+    def seats(self) -> int:
+        return self.finished + self.in_use + self.free
 
 
 @dataclass(frozen=True)
 class Growth:
-    """What a wave or an extension adds. Its cost's annotators are the places to add on the platform."""
+    """What a wave or an extension adds. Its cost's annotators are the places that it takes to finish it."""
 
     wave: int
     comparisons: list[str]
     cost: Cost
-    vacant: int = 0  # seats that were there before, and have no holder
+    vacant: int = 0  # of those places, the ones for seats that were there before
+
+    @property
+    def quote(self) -> str:
+        """What a form sends back, so that nothing opens at another price than the one that was shown."""
+        return f"{self.wave}:{self.cost.annotators}"
 
     def __str__(self) -> str:
         places = plural(self.cost.annotators, "more place")
-        return f"{places} for {', '.join(self.comparisons)}: {self.cost.money(self.cost.total)} with fees"
+        earlier = f" ({self.vacant:,} of them for earlier seats)" if self.vacant else ""
+        return f"{places} for {', '.join(self.comparisons)}{earlier}: {self.cost.money(self.cost.total)} with fees"
 
     @property
     def announcement(self) -> str:
-        text = f"Opened {self}. If you recruit on Prolific, raise the study's places by {self.cost.annotators:,}."
-        if self.vacant:
-            text += f" The study also has {plural(self.vacant, 'free seat')} from before, which this does not count."
-        return text
+        places = f"{self.cost.annotators:,}{', less any that are still open there' if self.vacant else ''}"
+        return f"Opened {self}. If you recruit on Prolific, raise the study's places by {places}."
 
 
 class WaveStatus(NamedTuple):
@@ -87,17 +81,16 @@ class WaveStatus(NamedTuple):
 
 
 def with_counts(studies: QuerySet[Study]) -> QuerySet[Any]:
-    """Adds each study's `Counts`, in one query however many studies there are."""
+    """Adds each study's `Counts`, in one query however many studies there are. Those in waves need a few more."""
     study = OuterRef("pk")
     held = Assignment.objects.filter(annotator__protocol__study=study, holds_seat=True)
-    seats = Seat.objects.filter(questionnaire__protocol__study=study)
-    finished = Exists(Assignment.objects.counted().filter(seat=OuterRef("pk")))
+    seats = Seat.objects.filter(HAS_PAGES, questionnaire__protocol__study=study)
     return studies.select_related("protocol").annotate(
         **text_counts(),
-        seats=total(seats),
         finished=total(held.exclude(finished_at=None)),
         in_use=total(held.filter(finished_at=None)),
-        needed=total(seats.filter(HAS_PAGES, ~finished)),
+        free=total(seats.filter(~IS_HELD)),
+        needed=total(seats.filter(~IS_FINISHED)),
     )
 
 
@@ -122,7 +115,16 @@ class Progress:
         study = (
             self.study if hasattr(self.study, "needed") else with_counts(Study.with_hidden.all()).get(pk=self.study.pk)
         )
-        return Counts(*(getattr(study, name) for name in Counts._fields))
+        counts = Counts(*(getattr(study, name) for name in Counts._fields))
+        if not (self.published and self.waves):
+            return counts
+        return counts._replace(
+            free=self.offered_seats.filter(~IS_HELD).count(), needed=self.offered_seats.filter(~IS_FINISHED).count()
+        )
+
+    @cached_property
+    def offered_seats(self) -> QuerySet[Seat]:
+        return offered_seats(self.protocol, self.waves)
 
     @cached_property
     def stage(self) -> Stage:
@@ -149,42 +151,29 @@ class Progress:
 
     @property
     def seat_summary(self) -> str:
-        _, _, seats, finished, in_use, _ = self.counts
+        counts = self.counts
         return (
-            f"The study is {self.protocol.state}: {finished} of {seats} seats are finished, "
-            f"{in_use} in use and {seats - finished - in_use} free."
+            f"The study is {self.protocol.state}: {counts.finished} of {counts.seats} seats are finished, "
+            f"{counts.in_use} in use and {counts.free} free."
         )
 
     @cached_property
-    def vacant_seats(self) -> int:
-        """Those that a newcomer could take now."""
-        return free_seats(self.protocol).count()
-
-    @cached_property
     def waves(self) -> Waves | None:
-        protocol = self.protocol
-        if protocol.spec.looks == 1:
-            return None
-        wave, look = protocol.waves.last(), protocol.looks.defer("results").last()
-        going_on = [c.name for c in protocol.comparisons if not look or c.name in look.going_on]
-        extended = protocol.amendments.filter(subject=Amendment.Subject.EXTENSION).exists()
-        return Waves(wave.number if wave else 1, protocol.spec.looks, going_on, look, extended)
+        return waves_of(self.protocol)
 
     @property
     def deciding_waves(self) -> Waves | None:
         """The waves, as long as their looks give the verdicts."""
         return self.waves if self.waves and not self.waves.extended else None
 
-    def wave_is_complete(self, waves: Waves, short: set[int]) -> bool:
-        """Whether none of the `short` questionnaires is of a comparison that goes on."""
-        page_sets = {c.page_set for c in self.protocol.comparisons if c.name in waves.going_on}
-        return short.isdisjoint(
-            self.protocol.questionnaires.filter(page_set__in=page_sets).values_list("id", flat=True)
-        )
+    def completed(self, short: set[int]) -> set[str]:
+        """The comparisons that have none of the `short` questionnaires."""
+        lacking = set(self.protocol.questionnaires.filter(pk__in=short).values_list("page_set", flat=True))
+        return {comparison.name for comparison in self.protocol.comparisons if comparison.page_set_id not in lacking}
 
     def _look_is_due(self, waves: Waves) -> bool:
         """At the end of a wave, or when the study is closed early with pairs that no look has counted."""
-        if self.wave_is_complete(waves, short_questionnaires(self.protocol)):
+        if self.completed(short_questionnaires(self.protocol)).issuperset(waves.going_on):
             return True
         if not self.closed or self.still_answering:
             return False
@@ -201,7 +190,16 @@ class Progress:
         )
 
     def growth(self, wave: int, comparisons: list[str], seats: int) -> Growth:
-        return Growth(wave, comparisons, replace(cost_of(self.protocol), annotators=seats), self.vacant_seats)
+        """By so many new seats, beside the earlier ones that are still needed."""
+        vacant = count_vacancies(self.protocol, needed_seats(self.protocol, self.waves))
+        return Growth(wave, comparisons, replace(cost_of(self.protocol), annotators=seats + vacant), vacant)
+
+    @property
+    def why_no_extension(self) -> str:
+        """Empty if the study can be extended now."""
+        if self.deciding_waves and self.deciding_waves.going_on:
+            return "This study still has planned waves. Finish those first; they keep its error rates as stated."
+        return PAUSED if self.protocol.state == Protocol.State.PAUSED else ""
 
     def next_wave(self) -> Growth:
         """What opening it would add, or else why it cannot be opened."""
@@ -218,10 +216,10 @@ class Progress:
             if self.closed:
                 reason = "To go on with it, open the study again."
             raise UserError(f"Wave {waves.current} is not finished yet. {reason}")
-        questionnaires = waiting_questionnaires(self.protocol, waves.current + 1, waves.going_on)
-        if not questionnaires:
-            raise UserError(f"The texts of wave {waves.current + 1} are all withdrawn or missing. Close the study.")
-        return self.growth(waves.current + 1, waves.going_on, sum(own.raters for own in questionnaires))
+        if self.protocol.state == Protocol.State.PAUSED:
+            raise UserError(f"Wave {waves.current} is finished. {PAUSED}")
+        questionnaires = next_questionnaires(self.protocol, waves)
+        return self.growth(questionnaires[0].wave, waves.going_on, sum(own.raters for own in questionnaires))
 
     @property
     def wave_status(self) -> WaveStatus | None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotation.collecting.claims import counted_without_exclusions
-from annotation.collecting.seats import seats_to_fill
+from annotation.collecting.seats import needed_seats, seats_to_fill
+from annotation.collecting.waves import waves_of
 from annotation.models import Assignment, Page, Protocol, Response, page_name
 
 SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
@@ -45,15 +46,11 @@ def clusters_in(ratings: Iterable[Rating]) -> dict[Hashable, Hashable]:
 
 
 def collect_ratings(protocol: Protocol) -> Collected:
-    """While a study runs, a pair counts once all its raters have finished. Closing counts what there is."""
     # An assignment that is finished when this is read has all its responses in the later query.
     query = Assignment.objects.filter(annotator__protocol=protocol).select_related("annotator", "seat")
     assignments = {assignment.pk: assignment for assignment in query.defer("items", "annotator__consent_text")}
     short = _short(protocol, (a.seat.questionnaire_id for a in assignments.values() if a.counted))
-    closed = protocol.state == Protocol.State.CLOSED
-    collected = Collected(short_questionnaires=short)
-    waiting = set() if closed else short
-
+    collected, waiting = Collected(short_questionnaires=short), waiting_questionnaires(protocol, short)
     without_exclusions = counted_without_exclusions(protocol, assignments.values())
 
     for key, withdrawn, ratings in _pages(protocol, {key: a.annotator.pseudonym for key, a in assignments.items()}):
@@ -72,6 +69,17 @@ def short_questionnaires(protocol: Protocol) -> set[int]:
     """The ids of those that have a seat without a finished holder."""
     finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     return _short(protocol, finished.values_list("seat__questionnaire", flat=True))
+
+
+def waiting_questionnaires(protocol: Protocol, short: set[int]) -> set[int]:
+    """Those of the `short` ones that do not count yet, because their other raters are still to come.
+
+    Closing counts what there is, and reopening does not take that back.
+    """
+    if protocol.state == Protocol.State.CLOSED or not short:
+        return set()
+    seats = needed_seats(protocol, waves_of(protocol)).filter(questionnaire__counts_short=False)
+    return short.intersection(seats.values_list("questionnaire", flat=True))
 
 
 def _short(protocol: Protocol, finished: Iterable[int]) -> set[int]:

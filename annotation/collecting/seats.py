@@ -12,10 +12,10 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.claims import seats_like, settle
-from annotation.collecting.waves import pages_to_show
+from annotation.collecting.waves import Waves, pages_to_show, waves_of
 from annotation.design.gold import choose_gold
 from annotation.design.randomisation import order_items
-from annotation.models import Annotator, Assignment, Page, Participant, Protocol, Seat, Withdrawal
+from annotation.models import Annotator, Assignment, Comparison, Page, Participant, Protocol, Seat, Withdrawal
 from generation.presentation.tables import plural
 from generation.seeds import derive_seed
 
@@ -23,6 +23,7 @@ MAX_ARRIVALS_A_MINUTE = 2_000
 # A seat without an answer lapses after this share of the time-out, but leaves time to read the instructions.
 UNANSWERED_SHARE, UNANSWERED_MINUTES = 1 / 6, 5
 HAS_PAGES = Exists(Page.objects.filter(questionnaire=OuterRef("questionnaire"), withdrawn_by=None))  # of a seat
+IS_HELD = Exists(Assignment.objects.filter(seat=OuterRef("pk"), holds_seat=True))
 
 
 class TurnedAway(Exception):
@@ -156,6 +157,28 @@ def seats_to_fill(protocol: Protocol) -> QuerySet[Seat]:
     return Seat.objects.filter(HAS_PAGES, questionnaire__protocol=protocol)
 
 
+def needed_seats(protocol: Protocol, waves: Waves | None) -> QuerySet[Seat]:
+    """Those whose ratings can still change a verdict. What a look has decided, no later rating can."""
+    seats = seats_to_fill(protocol)
+    if not waves:
+        return seats
+    if waves.extended:
+        return seats.filter(questionnaire__attempt__gt=1)
+    going_on = Comparison.objects.filter(page_set__protocol=protocol, name__in=waves.going_on)
+    return seats.filter(questionnaire__page_set__in=going_on.values("page_set"))
+
+
+def offered_seats(protocol: Protocol, waves: Waves | None) -> QuerySet[Seat]:
+    """Between waves nobody is seated, since the researcher may never open the next."""
+    seats = needed_seats(protocol, waves)
+    return seats.none() if waves and waves.finished else seats
+
+
+def count_vacancies(protocol: Protocol, seats: QuerySet[Seat]) -> int:
+    """The newcomers that it takes to finish these seats, if those who are at work do finish."""
+    return _free(seats).count() + _idle(protocol, seats).count()
+
+
 def free_seats(protocol: Protocol) -> QuerySet[Seat]:
     return _free(_eligible_seats(protocol, None))
 
@@ -209,7 +232,7 @@ def _check_open(state: str) -> None:
 
 
 def _eligible_seats(protocol: Protocol, annotator: Annotator | None) -> QuerySet[Seat]:
-    seats = seats_to_fill(protocol)
+    seats = offered_seats(protocol, waves_of(protocol))
     if annotator is None:
         return seats
     if annotator.exclusion or annotator.assignments.count() >= protocol.spec.questionnaires_per_annotator:
@@ -221,7 +244,7 @@ def _eligible_seats(protocol: Protocol, annotator: Annotator | None) -> QuerySet
 
 
 def _free(seats: QuerySet[Seat]) -> QuerySet[Seat]:
-    return seats.filter(~Exists(Assignment.objects.filter(seat=OuterRef("pk"), holds_seat=True)))
+    return seats.filter(~IS_HELD)
 
 
 def _idle(protocol: Protocol, seats: QuerySet[Seat] | list[Seat]) -> QuerySet[Assignment]:
@@ -234,10 +257,9 @@ def _vacate_seat(protocol: Protocol, seats: QuerySet[Seat]) -> Seat:
     """A free seat, or else the one that has been idle longest.
 
     Every questionnaire gets its first rater before any gets a second, so that early and late arrivals are
-    spread evenly over the comparisons. The latest wave comes first: an earlier seat's comparison may have stopped.
+    spread evenly over the comparisons.
     """
-    order = "-questionnaire__wave", "number", "questionnaire__number"
-    if seat := _free(seats).select_related("questionnaire").order_by(*order).first():
+    if seat := _free(seats).select_related("questionnaire").order_by("number", "questionnaire__number").first():
         return seat
     while holder := _idle(protocol, seats).order_by("active_at").first():
         # Checked again in the update itself, since the holder may be answering at this very moment.

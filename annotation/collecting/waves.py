@@ -2,13 +2,70 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db.models import F
+from django.db.models import F, Min
 
 from annotation.design.pages import pages_of
 from annotation.design.randomisation import Order
-from annotation.models import Comparison, PageText, Pair, Protocol, Questionnaire, page_name
+from annotation.models import Amendment, Comparison, Look, Page, PageText, Pair, Protocol, Questionnaire, page_name
+
+
+@dataclass(frozen=True)
+class Waves:
+    """Of a study that runs in waves."""
+
+    current: int  # the latest to be opened
+    planned: int
+    going_on: list[str]  # the comparisons whose claim is open, and that have a look to come
+    last_look: Look | None
+    extended: bool  # beyond the plan, after which the looks no longer decide
+
+    @property
+    def looked(self) -> bool:
+        """At the current wave."""
+        return bool(self.last_look and self.last_look.wave == self.current)
+
+    @property
+    def finished(self) -> bool:
+        """The current wave, with its look."""
+        return bool(self.last_look and self.looked and self.last_look.complete)
+
+    def __str__(self) -> str:
+        return f"wave {self.current} of {self.planned}"
+
+
+def waves_of(protocol: Protocol) -> Waves | None:
+    if protocol.spec.looks == 1:
+        return None
+    wave, look = protocol.waves.last(), protocol.looks.defer("results", "counted").last()
+    names = Comparison.objects.filter(page_set__protocol=protocol).values_list("name", flat=True)
+    going_on = [name for name in names if not look or name in look.going_on]
+    subjects = set(protocol.amendments.values_list("subject", flat=True))
+    waves = Waves(
+        wave.number if wave else 1, protocol.spec.looks, going_on, look, Amendment.Subject.EXTENSION in subjects
+    )
+    if waves.finished and Amendment.Subject.WITHDRAWAL in subjects:
+        with_pairs = {name for _, names in _later_pages(protocol, waves) for name in names}
+        return replace(waves, going_on=[name for name in going_on if name in with_pairs])
+    return waves
+
+
+def next_questionnaires(protocol: Protocol, waves: Waves) -> list[Questionnaire]:
+    """Those of the next wave that has a pair left for a comparison that goes on."""
+    needed = protocol.questionnaires.filter(pk__in={key for key, _ in _later_pages(protocol, waves)})
+    wave = needed.aggregate(first=Min("wave"))["first"]
+    return list(needed.filter(wave=wave))
+
+
+def _later_pages(protocol: Protocol, waves: Waves) -> Iterator[tuple[int, list[str]]]:
+    """For each page that is still worth rating, its questionnaire's id and the comparisons that need it."""
+    later = Page.objects.filter(questionnaire__wave__gt=waves.current, withdrawn_by=None)
+    for page_set in protocol.sets:
+        if going_on := [comparison for comparison in page_set.comparisons if comparison.name in waves.going_on]:
+            for key, order in later.filter(questionnaire__page_set=page_set).values_list("questionnaire", "order"):
+                if names := [comparison.name for comparison in going_on if set(comparison.slots) <= set(order)]:
+                    yield key, names
 
 
 def opened_waves(protocol: Protocol) -> dict[int, list[str]]:
@@ -17,28 +74,12 @@ def opened_waves(protocol: Protocol) -> dict[int, list[str]]:
     return {1: first} | dict(protocol.waves.values_list("number", "comparisons"))
 
 
-def waiting_questionnaires(protocol: Protocol, wave: int, comparisons: Collection[str]) -> list[Questionnaire]:
-    """Those of a wave that are needed if these comparisons go on."""
-    return [
-        questionnaire
-        for page_set in protocol.sets
-        for questionnaire in page_set.questionnaires.filter(wave=wave)
-        if _pages(questionnaire, comparisons)
-    ]
-
-
 def pages_to_show(questionnaire: Questionnaire) -> list[tuple[int, Order]]:
-    """Each page's id and order."""
-    if questionnaire.wave == 1:
-        return _pages(questionnaire, None)
-    return _pages(questionnaire, questionnaire.protocol.waves.get(number=questionnaire.wave).comparisons)
-
-
-def _pages(questionnaire: Questionnaire, going_on: Collection[str] | None) -> list[tuple[int, Order]]:
-    """Without what was withdrawn, and without the texts that no comparison needs any more."""
+    """Each page's id and order, without what was withdrawn, and without the texts that no comparison needs any more."""
     pages = list(questionnaire.pages.filter(withdrawn_by=None).values_list("id", "order"))
-    if going_on is None:
+    if questionnaire.wave == 1:
         return pages
+    going_on = questionnaire.protocol.waves.get(number=questionnaire.wave).comparisons
     wanted = [set(comparison.slots) for comparison in questionnaire.page_set.comparisons if comparison.name in going_on]
 
     def needed(order: Order) -> Order:

@@ -93,6 +93,7 @@ class Questionnaire(models.Model):
     wave = models.PositiveIntegerField(default=1, help_text="It gets its seats when that wave is opened.")
     raters = models.PositiveIntegerField()
     attempt = models.PositiveIntegerField(default=1, help_text="An extension begins a new one once figures were seen.")
+    counts_short = models.BooleanField(default=False, help_text="It counted when the study was closed, and still does.")
 
     class Meta:
         ordering = ["number"]

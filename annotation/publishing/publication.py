@@ -9,7 +9,7 @@ from django.db import transaction
 from annotation.design.draft import Draft, draft_study
 from annotation.design.gold import make_gold
 from annotation.design.study_wording import study_wording
-from annotation.models import Comparison, Page, PageSet, PageText, Protocol, Questionnaire, Seat
+from annotation.models import Assignment, Comparison, Page, PageSet, PageText, Protocol, Questionnaire, Seat
 from annotation.planning.cost import cost_of_draft
 from annotation.publishing.preregistration import describe_outdated, outdated_offer, write_preregistration
 from annotation.spec import EvaluationSpec, good_answer
@@ -125,12 +125,16 @@ def protocol_of(study: Study) -> Protocol:
         raise UserError(f'"{study.name}" is not published yet. Publish it first.') from None
 
 
+@transaction.atomic
 def set_state(protocol: Protocol, state: Protocol.State, actor: str) -> None:
     """Pausing and closing stop newcomers only: whoever has started may finish and be paid."""
     stored = Protocol.objects.filter(pk=protocol.pk)
-    if state == Protocol.State.PAUSED:
-        stored = stored.exclude(state=Protocol.State.CLOSED)
-    if not stored.update(state=state):
+    was_closed = stored.select_for_update(no_key=True).values_list("state", flat=True).get() == Protocol.State.CLOSED
+    if was_closed and state == Protocol.State.PAUSED:
         raise UserError("The study is closed, so there is nothing to pause. To take more people, reopen it.")
+    if was_closed and state == Protocol.State.OPEN:
+        rated = Assignment.objects.counted().filter(annotator__protocol=protocol).values("seat__questionnaire")
+        protocol.questionnaires.filter(pk__in=rated).update(counts_short=True)
+    stored.update(state=state)
     protocol.state = state
     protocol.log(actor, f"Set the study to {state.value}")

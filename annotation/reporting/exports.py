@@ -11,6 +11,7 @@ from django.db.models import F
 from django.template.loader import render_to_string
 
 from annotation.analysis.columns import as_csv_row
+from annotation.analysis.recorded_looks import pages_counted
 from annotation.analysis.report import SIMULATED, Report
 from annotation.collecting.amendments import version_seen
 from annotation.collecting.page_forms import item_page
@@ -21,7 +22,7 @@ from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
 from annotation.reporting.findings import findings_of
 from annotation.reporting.plots import result_plots
-from annotation.reporting.recompute_plan import LOOK_COLUMNS, look_rows, recompute_script
+from annotation.reporting.recompute_plan import LOOK_COLUMNS, recompute_script
 from annotation.reporting.tables import report_tables
 from annotation.result import SystemResult
 from annotation.wording import direction
@@ -95,7 +96,11 @@ def study_sheets(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         "ratings_uncounted": _uncounted_rows(report),
         "pairs": [PAIR_COLUMNS, *_pair_rows(protocol)],
         "annotators": [annotator_columns, *annotators],
-        **({"looks": [LOOK_COLUMNS, *look_rows(protocol, report)]} if report.waves else {}),
+        **(
+            {"looks": [LOOK_COLUMNS, *pages_counted(protocol, (look for look, _ in report.looks))]}
+            if report.waves
+            else {}
+        ),
     }
 
 

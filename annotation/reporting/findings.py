@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from annotation.analysis.report import Report
 from annotation.analysis.second_attempt import size_attempt
 from annotation.collecting.progress import Progress, Stage
+from annotation.models import Protocol
 from annotation.questions import KINDS
 from annotation.questions.base import QuestionKind, verdict_cell
 from annotation.reporting.tables import comparison_label, system_label
@@ -41,6 +43,13 @@ class Finding:
     @property
     def verdict(self) -> Cell:
         return verdict_cell(self.result.verdict)
+
+    @property
+    def ratings_query(self) -> str:
+        """Asks for the ratings that it rests on."""
+        result = self.result
+        scope = {"look": result.look.number} if result.look else {"attempt": result.attempt or 1}
+        return urlencode({"comparison": result.name, "question": result.question} | scope)
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,8 @@ def next_step(report: Report) -> str:
     if report.simulated:
         return "These ratings are simulated. If the pages and figures are what you need, publish the study itself."
     if progress.stage == Stage.BETWEEN_WAVES:
-        return "Open the next wave, or close the study if the money is spent."
+        resume = "Resume the study and open" if progress.protocol.state == Protocol.State.PAUSED else "Open"
+        return f"{resume} the next wave, or close the study if the money is spent."
     if progress.stage == Stage.LOOKING:
         return "Wait for this wave's look, which gives the verdicts."
     if report.pass_rate and not report.pass_rate.is_enough:
@@ -123,7 +133,8 @@ def _way_to_decide(report: Report, progress: Progress) -> str:
     if progress.deciding_waves and progress.deciding_waves.going_on:
         return "Report that, or reopen the study and go on with its waves."
     attempt = size_attempt(progress.protocol, report)
-    way = "extend the study, which starts that attempt" if attempt.is_possible else "take this as a new study's pilot"
+    extend = f"{'resume and ' if progress.why_no_extension else ''}extend the study, which starts that attempt"
+    way = extend if attempt.is_possible else "take this as a new study's pilot"
     return f"{attempt} Report it as open, or {way}."
 
 

@@ -1,4 +1,4 @@
-"""What an export needs so that recompute.py can work its figures out again: the plan, and what each look counted."""
+"""What an export needs so that recompute.py can work its figures out again: the plan, with its looks."""
 
 import json
 from collections import defaultdict
@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from annotation.analysis.report import Report
-from annotation.models import Comparison, Page, Protocol, page_name
+from annotation.models import Comparison
 from annotation.result import Result
 
 LOOK_COLUMNS = ("look", "comparison", "pair", "annotator")
@@ -27,20 +27,6 @@ def recompute_script(report: Report) -> str:
     script = files("annotation.reporting").joinpath("recompute.py").read_text(encoding="utf-8")
     # The names are users' text, so they go in as data within one string.
     return script.replace(EMPTY_PLAN, f"PLAN = json.loads({json.dumps(plan)!a})")
-
-
-def look_rows(protocol: Protocol, report: Report) -> Iterator[tuple[int, str, str, str]]:
-    """Each page that a look counted."""
-    pages = defaultdict(list)
-    for questionnaire, comparison, number, withdrawn_at in Page.objects.filter(
-        questionnaire__protocol=protocol
-    ).values_list("questionnaire__number", "questionnaire__page_set__name", "number", "withdrawn_by__at"):
-        pages[questionnaire].append((comparison, number, withdrawn_at))
-    for look, _ in report.looks:
-        for annotator, questionnaire in look.counted:
-            for comparison, number, withdrawn_at in pages[questionnaire]:
-                if not withdrawn_at or withdrawn_at > look.at:
-                    yield look.number, comparison, page_name(number), annotator
 
 
 def _all_results(report: Report) -> Iterator[Result]:

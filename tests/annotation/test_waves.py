@@ -134,9 +134,9 @@ def test_an_extension_after_figures_were_seen_is_a_second_attempt(db, told, sour
 
 def test_an_extension_before_any_result_joins_the_first_attempt_and_is_made_once(db):
     protocol = published(20, pairs=4, raters=1)
-    extend(protocol, 4, "a larger budget", "test", wave=2)
+    extend(protocol, 4, "a larger budget", "test", "2:2")
     with pytest.raises(UserError, match="nothing more was added"):
-        extend(protocol, 4, "a larger budget", "test", wave=2)
+        extend(protocol, 4, "a larger budget", "test", "2:2")
     fill(protocol)
     report = study_report(protocol)
     assert (report.results[0].n_pairs, report.attempts, Page.objects.count()) == (8, {}, 8)
@@ -205,27 +205,27 @@ def test_the_next_wave_and_amendments_in_the_dashboard(db, admin_client):
         return admin_client.post(f"/studies/systems/collect/{route}/", form, follow=True).text
 
     protocol = in_waves(pairs=45, questionnaire_size=15)
-    assert "Wave 1 is not finished" in post("next-wave", wave=2)
+    assert "Wave 1 is not finished" in post("next-wave", quote="2:1")
     fill(protocol)
     assert "Wave 2 takes 1 more place for human: £" in admin_client.get("/studies/systems/results/").text
-    post("next-wave", wave=2)
+    post("next-wave", quote="2:1")
     fill(protocol)
-    assert "Open wave 3" in post("next-wave", wave=2)  # a stale tab opens nothing
+    assert "Open wave 3" in post("next-wave", quote="2:1")  # a stale tab opens nothing
     assert protocol.waves.count() == 1
 
     drilled = admin_client.get("/studies/systems/results/pairs/?comparison=steered&question=grammatical&cell=both")
     assert "No finished pairs here" in drilled.text
     drilled = admin_client.get("/studies/systems/results/pairs/?comparison=steered&question=grammatical")
-    assert re.findall("<h3>(.*?)</h3>", drilled.text) == ["plain", "steered", "human"] * 15
+    assert re.findall("<h3>(.*?)</h3>", drilled.text) == ["plain", "steered"] * 15
 
     more = {"action": "extension", "extension-pairs": 5, "extension-reason": "close"}
     assert "still has planned waves" in post("amend", **more)
-    post("next-wave", wave=3)
+    post("next-wave", quote="3:1")
     fill(protocol)
     assert "5 more for each comparison take 2 more places" in post("amend", **more)
     assert not protocol.amendments.exists()
-    post("amend", wave=4, **more)
-    assert "nothing more was added" in post("amend", wave=4, **more)
+    post("amend", quote="4:2", **more)
+    assert "nothing more was added" in post("amend", quote="4:2", **more)
     correction = {"action": "consent", "consent-text": "<b>I agree</b>", "consent-reason": "slip", "consent-version": 1}
     assert "&lt;b&gt;I agree" in post("amend", **correction)
     assert "after you opened this page" in post("amend", **correction | {"consent-text": "Older"})
@@ -310,16 +310,6 @@ def test_a_wave_that_was_closed_early_is_finished_before_the_next(db, told):
     told("collect", "systems", "resume")
     assert "Wave 1 is not finished" in told("collect", "systems", "next-wave", ok=False)
     assert "This is wave 1 of 3" in told("collect", "systems")
-
-
-def test_a_seat_freed_in_a_stopped_comparison_takes_no_place_of_the_next_wave(db, told):
-    protocol = in_waves()
-    fill(protocol)
-    assert results(protocol)["steered"].verdict == "worse"
-    exclusion.exclude(protocol.annotators.first(), "careless", "test")
-    assert re.search("places by 4. .* 1 free seat", told("collect", "systems", "next-wave"))
-    fill_seats(protocol, 4)
-    assert (results(protocol)["human"].look.number, results(protocol)["human"].n_pairs) == (2, 40)
 
 
 def test_the_preview_of_a_published_study_leaves_out_what_was_withdrawn(db, admin_client):

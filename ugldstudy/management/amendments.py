@@ -1,5 +1,6 @@
 """The actions of the collect command that add to a published study."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
 from generation.errors import UserError
 from generation.inputs.files.inputs import open_file
+from generation.presentation.tables import printable
 from ugldstudy.management.base import ACTOR
 
 ACTIONS = ("look", "next-wave", "extend", "amend", "withdraw-texts")
@@ -21,7 +23,9 @@ ACTIONS = ("look", "next-wave", "extend", "amend", "withdraw-texts")
 
 def add_arguments(parser: CommandParser) -> None:
     parser.add_argument("--pairs", type=int, metavar="N", help="extend adds this many to each comparison")
-    parser.add_argument("--check", action="store_true", help="next-wave and extend only show what they would cost")
+    parser.add_argument(
+        "--check", action="store_true", help="next-wave, extend and withdraw-texts only show their effect"
+    )
     parser.add_argument("--instructions", type=Path, metavar="FILE", help="amend takes the corrected text from it")
     parser.add_argument("--consent", type=Path, metavar="FILE", help="the same for the consent text")
     parser.add_argument("--contact", help="amend corrects the contact to this")
@@ -50,8 +54,19 @@ def carry_out(protocol: Protocol, action: str, pair: str, reason: str, options: 
     if action == "amend":
         _correct(protocol, reason, options)
     else:
-        amendments.withdraw_texts(protocol, amendments.find_page(protocol, pair, options["comparison"]), reason, ACTOR)
+        page = amendments.find_page(protocol, pair, options["comparison"])
+        shown = _show(amendments.preview_withdrawal(protocol, page))
+        if options["check"]:
+            return f"{shown}\nNothing was withdrawn."
+        if sys.stdin.isatty() and input(f"{shown}\nType yes to withdraw them: ").strip().lower() != "yes":
+            raise UserError("Nothing was withdrawn.")
+        amendments.withdraw_texts(protocol, page, reason, ACTOR)
     return str(amendments.list_amendments(protocol)[-1])
+
+
+def _show(preview: amendments.WithdrawalPreview) -> str:
+    texts = [f"  {printable(text)}" for text in (preview.source, *preview.texts) if text]
+    return "\n".join([str(preview), *texts])
 
 
 def _extend(protocol: Protocol, pairs: int | None, reason: str, check: bool) -> str:

@@ -74,12 +74,12 @@ def test_the_stages_of_a_study_without_waves():
     take_part(protocol, 1)
     working = person(protocol, "working").start().answer(1)
     progress = Progress(protocol.study)
-    assert (progress.stage, progress.counts[2:5], progress.wave_status) == (Stage.COLLECTING, (2, 1, 1), None)
+    assert (progress.stage, progress.counts[2:5], progress.wave_status) == (Stage.COLLECTING, (1, 1, 0), None)
     working.finish()
     assert stage() == Stage.FINISHED
 
     exclusion.exclude(protocol.annotators.first(), "careless", "test")
-    assert (stage(), Progress(protocol.study).vacant_seats) == (Stage.COLLECTING, 1)
+    assert (stage(), Progress(protocol.study).counts.free) == (Stage.COLLECTING, 1)
     take_part(protocol, 1)
     assert stage() == Stage.FINISHED
 

@@ -45,12 +45,14 @@ class ExtensionForm(ReasonedForm):
 
 @study_view()
 def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
-    """The form names the wave whose cost was shown, so that a stale tab cannot open a later one."""
     protocol = protocol_of(study)
     if request.method != "POST":
         return show(request, study, "waves", wave=Progress(protocol.study).wave_status)
-    if request.POST.get("wave", "") not in map(str, protocol.waves.values_list("number", flat=True)):
-        messages.success(request, extension.open_next_wave(protocol, actor(request)).announcement)
+    try:
+        growth = extension.open_next_wave(protocol, actor(request), request.POST.get("quote", ""))
+        messages.success(request, growth.announcement)
+    except UserError as error:
+        messages.error(request, str(error))
     return redirect("collect", study.name)
 
 
@@ -62,12 +64,15 @@ def amend(request: HttpRequest, study: Study) -> HttpResponse:
     )
     made = _forms(request, protocol, action)
     made["extension"].initial["pairs"] = needed.pairs if needed.is_possible else None
-    extending: dict[str, Any] = {"needed": needed}
+    context: dict[str, Any] = {"needed": needed, "why_no_extension": Progress(study).why_no_extension}
     if (form := made.get(action)) and form.is_valid():
         try:
-            if action == "extension" and "wave" not in request.POST:
-                extending["growth"], _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
-                extending["chances"] = describe_chances(protocol, study_report(protocol), form.cleaned_data["pairs"])
+            if action == "withdrawal" and "confirmed" not in request.POST:
+                page = amendments.find_page(protocol, form.cleaned_data["pair"], form.cleaned_data["comparison"])
+                context["withdrawal"] = amendments.preview_withdrawal(protocol, page)
+            elif action == "extension" and not request.POST.get("quote"):
+                context["growth"], _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
+                context["chances"] = describe_chances(protocol, study_report(protocol), form.cleaned_data["pairs"])
             else:
                 messages.success(request, _carry_out(request, protocol, action, form.cleaned_data))
                 return redirect(request.path)
@@ -75,7 +80,7 @@ def amend(request: HttpRequest, study: Study) -> HttpResponse:
             form.add_error(None, str(error))
     corrections = [(subject.value, made[subject]) for subject in Amendment.WORDING]
     table = amendments_table(amendments.list_amendments(protocol))
-    return show(request, study, "amend", forms=made, corrections=corrections, table=table, action=action, **extending)
+    return show(request, study, "amend", forms=made, corrections=corrections, table=table, action=action, **context)
 
 
 def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, forms.Form]:
@@ -97,8 +102,8 @@ def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, f
 
 def _carry_out(request: HttpRequest, protocol: Protocol, action: str, given: dict[str, Any]) -> str:
     if action == "extension":
-        wave = int(request.POST["wave"][:9]) if request.POST["wave"].isdecimal() else 0
-        return extension.extend(protocol, given["pairs"], given["reason"], actor(request), wave).announcement
+        growth = extension.extend(protocol, given["pairs"], given["reason"], actor(request), request.POST["quote"])
+        return growth.announcement
     if action == "withdrawal":
         page = amendments.find_page(protocol, given["pair"], given["comparison"])
         amendments.withdraw_texts(protocol, page, given["reason"], actor(request))

@@ -24,7 +24,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if (state := request.POST.get("state")) in Protocol.State.values:
             set_state(protocol, Protocol.State(state), actor(request))
-            if state == Protocol.State.CLOSED and Progress(protocol.study).vacant_seats:
+            if state == Protocol.State.CLOSED and Progress(protocol.study).counts.free:
                 messages.error(
                     request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
                 )
@@ -32,13 +32,14 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
             messages.success(request, f"{free_unanswered_seats(protocol, actor(request))}.")
         return redirect(request.path)
     holders = Prefetch("assignments", Assignment.objects.filter(holds_seat=True).select_related("annotator"), "holders")
-    seats = Prefetch("seats", Seat.objects.order_by("number").prefetch_related(holders))
+    progress = Progress(protocol.study)
+    offered = Exists(progress.offered_seats.filter(pk=OuterRef("pk")))
+    seats = Prefetch("seats", Seat.objects.annotate(offered=offered).order_by("number").prefetch_related(holders))
     opened = protocol.questionnaires.filter(Exists(Seat.objects.filter(questionnaire=OuterRef("pk"))))
     grid = paged(request, opened.select_related("page_set").prefetch_related(seats), "seats", 20)
     people = paged(request, protocol.annotators.all(), "people", 25)
     entries = build_roster(protocol, list(people))
     table = roster_table(entries, lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
-    progress = Progress(protocol.study)
     log, local = paged(request, study.events.all(), "log", 10), link_is_local()
     return show(
         request,
@@ -69,8 +70,7 @@ def annotator(request: HttpRequest, study: Study, number: int) -> HttpResponse:
                 exclusion.free_seat(person, actor(request))
         return redirect(request.path)
     entry = build_roster(protocol, [person])[0]
-    responses = (
-        Response.objects.filter(assignment__annotator=person).select_related("page").order_by("assignment", "number")
-    )
+    own = Response.objects.filter(assignment__annotator=person).order_by("assignment", "number")
+    responses = own.select_related("page__questionnaire__page_set")
     resume = settings.PUBLIC_URL + reverse("annotator:resume", args=[entry.assignments[-1].token])
     return show(request, study, "annotator", person=person, entry=entry, page=paged(request, responses), resume=resume)

@@ -1,20 +1,22 @@
-"""The pairs behind a figure, each with all of its source's texts and their ratings."""
+"""The pairs behind a figure, with the very ratings that it rests on."""
 
-from dataclasses import dataclass, field
+from itertools import chain
 from statistics import pvariance
+from typing import NamedTuple
 
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 
-from annotation.analysis.comparisons import RatedPages, RatedPair, group_texts, mean_score, rated_pairs
+from annotation.analysis.comparisons import RatedPair, group_texts, mean_score, rated_pairs
+from annotation.analysis.recorded_looks import pages_counted
 from annotation.collecting.notes import notes_on
 from annotation.collecting.ratings import Rating, collect_ratings, score
 from annotation.design.comparisons import systems_in
 from annotation.design.evaluation import names_systems
 from annotation.design.pages import pages_of
-from annotation.models import Page
+from annotation.models import Protocol
 from annotation.publishing.publication import protocol_of
-from annotation.questions import KINDS, rules_of
+from annotation.questions import rules_of
 from annotation.questions.yes_no import is_yes
 from annotation.result import DecisionRule
 from generation.models import Study
@@ -29,11 +31,10 @@ CELLS = {
 }
 
 
-@dataclass
-class RatedText:
+class RatedText(NamedTuple):
     system: str
     text: str
-    ratings: list[Rating] = field(default_factory=list)
+    ratings: list[Rating]
 
 
 @study_view()
@@ -43,8 +44,8 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     question = next((q for q in protocol.spec.questions if q.name == request.GET.get("question")), None)
     if not (comparison and question):
         raise Http404
-    own, groups = comparison.page_set, group_texts(collect_ratings(protocol).counted)
-    rated = rated_pairs(groups[own.name, question.name], comparison, question.kind)
+    own, (ratings, scope) = comparison.page_set, _ratings_asked_for(request, protocol)
+    rated = rated_pairs(group_texts(ratings)[own.name, question.name], comparison, question.kind)
     has_cells, named = question.kind == "yes_no", names_systems(protocol.spec, systems_in(protocol.sets))
     rule = rules_of(protocol.spec)[question.name]
     outcomes = {key: _outcome(pair, rule) if has_cells else "" for key, pair in rated.items() if all(pair)}
@@ -54,18 +55,30 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     if named:
         labels |= {"baseline only": f"{comparison.reference} only", "treatment only": f"{comparison.candidate} only"}
 
-    # Votes in another match-up say nothing about this one, but ratings of the same text do.
-    others = [] if KINDS[question.kind].joint else [s for s in protocol.sets if s != own and s.group == own.group]
-    stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))
-    rows, notes = [], notes_on(stored[own])
+    stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))[own]
+    by_name, notes = {pair.page.name: pair for pair in comparison.pairs(stored)}, notes_on(stored)
+    names, rows = (comparison.reference, comparison.candidate) if named else SIDES, []
     for key in page:
-        shown = [found for page_set in (own, *others) for found in stored[page_set] if found.name == key]
-        texts = _texts(shown, groups, question.name, named)
-        rows.append((shown[0], texts, labels.get(outcomes[key]), notes[shown[0]]))
-    context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell}
+        pair = by_name[key]
+        texts = list(map(RatedText, names, (text.words for text in pair.texts), rated[key]))
+        rows.append((pair.page, texts, labels.get(outcomes[key]), notes[pair.page]))
+    context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell, "scope": scope}
     if has_cells and rule.good:
         context |= {"good": rule.good, "bad": "no" if rule.good == "yes" else "yes"}
     return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
+
+
+def _ratings_asked_for(request: HttpRequest, protocol: Protocol) -> tuple[list[Rating], str]:
+    """Those of a look or of an attempt, with its name, or else today's."""
+    collected = collect_ratings(protocol)
+    if look := next((look for look in protocol.looks.all() if str(look.number) == request.GET.get("look")), None):
+        counted = set(pages_counted(protocol, [look]))
+        every = chain(collected.counted, (rating for rating, _ in collected.uncounted))
+        return [r for r in every if (look.number, r.comparison, r.pair, r.annotator) in counted], f"look {look.number}"
+    own = [rating for rating in collected.counted if str(rating.attempt) == request.GET.get("attempt")]
+    if 0 < len(own) < len(collected.counted):
+        return own, f"attempt {own[0].attempt}"
+    return collected.counted, ""
 
 
 def _outcome(pair: RatedPair, rule: DecisionRule) -> str:
@@ -77,14 +90,3 @@ def _disagreement(pair: RatedPair, outcome: str) -> tuple[bool, float]:
     """Between the systems first, then between the raters."""
     differ = outcome.endswith("only") if outcome else mean_score(pair.reference) != mean_score(pair.candidate)
     return differ, sum(pvariance([score(rating.answer) for rating in text]) for text in pair)
-
-
-def _texts(pages: list[Page], groups: dict[tuple[str, str], RatedPages], question: str, named: bool) -> list[RatedText]:
-    texts: dict[int, RatedText] = {}
-    for page in pages:
-        page_set = page.questionnaire.page_set
-        names = list(page_set.systems)
-        for slot, shown in page.texts.items():
-            text = texts.setdefault(shown.text_id, RatedText(names[slot] if named else SIDES[slot], shown.words))
-            text.ratings += groups[page_set.name, question][page.name][names[slot]]
-    return list(texts.values())

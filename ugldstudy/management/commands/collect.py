@@ -41,8 +41,8 @@ class Command(base.StudyCommand):
 
     def handle(self, name: str, action: str, annotator: str | None, reason: str, **options: Any) -> None:
         protocol = protocol_of(find_study(name))
-        if options.get("check") and action not in ("next-wave", "extend"):
-            raise UserError("--check goes with next-wave and extend only. Nothing was changed.")
+        if options.get("check") and action not in ("next-wave", "extend", "withdraw-texts"):
+            raise UserError("--check goes with next-wave, extend and withdraw-texts only. Nothing was changed.")
         if action in amendments.ACTIONS:
             self.print(amendments.carry_out(protocol, action, annotator or "", reason, options))
         elif action == "ledger":
