@@ -13,9 +13,9 @@ rng = random.Random(0)
 
 
 @transaction.atomic
-def fill_every_seat(name):
+def fill_every_seat(name, but=0):
     protocol, now = Protocol.objects.get(study__name=name), timezone.now()
-    seats = Seat.objects.filter(questionnaire__protocol=protocol)
+    seats = Seat.objects.filter(questionnaire__protocol=protocol).order_by("pk")[but:]
     for arrival, seat in enumerate(seats, 1):
         pages = Page.objects.filter(questionnaire=seat.questionnaire_id).only("order")
         person = Annotator.objects.create(
@@ -29,7 +29,7 @@ def fill_every_seat(name):
                 number=number,
                 page=page,
                 order=page.order,
-                answers={"grammatical": rng.choices(["yes", "no"], [3, 1], k=2)},
+                answers={q.name: rng.choices(["yes", "no"], [3, 1], k=2) for q in protocol.spec.questions},
                 seconds=rng.uniform(4, 20),
                 answered_at=now,
             )

@@ -1,12 +1,16 @@
-"""Does large work keep anyone waiting? On `serve` and SQLite, with made-up studies of 40,000 pairs and 120,000 texts.
+"""Does large work keep anyone waiting? On `serve` and SQLite, with made-up studies of up to 40,000 pairs.
 
-python -m benchmarks.waiting pages saves tasks
+python -m benchmarks.waiting requests shapes reloading saves tasks
 """
 
+import random
+import re
+import statistics
 import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
@@ -15,9 +19,10 @@ import httpx
 import tomli_w
 
 from benchmarks.common import ROOT, timed
-from benchmarks.load import ANSWER, Visitor
+from benchmarks.load import ANSWER, Visitor, spread
 from tests.servers import Site, wait_for
 
+LIMIT_SECONDS = 2
 SENTENCE = "The old bridge over the river was built by the people of the town, and it has stood there ever since: "
 
 
@@ -60,29 +65,117 @@ def researcher(site):
     return client
 
 
-def seconds_for(client, path):
-    with timed() as clock:
-        client.get(path).raise_for_status()
-    return clock.seconds
+def wait_for_worker(site):
+    wait_for(lambda: not site.count("generation_task WHERE state IN ('queued', 'running')"), 600)
 
 
-def pages():
+def time_page(site, client, path):
+    """Loads it, waits for whatever that left to the worker, and loads it again."""
+    with timed() as whole:
+        with timed() as first:
+            client.get(path).raise_for_status()
+        wait_for_worker(site)
+    with timed() as again:
+        page = client.get(path).raise_for_status()
+    print(
+        f"{path}: {first.seconds:.2f} s, ready after {whole.seconds:.1f} s, then {again.seconds:.2f} s "
+        f"for {len(page.content) / 1e6:.2f} MB{' OVER THE LIMIT' * (max(first.seconds, again.seconds) > LIMIT_SECONDS)}"
+    )
+    return page
+
+
+def requests():
+    """A researcher's pages at ten times the paper's size."""
     with new_site() as site:
-        create_pairs(site, "large", 40_000)
-        site.run("publish", "large")
-        fill(site, "fill_every_seat('large')")
+        create_pairs(site, "large", 4_000)
         client = researcher(site)
-        for page in ("results/", "results/forest.svg", "collect/", "collect/1/"):
-            first, *later = (seconds_for(client, f"/studies/large/{page}") for _ in range(4))
-            print(f"{page} first {first:.1f} s, then at most {max(later):.1f} s; ratio {max(later) / first:.2f}")
-        before = client.get("/studies/large/results/").text
-        send(client, "/studies/large/collect/1/", action="exclude", reason="to see the results change")
-        after = client.get("/studies/large/results/").text
-        print("answers counted, and after an exclusion:", *(counted(page) for page in (before, after)))
+        for page in ("", "settings/", "review/", "preview/3/", "rehearse/"):
+            time_page(site, client, f"/studies/large/{page}")
+        time_page(site, client, "/power/?study=large")
+        shown = re.search(r'name="shown" value="(\w+)"', time_page(site, client, "/studies/large/publish/").text)[1]
+        for title, form in {"the preregistration": {"preregistration": ""}, "publishing": {"shown": shown}}.items():
+            with timed() as clock:
+                send(client, "/studies/large/publish/", **form).raise_for_status()
+            print(f"{title}: {clock.seconds:.2f} s{' OVER THE LIMIT' * (clock.seconds > LIMIT_SECONDS)}")
+        fill(site, "fill_every_seat('large')")
+        results = ("results/", "results/forest.svg", "results/pairs/?comparison=c0&question=grammatical", "export.zip")
+        for page in ("", "collect/", "collect/1/", "collect/amend/", "collect/prolific/", *results):
+            time_page(site, client, f"/studies/large/{page}")
 
 
-def counted(page):
-    return page.partition(" answers from ")[0].rpartition(">")[2].strip()
+def shapes():
+    """Studies with few rows and much work."""
+    with new_site() as site:
+        questions = [{"name": f"q{i}", "text": "Is text {n} good?", "good": "yes"} for i in range(10)]
+        create_pairs(site, "questions", 400, questions=questions)
+        long = [{side: f"{side} {i} {SENTENCE * 49}" for side in ("baseline", "treatment")} for i in range(400)]
+        create(site, "long", pairs={"rows": long})
+        create(
+            site,
+            "systems",
+            sources={"texts": [f"{SENTENCE}{i}" for i in range(3)]},
+            systems=[{"name": f"s{k}", "texts": [f"Text {k} {i}" for i in range(3)]} for k in range(45)],
+            evaluation={"contrasts": "all", "raters": 1, "gold": []},
+        )
+        for name in ("questions", "systems"):
+            site.run("publish", name)
+            fill(site, f"fill_every_seat('{name}')")
+        client = researcher(site)
+        for page in ("questions/export.zip", "long/publish/", "systems/results/"):
+            time_page(site, client, f"/studies/{page}")
+
+
+def annotating(site, link, names, pages, done):
+    """One person after another saves a page five times a second. Returns each wait, and how many saves failed."""
+    waits, failed, left = [], 0, 0
+    while not done.wait(0.2):
+        if not left:
+            visitor, left = Visitor(site.port).arrive(link, f"p{next(names)}"), pages
+        with timed() as clock:
+            try:
+                visitor.send(visitor.path, ANSWER)
+            except RuntimeError:
+                failed += 1
+        waits.append(clock.seconds)
+        left -= 1
+    return waits, failed
+
+
+def reloading():
+    """Five annotators finish questionnaires, and so keep outdating the report, while eight tabs reload Results."""
+    with new_site() as site, ThreadPoolExecutor(13) as pool:
+        create_pairs(site, "large", 4_000)
+        link, names = site.run("publish", "large").stdout.splitlines()[-1], count()
+        fill(site, "fill_every_seat('large', but=250)")
+        client = researcher(site)
+        time_page(site, client, "/studies/large/results/")
+
+        def reload(pause, done):
+            waits = []
+            while not done.wait(random.uniform(0, 2 * pause)):
+                with timed() as clock:
+                    client.get("/studies/large/results/").raise_for_status()
+                waits.append(clock.seconds)
+            return waits
+
+        states = {"alone": (0, 0), "each second": (8, 1), "without a pause": (8, 0)}
+        saved, loaded = defaultdict(list), defaultdict(list)
+        for state in [*states] * 3:  # in turns, so that a change in the machine's speed touches all alike
+            done, (tabs, pause) = threading.Event(), states[state]
+            people = [pool.submit(annotating, site, link, names, 25, done) for _ in range(5)]
+            readers = [pool.submit(reload, pause, done) for _ in range(tabs)]
+            time.sleep(12)
+            done.set()
+            for waits, failed in (person.result() for person in people):
+                assert not failed
+                saved[state] += waits
+            loaded[state] += [wait for reader in readers for wait in reader.result()]
+            wait_for_worker(site)
+        for state, waits in saved.items():
+            ratio = statistics.median(waits) / statistics.median(saved["alone"])
+            print(f"{state}: {len(waits)} saves, {spread(waits)}, at most {max(waits):.2f} s; ratio {ratio:.1f}")
+            if own := loaded[state]:
+                print(f"  {len(own)} loads of Results, {spread(own)}, at most {max(own):.2f} s")
 
 
 def saves():
@@ -100,23 +193,9 @@ def saves():
         link, names = site.run("publish", "live").stdout.splitlines()[-1], count()
         site.serve()
 
-        def annotate(done):
-            waits, failed, left = [], 0, 0
-            while not done.wait(0.2):
-                if not left:
-                    visitor, left = Visitor(site.port).arrive(link, f"p{next(names)}"), 450
-                with timed() as clock:
-                    try:
-                        visitor.send(visitor.path, ANSWER)
-                    except RuntimeError:
-                        failed += 1
-                waits.append(clock.seconds)
-                left -= 1
-            return waits, failed
-
         def meanwhile(title, work):
             done = threading.Event()
-            people = [pool.submit(annotate, done) for _ in range(5)]
+            people = [pool.submit(annotating, site, link, names, 450, done) for _ in range(5)]
             with timed() as clock:
                 try:
                     work()
@@ -158,11 +237,12 @@ def tasks():
             with timed() as whole:
                 with timed() as request:
                     start().raise_for_status()
-                wait_for(lambda: not site.count("generation_task WHERE state <> 'done'"), 600)
+                wait_for_worker(site)
             ratio = request.seconds / whole.seconds
             print(f"{title}: the request took {request.seconds:.2f} s of {whole.seconds:.0f} s; ratio {ratio:.3f}")
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or ["pages", "saves", "tasks"]:
-        {"pages": pages, "saves": saves, "tasks": tasks}[chosen]()
+    benchmarks = {own.__name__: own for own in (requests, shapes, reloading, saves, tasks)}
+    for chosen in sys.argv[1:] or benchmarks:
+        benchmarks[chosen]()

@@ -59,6 +59,7 @@ class Computed(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="computed")
     name = models.CharField(max_length=100)
     stamp = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now, help_text="When the study was read.")
     value = models.JSONField(null=True)
 
     class Meta:

@@ -86,6 +86,10 @@ TASK_MODULES = [  # each registers kinds of task; see generation/tasks/kinds.py
     "ugldstudy.studies.cleanup",
     "ugldstudy.exports.stored",
     "ugldstudy.exports.uploaded_ratings",
+    "ugldstudy.dashboard.results.report",
+    "ugldstudy.dashboard.publish.preflight",
+    "ugldstudy.dashboard.texts.scores",
+    "ugldstudy.dashboard.collect.attempt",
 ]
 SCORING_MODEL = env.str("UGLDSTUDY_SCORING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 

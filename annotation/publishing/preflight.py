@@ -85,11 +85,6 @@ def _warnings(draft: Draft, checks: TextChecks) -> list[str]:
         f"{c.name}: {warning}" for c, pairs in draft.pairs() for warning in _pair_warnings(c, pairs, study.language)
     ]
     warnings += wording_warnings(study, spec)
-    if link_is_local():
-        warnings.append(
-            "The annotators' link will work on this computer only. For other people, the site needs a public "
-            "address: see Deployment in the manual."
-        )
     if spec.keep_id_on_withdrawal and (spec.consent or spec.wording.keys() & {"consent", "withdraw"}):
         warnings.append(
             "A paragraph is added to your consent text, on what is kept after a withdrawal. Read it in the preview. "
@@ -112,6 +107,15 @@ def _design_warnings(draft: Draft) -> Iterator[str]:
         yield "Annotators are asked whether a continuation means the same as its beginning, which it is not meant to."
     if spec.show_source and any(system.is_source for system in systems_in(draft.page_sets)):
         yield "The sources are rated under themselves, so annotators can tell which text is the original."
+
+
+def site_warnings() -> list[str]:
+    """Apart from the study's, since a worker on another host may not know the site's address."""
+    local = (
+        "The annotators' link will work on this computer only. For other people, the site needs a public "
+        "address: see Deployment in the manual."
+    )
+    return [local] if link_is_local() else []
 
 
 def link_is_local() -> bool:

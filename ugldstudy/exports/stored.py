@@ -17,7 +17,7 @@ from generation.tasks.leases import LeaseLost
 from generation.tasks.timer import repeating
 from generation.tasks.worker import PROGRESS_EVERY_SECONDS, Run
 from ugldstudy.exports.files import export_study
-from ugldstudy.studies.cache import stamp_of
+from ugldstudy.studies.stamps import stamp_of
 
 PART_BYTES = 2**16
 KEPT_FOR = timedelta(hours=1)  # briefly, since it may hold the answers of someone who has withdrawn since

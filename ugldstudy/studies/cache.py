@@ -1,79 +1,120 @@
-"""Caching what is slow to work out from a study, for exactly as long as the study stays the same.
+"""What a page is slow to work out from a study: done once for each change, and by a worker if the study is large.
 
-Nothing has to announce a change. The stamp is a hash of every row that a backup would hold, so it covers a new model or
-field as soon as the backup does, and of the program itself.
+The work is always a task, whose lease keeps simultaneous requests from doing it twice. It gives named parts, such as a
+report's tables and each of its figures, so that a request reads only those that it sends.
 """
 
-import hashlib
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import wraps
+from typing import Any
 
-from django.apps import apps
 from django.db import Error as DatabaseError
-from django.db.models import TextField
-from django.db.models.functions import Cast, JSONArray
-from django.template import Engine
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from annotation.collecting.seats import still_answering
-from annotation.models import Protocol
-from generation.models import Study
-from ugldstudy.backups.backup import TABLES
+from annotation.size import count_rows, is_small, run_if_small
+from generation.errors import UserError
+from generation.models import Study, Task, WorkerStatus
+from generation.tasks.kinds import TaskKind, Work
+from generation.tasks.progress import live_workers
+from generation.tasks.worker import Run
 from ugldstudy.models import Computed
+from ugldstudy.studies.stamps import program_stamp, stamp_for_pages
 
-# These columns are long and never change, so hashing the row's id is enough.
-NEVER_CHANGED = {
-    "generation.Text": {"text"},
-    "generation.Trace": {"prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings"},
-    "annotation.Page": {"source_text"},
-    "annotation.PageText": {"words"},
-}
-NOT_THE_STUDY = {"auth.User", "ugldstudy.Member", "annotation.OfferedPlan"}
-
-Value = TypeVar("Value")
+Parts = dict[str, Any]
+MAIN = "main"  # the part that every computation gives
+ANOTHER_PROGRAM = (
+    "The worker runs another version of ugldstudy than the site, or has another UGLDSTUDY_SCORING_MODEL. "
+    "Restart both with the same."
+)
 
 
-def cached(study: Study, name: str, compute: Callable[[Study], Value]) -> Value:
-    """The value must fit in JSON, and depend on neither the time nor who is asking."""
-    stamp = stamp_of(study)
-    if known := Computed.objects.filter(study=study, name=name, stamp=stamp).first():
-        return known.value
-    value = compute(Study.objects.get(pk=study.pk))  # read again, so that all of it is newer than the stamp
-    if stamp_of(study) == stamp:
-        with suppress(DatabaseError):  # a full disk need not hide the results
-            Computed.objects.update_or_create(study=study, name=name, defaults={"stamp": stamp, "value": value})
-    return value
+@dataclass(frozen=True)
+class Cached:
+    """What was last worked out, if anything. Unless it is current, something newer is coming or there is an error."""
+
+    kind: TaskKind
+    study: Study
+    at: datetime | None = None
+    is_current: bool = False
+    error: str = ""
+    unstored: Parts = field(default_factory=dict)
+
+    def part(self, name: str = MAIN) -> Any:
+        """None if there is none."""
+        if self.unstored or not self.at:
+            return self.unstored.get(name)
+        return _stored(self.kind.name, self.study, name).values_list("value", flat=True).first()
+
+    @property
+    def current(self) -> Any:
+        return self.part() if self.is_current else None
+
+    @property
+    def is_coming(self) -> bool:
+        return not (self.is_current or self.error)
+
+    @property
+    def workers(self) -> QuerySet[WorkerStatus]:
+        return live_workers()
 
 
-def stamp_of(study: Study) -> str:
-    digest = hashlib.sha256(_program())
-    for label, way in TABLES.items():
-        if label not in NOT_THE_STUDY:
-            # A rehearsal reads settings and texts from the study that it copies.
-            keys = [study.pk, study.rehearsal_of_id] if label.startswith("generation.") else [study.pk]
-            digest.update(_hash_rows(apps.get_model(label).objects.filter(**{f"{way}__in": keys})))
-    if protocol := Protocol.objects.filter(study=study).first():
-        digest.update(bytes([still_answering(protocol)]))  # the one thing that changes by waiting alone
-    return digest.hexdigest()
+def caching(compute: Callable[[Study], Parts]) -> Work:
+    """Goes under `@task_kind`. The parts must fit in JSON, and depend on neither the time nor who is asking."""
+
+    @wraps(compute)
+    def work(run: Run, asked_at_stamp: str) -> None:
+        if not asked_at_stamp.startswith(program_stamp()):
+            raise UserError(ANOTHER_PROGRAM)
+        study, kind, at, stamp = run.study, run.task.kind, timezone.now(), stamp_for_pages(run.study)
+        if _stored(kind, study, MAIN).filter(stamp=stamp).exists():
+            return
+        parts = compute(Study.objects.get(pk=study.pk))  # read again, so that all of it is newer than the stamp
+        if stamp_for_pages(study) != stamp:
+            stamp = program_stamp()  # it may mix two states, so it is current for neither
+        with run.storing():
+            Computed.objects.filter(study=study, name__startswith=f"{kind}/").delete()
+            Computed.objects.bulk_create(
+                Computed(study=study, name=f"{kind}/{name}", stamp=stamp, at=at, value=value)
+                for name, value in parts.items()
+            )
+
+    return work
 
 
-def _hash_rows(rows: Any) -> bytes:
-    skipped = NEVER_CHANGED.get(rows.model._meta.label, set())
-    columns = [field.attname for field in rows.model._meta.fields if field.name not in skipped]
-    digest = hashlib.sha256()
-    for row in rows.order_by("pk").values_list(Cast(JSONArray(*columns), TextField()), flat=True).iterator(5000):
-        digest.update(row.encode())
-    return digest.digest()
+def read_cached(kind: TaskKind, study: Study) -> Cached:
+    """Starts the work if the study has changed, and waits for it only if it is small."""
+    stamp, tasks = stamp_for_pages(study), kind.tasks(study)
+    last = _last(kind, study, stamp)
+    if last.is_current or tasks.filter(state=Task.State.RUNNING).exists():
+        return last
+    rows, failed = count_rows(study), tasks.filter(state=Task.State.FAILED, arguments__asked_at_stamp=stamp)
+    try:
+        if not failed.exists():
+            with suppress(Task.DoesNotExist):  # another request has seen it end, and deleted it
+                waiting = tasks.filter(state__in=Task.OPEN).first()
+                run_if_small(waiting or kind.queue(study, asked_at_stamp=stamp), rows)
+        error = failed.values_list("error", flat=True).first() or ""
+        if (ended := tasks.exclude(state__in=Task.OPEN)).exists():
+            ended.delete()  # so a failure is shown once, and reloading tries again
+    except DatabaseError:
+        if not is_small(rows):
+            raise
+        # A full disk need not hide the results.
+        return Cached(kind, study, timezone.now(), is_current=True, unstored=inspect.unwrap(kind.work)(study))
+    return replace(_last(kind, study, stamp), error=error)
 
 
-@cache
-def _program() -> bytes:
-    folders = [Path(apps.get_app_config(app).path) for app in ("generation", "annotation", "ugldstudy")]
-    digest = hashlib.sha256()
-    for folder in [*folders, *map(Path, Engine.get_default().dirs)]:
-        for path in sorted(folder.rglob("*")):
-            if path.suffix in (".py", ".html", ".txt", ".toml", ".json"):
-                digest.update(path.read_bytes())
-    return digest.digest()
+def _last(kind: TaskKind, study: Study, stamp: str) -> Cached:
+    """What another version of the program stored may have another shape, and so is never read."""
+    rows = _stored(kind.name, study, MAIN).filter(stamp__startswith=program_stamp())
+    at, own = rows.values_list("at", "stamp").first() or (None, "")
+    return Cached(kind, study, at, is_current=own == stamp)
+
+
+def _stored(kind: str, study: Study, part: str) -> QuerySet[Computed]:
+    return Computed.objects.filter(study=study, name=f"{kind}/{part}")

@@ -4,15 +4,21 @@ import json
 import pytest
 
 from annotation.collecting.amendments import find_page, withdraw_texts
+from annotation.design.cleaning import leave_out
 from annotation.design.display_names import set_names
-from annotation.models import Protocol
+from annotation.models import Protocol, Seat
 from annotation.publishing.publication import preregistration_of
 from generation.models import Study, Text
-from tests.factories import make_study, pairs_study
+from tests.factories import make_study, pairs_study, systems_data
+from tests.publishing import press_publish
 from ugldstudy.exports.files import export_study
+from ugldstudy.studies.snapshot import settings_of
+from ugldstudy.studies.study_file import check_study_file
+from ugldstudy.studies.update import update_study
 
 pytestmark = pytest.mark.django_db
 
+PAGE = "/studies/pairs/publish/"
 SECRETS = {
     "platform": {"completion_code": "SECRET-CODE", "return_url": "https://x.invalid/?t=SECRET"},
     "gold": [{"good": "SECRET good", "bad": "SECRET bad"}],
@@ -92,15 +98,42 @@ def test_a_plan_that_only_came_with_an_export_gives_a_warning(told):
     assert Protocol.objects.exists()
 
 
-def test_the_page_stops_a_stale_tab_until_the_new_plan_is_downloaded(admin_client):
+def change_the_design(**evaluation):
+    study = Study.objects.get()
+    update_study(study, check_study_file(settings_of(study) | {"evaluation": {"gold": []} | evaluation}), "test")
+
+
+def test_the_page_stops_publishing_until_the_new_plan_is_downloaded(admin_client):
     pairs_study()
-    page = "/studies/pairs/publish/"
-    first = admin_client.post(page, {"preregistration": ""}).content
-    assert sha256(first) in admin_client.get(page).text
-    change_a_text()
-    refused = admin_client.post(page, follow=True).text
+    first = admin_client.post(PAGE, {"preregistration": ""}).content
+    assert sha256(first) in admin_client.get(PAGE).text
+    change_the_design(raters=3)
+    refused = press_publish(admin_client, admin_client.get(PAGE)).text
     assert ("Nothing was published" in refused, 'name="plan_changed"' in refused) == (True, True)
-    second = admin_client.post(page, {"preregistration": ""}).content
-    admin_client.post(page)
+    second = admin_client.post(PAGE, {"preregistration": ""}).content
+    press_publish(admin_client, admin_client.get(PAGE))
     assert Protocol.objects.get().preregistration.encode() == second != first
-    assert admin_client.post(page, {"preregistration": ""}).content == second
+    assert admin_client.post(PAGE, {"preregistration": ""}).content == second
+
+
+@pytest.mark.parametrize(
+    ("change", "seats"),
+    [
+        (lambda: change_the_design(raters=5, questionnaire_size=2), 20),  # 2 comparisons, 2 questionnaires, 5 raters
+        (lambda: change_the_design(raters=1, pay={"hourly": 20}), 2),
+        (lambda: leave_out(Study.objects.get(), 1, "a table row", "test"), 2),
+    ],
+    ids=["seats", "pay", "texts"],
+)
+def test_a_stale_tab_publishes_nothing_and_shows_the_new_figures(admin_client, change, seats):
+    make_study(systems_data(4, raters=1) | {"name": "pairs"})
+    stale = admin_client.get(PAGE)
+    assert "2 annotators for about" in stale.text
+    change()
+    admin_client.post(PAGE, {"plan_changed": "on"})  # a form that names no plan
+    fresh = press_publish(admin_client, stale, plan_changed="on")
+    assert not Protocol.objects.exists()
+    assert "changed after this page was opened" in fresh.text
+    assert f"{seats} annotators for about" in fresh.text
+    press_publish(admin_client, fresh)
+    assert Seat.objects.count() == seats

@@ -4,17 +4,21 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
-from annotation.design.draft import Draft, draft_study
-from annotation.publishing.preflight import preflight
+from annotation.design.draft import draft_study
+from annotation.publishing.preflight import preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
 from annotation.views.preview import preview_page
 from generation.models import Study
+from generation.tasks.kinds import task_kind
 from ugldstudy.accounts.roles import Role
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.long_tables import shortened
+from ugldstudy.studies.cache import MAIN, Parts, caching, read_cached
 
 
 @study_view()
@@ -22,20 +26,31 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
     if "preregistration" in request.POST:
         return _download_plan(study)
     if request.method == "POST":
-        publish(study, actor(request), plan_changed="plan_changed" in request.POST)
+        publish(study, actor(request), plan_changed="plan_changed" in request.POST, shown=request.POST.get("shown", ""))
         return redirect("collect", study.name)
+    cached = read_cached(check_study, study)
+    if not (check := cached.current):  # outdated figures are not shown here, since money is spent on their word
+        return show(request, study, "publish", cached=cached)
+    context = {"tables": check["tables"], "warnings": check["warnings"] + site_warnings()}
+    return show(request, study, "publish", cached=cached, **context, **_plan_context(study, check["plan"]))
+
+
+@task_kind("pre-flight")
+@caching
+def check_study(study: Study) -> Parts:
+    """The figures and the plan come from one draft, so that the plan's checksum stands for the figures."""
     draft = draft_study(study)
     tables, warnings = preflight(draft)
-    return show(request, study, "publish", tables=tables, warnings=warnings, **_plan_context(study, draft))
+    cut = (shortened(table, f"The command ugldstudy publish {study.name} --check") for table in tables)
+    html = "".join(render_to_string("components/table.html", {"table": table}) for table in cut)
+    plan = (study.protocol if hasattr(study, "protocol") else new_protocol(draft)).preregistration
+    return {MAIN: {"tables": html, "warnings": warnings, "plan": plan}}
 
 
-def _plan_context(study: Study, draft: Draft) -> dict[str, Any]:
-    if hasattr(study, "protocol"):
-        return {"checksum": study.protocol.preregistration and checksum_of(study.protocol.preregistration)}
-    text = new_protocol(draft).preregistration
-    offer = outdated_offer(study, text)
+def _plan_context(study: Study, plan: str) -> dict[str, Any]:
+    offer = None if hasattr(study, "protocol") else outdated_offer(study, plan)
     return {
-        "checksum": checksum_of(text),
+        "checksum": plan and checksum_of(plan),
         "outdated": offer and describe_outdated(offer),
         "must_confirm": offer and not offer.exported,
     }

@@ -15,7 +15,7 @@ from ugldstudy.accounts.roles import Role, role_of
 from ugldstudy.dashboard.common import show, study_view, user_of
 from ugldstudy.exports.files import export_study
 from ugldstudy.exports.stored import make_export, read_export
-from ugldstudy.studies.cache import stamp_of
+from ugldstudy.studies.stamps import stamp_of
 
 
 @study_view()

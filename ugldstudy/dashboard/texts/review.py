@@ -19,11 +19,10 @@ from generation.results.coverage import CoverageTable, coverage_tables
 from generation.results.exports import coverage_latex
 from generation.results.plots import generation_plots
 from generation.results.tables import coverage_table, lexicon_table
-from generation.scoring.scores import scoring_model
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view, svg
 from ugldstudy.dashboard.texts.scores import trade_off_section
-from ugldstudy.studies.cache import cached
+from ugldstudy.studies.cache import read_cached
 from ugldstudy.studies.snapshot import settings_of
 from ugldstudy.studies.study_file import check_study_file
 from ugldstudy.studies.update import update_study
@@ -50,7 +49,8 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
     task = score_study.tasks(study).last()  # read first, so that the scores of one that has ended are all there
     context: dict[str, Any] = {"task": task, "workers": live_workers()}
     if not (task and task.is_open):
-        context["scores"] = cached(study, f"trade-off by {scoring_model(study)}"[:100], trade_off_section)
+        cached = read_cached(trade_off_section, study)
+        context |= {"cached": cached, "scores": cached.current}
     return show(request, study, "review", **context, **(_coverage(study) if study.generates else {}))
 
 

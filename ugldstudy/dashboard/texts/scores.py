@@ -19,11 +19,14 @@ from generation.results.score_tables import scores_table, tradeoff_table
 from generation.results.tradeoff import Panel, cautions, recommendation
 from generation.scoring.flags import LABELS
 from generation.scoring.scores import NamedSystem, describe_encoder, with_scores
+from generation.tasks.kinds import task_kind
 from ugldstudy.dashboard.common import paged, show, study_view
+from ugldstudy.studies.cache import MAIN, Parts, caching
 
 
-def trade_off_section(study: Study) -> dict[str, Any]:
-    """The same for every reader, and fit to be cached."""
+@task_kind("trade-off")
+@caching
+def trade_off_section(study: Study) -> Parts:
     scoring = scoring_of(study)
     panels = [_panel(study, panel) for panel in scoring.panels]
     context = {
@@ -31,12 +34,8 @@ def trade_off_section(study: Study) -> dict[str, Any]:
         "encoder": describe_encoder(study),
         "size": (tradeoff_plot.WIDTH, tradeoff_plot.HEIGHT),
     }
-    return {
-        "html": render_to_string("dashboard/_trade_off.html", context),
-        "texts": scoring.texts,
-        "lacking": scoring.lacking,
-        "turned_off": scoring.turned_off,
-    }
+    html = render_to_string("dashboard/_trade_off.html", context)
+    return {MAIN: {"html": html, "texts": scoring.texts, "lacking": scoring.lacking, "turned_off": scoring.turned_off}}
 
 
 def _panel(study: Study, panel: Panel) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotation.design.draft import draft_study
 from annotation.models import is_published
-from annotation.publishing.preflight import preflight
+from annotation.publishing.preflight import preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
 from generation.errors import UserError
@@ -41,7 +41,7 @@ class Command(base.StudyCommand):
             draft = draft_study(study)
             tables, warnings = preflight(draft)
             self.print_tables(tables, stderr=not check)
-            for warning in warnings:
+            for warning in warnings + site_warnings():
                 self.say(f"Warning: {warning}")
             if not hasattr(study, "protocol"):
                 self._state_plan(study, new_protocol(draft).preregistration)

@@ -11,6 +11,7 @@ from annotation.design.ready_made import stored_pairs
 from generation.models import Study
 from tests.factories import fill_seats, make_study, model_study_data, pairs_study, published
 from tests.filling import errors, send
+from tests.publishing import press_publish
 from tests.support import ROOT
 from ugldstudy.studies.snapshot import snapshot
 from ugldstudy.studies.study_file import check_study_file
@@ -84,7 +85,7 @@ def test_a_copy_and_an_unchanged_form_keep_every_setting(admin_client, tiny_mode
 def test_a_copy_has_no_participants(admin_client):
     fill_seats(published(), 1)
     send(admin_client, admin_client.post("/new/", {"copy": "pairs"}, follow=True), action="create")
-    admin_client.post("/studies/pairs-copy/publish/")
+    press_publish(admin_client, admin_client.get("/studies/pairs-copy/publish/"))
     copy = Study.objects.get(name="pairs-copy")
     assert (len(stored_pairs(copy)), copy.protocol.annotators.count()) == (4, 0)
 
