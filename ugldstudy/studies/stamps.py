@@ -107,7 +107,7 @@ def _query_for_pages(study: int, original: int | None) -> tuple[str, list[Any]]:
             parts.append(("COUNT(*) || ' ' || SUM(id)", rows.order_by().values("id")))
         if label not in IMPLIED and (read := (LONG_TABLES | FINISHED_WORK).get(label, Q())) is not None:
             parts.append((join, _as_text(rows.filter(read), NOT_SHOWN.get(label, ()))))
-    columns, values = [], []
+    columns, values = list[str](), list[Any]()
     for aggregate, rows in parts:
         sql, own = rows.query.sql_with_params()
         columns.append(f"(SELECT {aggregate} FROM ({sql}) part)")

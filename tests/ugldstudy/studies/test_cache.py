@@ -115,6 +115,7 @@ def test_a_large_report_is_left_to_a_worker_and_the_last_one_is_shown_with_its_t
         False,
         False,
     )
+    assert ("Next:" in current, "Next:" in last) == (True, False)
     assert admin_client.get(FOREST).url == RESULTS
     assert admin_client.get(re.search(rf"{FOREST}\?made=\d+", current)[0]).status_code == 200
     Worker().drain()

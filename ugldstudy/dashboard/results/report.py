@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
+from typing import Any
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -31,14 +32,14 @@ RESULTS_A_PAGE = 100
 
 @study_view()
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    """An outdated report comes without its tables and figures, which are there to be copied into a paper."""
+    """An outdated report comes without its advice, and without the tables and figures that go into a paper."""
     wave, cached = Progress(protocol_of(study).study).wave_status, read_cached(make_report, study)
-    context = {"wave": wave, "cached": cached}
+    context: dict[str, Any] = {"wave": wave, "cached": cached}
     if outline := cached.part():
         page = paged(request, range(outline["comparisons"]), size=outline["comparisons_a_page"])
         context |= {"page": page, "findings": cached.part(f"findings {page.number}")}
         if cached.is_current:
-            context |= {"tables": cached.part("tables"), "figures": outline["figures"], "made": _version(cached)}
+            context |= {"tables": cached.part("tables"), "outline": outline, "made": _version(cached)}
     return show(request, study, "results", **context)
 
 
@@ -67,7 +68,13 @@ def make_report(study: Study) -> Parts:
     plots = result_plots(report, coverage_shifts(study.protocol, coverage_tables(study)))
     size = max(1, RESULTS_A_PAGE // len(report.rules))
     return {
-        MAIN: {"comparisons": len(report.results_of), "comparisons_a_page": size, "figures": list(plots)},
+        MAIN: {
+            "comparisons": len(report.results_of),
+            "comparisons_a_page": size,
+            "figures": list(plots),
+            "next_step": next_step(report),
+            "interim": report.interim,
+        },
         **{f"findings {number}": page for number, page in zip(count(1), _findings(study, report, size))},
         "tables": _tables(study, report),
         **{f"{name}.svg": render(plot, "svg").decode() for name, plot in plots.items()},
@@ -77,7 +84,7 @@ def make_report(study: Study) -> Parts:
 def _findings(study: Study, report: Report, size: int) -> Iterator[str]:
     """In pages of `size` comparisons."""
     names, found = list(report.results_of), findings_of(report)
-    context = {"study": study, "report": report, "next_step": next_step(report), **found}
+    context = {"study": study, "report": report, **found}
     for start in range(0, len(names), size):
         own = names[start : start + size]
         answers = [replace(a, findings=[f for f in a.findings if f.result.name in own]) for a in found["answers"]]
