@@ -11,7 +11,7 @@ from annotation.design.gold import make_gold
 from annotation.design.study_wording import study_wording
 from annotation.models import Assignment, Comparison, Page, PageSet, PageText, Protocol, Questionnaire, Seat
 from annotation.planning.cost import cost_of_draft
-from annotation.publishing.preregistration import describe_outdated, outdated_offer, write_preregistration
+from annotation.publishing.preregistration import checksum_of, describe_outdated, outdated_offer, write_preregistration
 from annotation.spec import EvaluationSpec, good_answer
 from generation.errors import UserError
 from generation.models import Study
@@ -63,8 +63,11 @@ def preregistration_of(study: Study) -> str:
     return protocol.preregistration
 
 
-def publish(study: Study, actor: str, *, plan_changed: bool = False) -> Protocol:
-    """Publishing a second time changes nothing. `plan_changed` accepts a plan other than the one downloaded."""
+def publish(study: Study, actor: str, *, plan_changed: bool = False, shown: str | None = None) -> Protocol:
+    """Publishing a second time changes nothing.
+
+    `plan_changed` accepts a plan other than the one downloaded. `shown` is the checksum of the plan that a page showed.
+    """
     if published := Protocol.objects.filter(study=study).first():
         return published
     # Drafted before the lock is taken, since reading a large study's texts would keep annotators' saves waiting.
@@ -73,6 +76,10 @@ def publish(study: Study, actor: str, *, plan_changed: bool = False) -> Protocol
     if problem := missing_direction(draft.spec):
         raise UserError(f"Nothing was published. {problem}")
     protocol = new_protocol(draft)
+    if shown not in (None, checksum_of(protocol.preregistration)):
+        raise UserError(
+            "Nothing was published: the plan or the texts changed after this page was opened. Check it again."
+        )
     if (offer := outdated_offer(study, protocol.preregistration)) and not (offer.exported or plan_changed):
         raise UserError(
             f"Nothing was published. {describe_outdated(offer)} Download and register it again, or confirm the change "

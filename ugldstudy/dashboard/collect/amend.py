@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 
 from annotation import extension
 from annotation.analysis.report import study_report
-from annotation.analysis.second_attempt import Attempt, describe_chances, size_attempt
+from annotation.analysis.second_attempt import describe_chances
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
@@ -18,8 +18,8 @@ from annotation.reporting.tables import amendments_table
 from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.models import Study
+from ugldstudy.dashboard.collect.attempt import needed_attempt
 from ugldstudy.dashboard.common import actor, show, study_view
-from ugldstudy.studies.cache import cached
 
 
 class ReasonedForm(forms.Form):
@@ -59,11 +59,9 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def amend(request: HttpRequest, study: Study) -> HttpResponse:
     protocol, action = protocol_of(study), request.POST.get("action", "")
-    needed = Attempt(
-        *cached(study, "attempt", lambda study: size_attempt(study.protocol, study_report(study.protocol)))
-    )
+    needed = needed_attempt(study)
     made = _forms(request, protocol, action)
-    made["extension"].initial["pairs"] = needed.pairs if needed.is_possible else None
+    made["extension"].initial["pairs"] = needed.pairs if needed and needed.is_possible else None
     context: dict[str, Any] = {"needed": needed, "why_no_extension": Progress(study).why_no_extension}
     if (form := made.get(action)) and form.is_valid():
         try:
