@@ -128,7 +128,7 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) 
             set_state(protocol, Protocol.State.OPEN, actor)
             continue
         record_due_look(protocol)
-        if Progress(study).stage != Stage.BETWEEN_WAVES:
+        if protocol.state == Protocol.State.PAUSED or Progress(study).stage != Stage.BETWEEN_WAVES:
             break
         open_next_wave(protocol, actor)
     study.readings = list(_describe_planted(protocol, crowd, careless, pauses))

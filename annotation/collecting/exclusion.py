@@ -42,6 +42,7 @@ def exclude(annotator: Annotator, reason: str, actor: str) -> None:
     if not (reason := " ".join(reason.split())):
         raise UserError("Excluding someone needs a reason, which goes into the log and the export.")
     lock_seats(annotator.protocol)
+    reason = annotator.protocol.without_ids(reason)
     if not Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
         return
     claims = annotator.assignments.filter(Q(holds_seat=True) | Q(lost_by__in=UNDOABLE))

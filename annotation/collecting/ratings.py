@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotation.collecting.claims import counted_without_exclusions
-from annotation.collecting.seats import needed_seats, seats_to_fill
+from annotation.collecting.seats import needed_seats, seats_with_pages
 from annotation.collecting.waves import waves_of
 from annotation.models import Assignment, Page, Protocol, Response, page_name
 
@@ -83,7 +83,7 @@ def waiting_questionnaires(protocol: Protocol, short: set[int]) -> set[int]:
 
 
 def _short(protocol: Protocol, finished: Iterable[int]) -> set[int]:
-    seats = seats_to_fill(protocol).values_list("questionnaire", flat=True)
+    seats = seats_with_pages(protocol).values_list("questionnaire", flat=True)
     return set(Counter(seats) - Counter(finished))
 
 

@@ -89,14 +89,14 @@ def check_passed(protocol: Protocol, item: Item, answers: Answers) -> bool | Non
 
 
 def read_note(protocol: Protocol, form: Mapping[str, object]) -> str:
-    return _typed(str(form.get("note", "")), MAX_NOTE_LENGTH) if protocol.spec.ask_note else ""
+    return _typed(protocol, str(form.get("note", "")), MAX_NOTE_LENGTH) if protocol.spec.ask_note else ""
 
 
 def save_comment(annotator: Annotator, comment: str) -> None:
-    text = _typed(comment, MAX_COMMENT_LENGTH)
+    text = _typed(annotator.protocol, comment, MAX_COMMENT_LENGTH)
     # An empty form sent again, from a tab left open, must not wipe what was written.
     Annotator.objects.filter(pk=annotator.pk).update(comment=text or F("comment"), comment_done=True)
 
 
-def _typed(text: str, limit: int) -> str:
-    return text.replace("\r\n", "\n").replace("\0", "").strip()[:limit]
+def _typed(protocol: Protocol, text: str, limit: int) -> str:
+    return protocol.without_ids(text.replace("\r\n", "\n").replace("\0", "").strip()[:limit])

@@ -16,6 +16,7 @@ from annotation.collecting.waves import Waves, pages_to_show, waves_of
 from annotation.design.gold import choose_gold
 from annotation.design.randomisation import order_items
 from annotation.models import Annotator, Assignment, Comparison, Page, Participant, Protocol, Seat, Withdrawal
+from annotation.models.platform_ids import replace_ids_of_newcomer
 from generation.presentation.tables import plural
 from generation.seeds import derive_seed
 
@@ -57,8 +58,13 @@ def recognise(protocol: Protocol, visitor: Visitor) -> Annotator | None:
         return annotator
     if withdrawal := protocol.withdrawals.filter(**key).last():
         raise Withdrew(withdrawal) if _is_same_person(withdrawal, visitor) else TurnedAway("withdrawn_before")
+    erased_here = protocol.annotators.filter(browser=visitor.browser, id_erased=True)
     if protocol.state == Protocol.State.CLOSED:  # their link has an id that we no longer know
-        return protocol.annotators.filter(browser=visitor.browser, id_erased=True).last()
+        return erased_here.last()
+    if visitor.platform_id and protocol.has_erased(visitor.platform_id):
+        if annotator := erased_here.last():
+            return annotator
+        raise TurnedAway("elsewhere")
     return None
 
 
@@ -93,6 +99,7 @@ def admit(protocol: Protocol, visitor: Visitor) -> Annotator:
         consent_text=protocol.words["consent"],
     )
     Protocol.objects.filter(pk=protocol.pk).update(arrivals=annotator.number)
+    replace_ids_of_newcomer(protocol, (visitor.platform_id, visitor.session_id))
     _assign(annotator, seat)
     return annotator
 
@@ -152,14 +159,14 @@ def lock_seats(protocol: Protocol) -> tuple[str, int]:
     return Protocol.objects.select_for_update(no_key=True).values_list("state", "arrivals").get(pk=protocol.pk)
 
 
-def seats_to_fill(protocol: Protocol) -> QuerySet[Seat]:
+def seats_with_pages(protocol: Protocol) -> QuerySet[Seat]:
     """All but those of a questionnaire whose every text was withdrawn."""
     return Seat.objects.filter(HAS_PAGES, questionnaire__protocol=protocol)
 
 
 def needed_seats(protocol: Protocol, waves: Waves | None) -> QuerySet[Seat]:
     """Those whose ratings can still change a verdict. What a look has decided, no later rating can."""
-    seats = seats_to_fill(protocol)
+    seats = seats_with_pages(protocol)
     if not waves:
         return seats
     if waves.extended:

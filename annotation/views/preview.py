@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from annotation.collecting.page_forms import PageForm, item_page, texts_page
 from annotation.collecting.responses import MAX_COMMENT_LENGTH, intro_pages
-from annotation.collecting.seats import seats_to_fill
+from annotation.collecting.seats import seats_with_pages
 from annotation.collecting.waves import pages_to_show
 from annotation.design.draft import draft_study
 from annotation.design.gold import choose_gold
@@ -60,7 +60,7 @@ def _first_questionnaire(study: Study) -> tuple[Protocol, list[Page]]:
     if not hasattr(study, "protocol"):
         draft = draft_study(study)
         return new_protocol(draft), draft.dealt[0].pages
-    seat = seats_to_fill(study.protocol).order_by("questionnaire__number").first()
+    seat = seats_with_pages(study.protocol).order_by("questionnaire__number").first()
     if seat is None:
         raise UserError("All of this study's texts are withdrawn, so there is no questionnaire to show.")
     orders = dict(pages_to_show(seat.questionnaire))

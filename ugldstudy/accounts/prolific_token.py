@@ -10,6 +10,11 @@ def may_use_token(user: User) -> bool:
     return user.has_perm(f"{APP}.{PERMISSION}")
 
 
+def is_allowed_token(user: User) -> bool:
+    """By an administrator's word, which stands while the account is deactivated."""
+    return user.user_permissions.filter(codename=PERMISSION).exists()
+
+
 def allow_token(user: User, *, allowed: bool) -> None:
     permission = Permission.objects.get(content_type__app_label=APP, codename=PERMISSION)
     if allowed:

@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.db import IntegrityError, connection, transaction
 
-from annotation.models import Assignment, Page
+from annotation.models import Assignment, Page, Protocol
 from annotation.removal import stand_in
 from generation.bulk import delete_in_turns, in_turns
 from generation.errors import UserError
@@ -61,6 +61,14 @@ def _check_names(names: list[str]) -> None:
     raise UserError(f'A study named "{taken[0]}" exists already. Nothing was restored. {advice}')
 
 
+def _check_link(prolific_id: str) -> None:
+    if prolific_id and (linked := Protocol.objects.filter(prolific_id__iexact=prolific_id).first()):
+        raise UserError(
+            f'A study in the backup is linked to the Prolific study {prolific_id}, and so is "{linked.study.name}" '
+            "here. Nothing was restored. Unlink that one first."
+        )
+
+
 def _needs_accounts(model: Any) -> bool:
     return model is User or any(field.related_model is User for field in model._meta.fields)
 
@@ -83,6 +91,8 @@ class _Loader:
                 item[1] = self.new_ids[Page][item[1]] if item[0] == "rated" else item[1]
             if model is Study:
                 row["hidden"] = True
+            if model is Protocol:
+                _check_link(row["prolific_id"])
             if column := HELD_BACK.get(model):
                 true_value, row[column] = row[column], stand_in()
                 self.held_back[model].append((true_value, row[column]))

@@ -8,6 +8,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import IntegrityError, connection
 from django.db.models import F
+from django.urls import reverse
 
 from annotation.analysis.report import study_report
 from annotation.models import Annotator, Assignment, Protocol
@@ -16,13 +17,14 @@ from annotation.paying.prolific import actions, api, lists
 from annotation.paying.roster import build_roster
 from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state
-from annotation.removal import hide_study
+from annotation.removal import delete_study, hide_study
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from tests.annotation.reading import pay_lists
 from tests.factories import fill_seats, person, published
 from tests.prolific import TOKEN, stand_in, submissions
-from ugldstudy.accounts.prolific_token import allow_token
+from ugldstudy.backups.backup import back_up
+from ugldstudy.backups.restore import restore
 from ugldstudy.models import Member
 
 pytestmark = pytest.mark.django_db
@@ -304,7 +306,7 @@ def test_from_draft_to_approval_in_the_dashboard(prolific, settings, client):
     assert "Link to it" in press("unlink")
 
 
-def test_only_an_account_that_is_allowed_reaches_prolific(prolific, settings, client):
+def test_only_an_account_that_is_allowed_reaches_prolific(prolific, settings, client, admin_client):
     protocol = linked()
     fill_seats(protocol, 1)
     settings.PUBLIC_URL = "https://study.example"
@@ -316,6 +318,9 @@ def test_only_an_account_that_is_allowed_reaches_prolific(prolific, settings, cl
     def press(action):
         return client.post(page, {"action": action, "id": "abc", "person": "rater0", "lines": "1:0:0"}, follow=True)
 
+    def administer(action):
+        return admin_client.post(reverse("account", args=[editor.pk]), {"action": action}, follow=True).text
+
     def assert_refused():
         prolific.calls.clear()
         for action in ("link", "unlink", "choose-project", "draft", "sync", "review", "approve"):
@@ -326,9 +331,9 @@ def test_only_an_account_that_is_allowed_reaches_prolific(prolific, settings, cl
 
     assert_refused()
     assert "Decided to pay a001" in press("pay").text, "the ledger needs no token"
-    allow_token(editor, allowed=True)
+    assert "may use it" in administer("allow-token")
     assert "Approved 1 submission" in press("approve").text
-    allow_token(editor, allowed=False)
+    assert "Let this account use the token" in administer("forbid-token")
     assert_refused()
 
 
@@ -344,3 +349,16 @@ def test_a_prolific_study_has_one_link(prolific):
     actions.link(second, "abc", "test")
     with pytest.raises(IntegrityError):
         Protocol.objects.update(prolific_id="abc")
+
+
+def test_a_restore_does_not_give_a_prolific_study_a_second_link(prolific, tmp_path):
+    first = linked()
+    back_up(tmp_path / "first.zip")
+    delete_study(first.study)
+    second = published(name="second")
+    actions.link(second, "abc", "test")
+    with pytest.raises(UserError, match='and so is "second" here'):
+        restore(tmp_path / "first.zip")
+    actions.unlink(second, "test")
+    assert restore(tmp_path / "first.zip") == ["pairs"]
+    assert Protocol.objects.get(prolific_id="abc").study.name == "pairs"

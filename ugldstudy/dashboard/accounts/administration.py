@@ -17,6 +17,7 @@ from django.views.decorators.cache import never_cache
 
 from generation.models import Study
 from ugldstudy.accounts.passwords import locked_out, random_password
+from ugldstudy.accounts.prolific_token import allow_token, is_allowed_token
 from ugldstudy.accounts.roles import Role, hand_over, owned_by
 from ugldstudy.dashboard.common import actor, paged
 from ugldstudy.server.error_pages import error_page
@@ -106,8 +107,19 @@ def account(request: HttpRequest, number: int) -> HttpResponse:
     if action in ("deactivate", "activate", "promote", "demote"):
         _change_standing(person, action)
         return redirect(request.path)
-    context = {"person": person, "password": password, "replaces": current, "heir": heir, "studies": owned_by(person)}
-    return render(request, "account/one.html", context | {"locked": person.username in locked_out()})
+    if action in ("allow-token", "forbid-token"):
+        allow_token(person, allowed=action == "allow-token")
+        return redirect(request.path)
+    context = {
+        "person": person,
+        "password": password,
+        "replaces": current,
+        "heir": heir,
+        "studies": owned_by(person),
+        "locked": person.username in locked_out(),
+        "token_allowed": is_allowed_token(person),
+    }
+    return render(request, "account/one.html", context)
 
 
 def _password_stamp(person: User) -> str:

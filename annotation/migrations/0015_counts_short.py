@@ -4,7 +4,7 @@ from annotation.migrations._triggers import freeze
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0012_freeze_attempts")]
+    dependencies = [("annotation", "0014_one_link_a_prolific_study")]
     operations = [
         migrations.AddField(
             "questionnaire",
