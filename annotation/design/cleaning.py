@@ -19,9 +19,7 @@ from generation.presentation.tables import Table, plural
 from generation.scoring.scores import NamedSystem
 from generation.scoring.trimming import LABELS, TRIMS, Trimmed
 from generation.seeds import derive_seed
-from generation.spec import Trim
-
-MAX_REASON = 200
+from generation.spec import MAX_LEFT_OUT_REASON, Trim
 
 
 def trimming_table(texts: Iterable[tuple[NamedSystem, Text, Trimmed]], rule: Collection[Trim]) -> Table:
@@ -54,9 +52,10 @@ def blind_texts(study: Study, sources: Iterable[Source]) -> list[tuple[Source, l
 
 @transaction.atomic
 def leave_out(study: Study, number: int, reason: str, actor: str) -> None:
-    if not (reason := " ".join(reason.replace("\0", "").split())) or len(reason) > MAX_REASON:
-        raise UserError(f"Give a reason of up to {MAX_REASON} characters. It is stated in the methods text.")
-    source, reason = _unpublished_source(study, number), Pseudonyms(None).replace(reason)
+    reason = Pseudonyms(None).replace(" ".join(reason.replace("\0", "").split()))
+    if not 0 < len(reason) <= MAX_LEFT_OUT_REASON:
+        raise UserError(f"Give a reason of up to {MAX_LEFT_OUT_REASON} characters. It is stated in the methods text.")
+    source = _unpublished_source(study, number)
     if not study.sources.filter(left_out="", tuning=False).exclude(pk=source.pk).exists():
         raise UserError("That is the last source that annotators could see.")
     if study.sources.filter(pk=source.pk).exclude(left_out=reason).update(left_out=reason):

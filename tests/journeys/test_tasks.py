@@ -1,6 +1,7 @@
 """A large rehearsal and its export in the browser, made by a Celery worker that shares no disk with the site."""
 
 import json
+import re
 import zipfile
 
 import tomli_w
@@ -41,5 +42,9 @@ def test_a_rehearsal_and_its_export_on_another_machine(new_site, redis, browser)
         assert download.value.suggested_filename == "big-rehearsal-SIMULATED.zip"
         results = json.loads(zipfile.ZipFile(download.value.path()).read("results.json"))
     assert results["comparisons"] == site.results("big-rehearsal")["comparisons"]
-    assert worker.output().count("attempt 1") == 2
+    assert re.findall(r"attempt (\d+): (\w+) for", worker.output()) == [
+        ("1", "rehearse"),
+        ("1", "report"),
+        ("1", "export"),
+    ]
     assert "Traceback" not in server.output() + worker.output()

@@ -73,7 +73,7 @@ CHANGING = {
     },
     PageSet: {"sources_drawn"},
     Comparison: set(),
-    Questionnaire: set(),
+    Questionnaire: {"counts_short"},
     Page: {"withdrawn_by"},
     PageText: set(),
     Amendment: set(),

@@ -351,6 +351,7 @@ def test_a_prolific_study_has_one_link(prolific):
         Protocol.objects.update(prolific_id="abc")
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_restore_does_not_give_a_prolific_study_a_second_link(prolific, tmp_path):
     first = linked()
     back_up(tmp_path / "first.zip")

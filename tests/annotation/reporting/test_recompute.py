@@ -85,9 +85,8 @@ def test_it_redoes_each_look_as_it_was_taken(db, recompute):
     assert finish(*"abcd").results[0].agreement["candidate"].kappa_raters == 3
     exclusion.exclude(Annotator.objects.get(number=4), "too fast", "test")
     amendments.withdraw_texts(protocol, Page.objects.filter(questionnaire__wave=1).first(), "harmful", "test")
-    finish("e")
     open_next_wave(protocol, "test")
-    finish("f")
+    finish("e", "f")
     (between,), said = recompute(export_study(protocol.study))
     assert (between["mean_verdict"], said) == (
         None,

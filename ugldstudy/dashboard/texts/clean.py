@@ -12,6 +12,7 @@ from generation.errors import UserError
 from generation.models import Study
 from generation.scoring.scores import scores_of
 from generation.scoring.trimming import LABELS, TRIMS, difference
+from generation.spec import MAX_LEFT_OUT_REASON
 from ugldstudy.dashboard.common import actor, paged, show, study_view
 from ugldstudy.studies.snapshot import settings_of
 from ugldstudy.studies.study_file import check_study_file
@@ -65,6 +66,6 @@ def leaving_out(request: HttpRequest, study: Study) -> HttpResponse:
         "rows": cleaning.blind_texts(study, page),
         "left_out": study.sources.exclude(left_out="").count(),
         "tuning": study.sources.filter(tuning=True).count(),
-        "longest": cleaning.MAX_REASON,
+        "longest": MAX_LEFT_OUT_REASON,
     }
     return show(request, study, "leaving_out", page=page, **context)
