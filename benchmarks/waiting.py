@@ -101,6 +101,7 @@ def requests():
         results = ("results/", "results/forest.svg", "results/pairs/?comparison=c0&question=grammatical", "export.zip")
         for page in ("", "collect/", "collect/1/", "collect/amend/", "collect/prolific/", *results):
             time_page(site, client, f"/studies/large/{page}")
+        time_page(site, client, "/power/?pilot=large")
 
 
 def shapes():

@@ -89,7 +89,7 @@ TASK_MODULES = [  # each registers kinds of task; see generation/tasks/kinds.py
     "ugldstudy.dashboard.results.report",
     "ugldstudy.dashboard.publish.preflight",
     "ugldstudy.dashboard.texts.scores",
-    "ugldstudy.dashboard.collect.attempt",
+    "ugldstudy.dashboard.planning",
 ]
 SCORING_MODEL = env.str("UGLDSTUDY_SCORING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 

@@ -1,7 +1,7 @@
 """What a study's results tell the planner of the next."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from statistics import fmean
 
 from annotation.analysis.comparisons import RatedPages, group_texts, rated_pairs
@@ -16,14 +16,21 @@ from generation.errors import UserError
 FEWEST_PAIRS = 2
 
 
-def read_pilots(protocol: Protocol, kind: str) -> tuple[Pilot, ...]:
-    """For each of its questions, one of which must be of this kind."""
+def pilots_of(protocol: Protocol) -> tuple[Pilot, ...]:
+    """For each question that has enough finished pairs."""
+    return pilots_in(study_report(protocol), protocol.study.name)
+
+
+def read_pilots(
+    protocol: Protocol, kind: str, read: Callable[[Protocol], tuple[Pilot, ...]] = pilots_of
+) -> tuple[Pilot, ...]:
+    """Refuses a study that says nothing about a question of this kind."""
     name = protocol.study.name
     if protocol.simulated:
         raise UserError("A rehearsal is no pilot: its variation is the one that was planted.")
     if not any(question.kind == kind for question in protocol.spec.questions):
         raise UserError(f'"{name}" has no {kind.replace("_", "/")} question, so it is no pilot for one.')
-    if not (pilots := pilots_in(study_report(protocol), name)):
+    if not (pilots := read(protocol)):
         raise UserError(f'"{name}" has too few finished pairs to be a pilot.')
     return pilots
 

@@ -3,11 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from annotation.analysis.pilot import pilots_in
-from annotation.analysis.report import Report
 from annotation.collecting.unused import unused_sources
 from annotation.models import Protocol
-from annotation.planning.brief import Brief, brief_of_spec
+from annotation.planning.brief import Brief, Pilot, brief_of_spec
 from annotation.planning.planner import Outlook, smallest_like
 from annotation.stats.power import MAX_PAIRS
 from generation.presentation.tables import percent, plural
@@ -27,17 +25,16 @@ class Attempt(NamedTuple):
         return f"{need}." if self.is_possible else f"{need}, and the study has {plural(self.unused, 'unused source')}."
 
 
-def size_attempt(protocol: Protocol, report: Report) -> Attempt:
-    enough = smallest_like(_brief(protocol, report, 1))
+def size_attempt(protocol: Protocol, pilots: tuple[Pilot, ...]) -> Attempt:
+    enough = smallest_like(_brief(protocol, pilots, 1))
     unused = min(len(unused_sources(protocol, page_set)) for page_set in protocol.sets)
     return Attempt(enough.design.pairs if enough else None, unused)
 
 
-def describe_chances(protocol: Protocol, report: Report, pairs: int) -> str:
-    chance = percent(Outlook.given(_brief(protocol, report, pairs)).as_hoped.holds)
+def describe_chances(protocol: Protocol, pilots: tuple[Pilot, ...], pairs: int) -> str:
+    chance = percent(Outlook.given(_brief(protocol, pilots, pairs)).as_hoped.holds)
     return f"On their own, {pairs:,} pairs show that a true claim holds {chance}% of the time."
 
 
-def _brief(protocol: Protocol, report: Report, pairs: int) -> Brief:
-    brief = brief_of_spec(protocol.extension_spec, pairs)
-    return replace(brief, pilots=pilots_in(report, protocol.study.name))
+def _brief(protocol: Protocol, pilots: tuple[Pilot, ...], pairs: int) -> Brief:
+    return replace(brief_of_spec(protocol.extension_spec, pairs), pilots=pilots)

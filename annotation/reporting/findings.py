@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from annotation.analysis.pilot import pilots_in
 from annotation.analysis.report import Report
 from annotation.analysis.second_attempt import size_attempt
 from annotation.collecting.progress import Progress, Stage
@@ -132,7 +133,7 @@ def next_step(report: Report) -> str:
 def _way_to_decide(report: Report, progress: Progress) -> str:
     if progress.deciding_waves and progress.deciding_waves.going_on:
         return "Report that, or reopen the study and go on with its waves."
-    attempt = size_attempt(progress.protocol, report)
+    attempt = size_attempt(progress.protocol, pilots_in(report, progress.protocol.study.name))
     extend = f"{'resume and ' if progress.why_no_extension else ''}extend the study, which starts that attempt"
     way = extend if attempt.is_possible else "take this as a new study's pilot"
     return f"{attempt} Report it as open, or {way}."

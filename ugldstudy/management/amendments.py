@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from annotation import extension
 from annotation.analysis.looks import record_due_look
-from annotation.analysis.report import study_report
+from annotation.analysis.pilot import pilots_of
 from annotation.analysis.second_attempt import describe_chances, size_attempt
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
@@ -71,13 +71,13 @@ def _show(preview: amendments.WithdrawalPreview) -> str:
 
 def _extend(protocol: Protocol, pairs: int | None, reason: str, check: bool) -> str:
     if pairs is None or check:
-        report = study_report(protocol)
-        needed = size_attempt(protocol, report)
+        pilots = pilots_of(protocol)
+        needed = size_attempt(protocol, pilots)
         if pairs is None and not (check and needed.is_possible):
             raise UserError(f"Say how many pairs each comparison is to get, with --pairs N. {needed}")
         pairs = pairs if pairs is not None else needed.pairs or 0
         growth, _ = extension.plan_extension(protocol, pairs)
-        return f"The extension takes {growth}. {describe_chances(protocol, report, pairs)} {needed} Nothing was added."
+        return f"The extension takes {growth}. {describe_chances(protocol, pilots, pairs)} {needed} Nothing was added."
     return extension.extend(protocol, pairs, reason or "none was given", ACTOR).announcement
 
 

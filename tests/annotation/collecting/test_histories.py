@@ -170,12 +170,11 @@ class History:
 @pytest.mark.parametrize("seed", range(2))
 def test_in_any_history_answers_keep_counting_and_quotes_hold(admin_client, told, undrawn, seed, design):
     history, steps = History(seed, DESIGNS[design]), STEPS | REMOVALS
-    for number, step in enumerate(history.rng.choices(list(steps), list(steps.values()), k=50), 1):
+    for step in history.rng.choices(list(steps), list(steps.values()), k=50):
         with suppress(UserError):
             getattr(history, step)()
         record_due_look(stored())
         history.check_answers(step)
         history.check_looks()
-        if number % 10 == 0:
-            history.check_pages(admin_client, told)
+        history.check_pages(admin_client, told)
     assert Annotator.objects.exists()

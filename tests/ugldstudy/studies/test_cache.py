@@ -169,6 +169,25 @@ def test_a_large_study_cannot_be_published_from_a_page_without_its_figures(admin
     assert page() == (False, False, False)
 
 
+def test_a_large_pilot_is_read_by_a_worker_and_plans_as_the_command_does(admin_client, run, large):
+    fill_seats(published(40, pairs=20, raters=3), 3)
+    extension = {"action": "extension", "extension-pairs": 10, "extension-reason": "more"}
+
+    def pages():
+        return (
+            admin_client.get("/power/?pilot=pairs").context,
+            admin_client.post("/studies/pairs/collect/amend/", extension).context,
+        )
+
+    power, amend = pages()
+    assert "A worker is reading" in power["form"].non_field_errors()[0]
+    assert (amend["growth"].cost.annotators, amend["chances"]) == (3, None)
+    Worker().drain()
+    power, amend = pages()
+    assert " ".join(power["recommendation"].split()) in " ".join(run("power", "--pilot", "pairs").split())
+    assert amend["chances"] in run("collect", "pairs", "extend", "--pairs", "10", "--check")
+
+
 def test_many_comparisons_come_in_pages_and_long_tables_are_cut(admin_client, monkeypatch):
     monkeypatch.setattr(report, "RESULTS_A_PAGE", 2)
     monkeypatch.setattr("ugldstudy.dashboard.long_tables.MAX_ROWS", 2)

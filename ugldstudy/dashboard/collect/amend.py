@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation import extension
-from annotation.analysis.report import study_report
 from annotation.analysis.second_attempt import describe_chances
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
@@ -18,8 +17,8 @@ from annotation.reporting.tables import amendments_table
 from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.models import Study
-from ugldstudy.dashboard.collect.attempt import needed_attempt
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.planning import lessons_of
 
 
 class ReasonedForm(forms.Form):
@@ -59,7 +58,8 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def amend(request: HttpRequest, study: Study) -> HttpResponse:
     protocol, action = protocol_of(study), request.POST.get("action", "")
-    needed = needed_attempt(study)
+    lessons = lessons_of(study)
+    needed = lessons.attempt if lessons else None
     made = _forms(request, protocol, action)
     made["extension"].initial["pairs"] = needed.pairs if needed and needed.is_possible else None
     context: dict[str, Any] = {"needed": needed, "why_no_extension": Progress(study).why_no_extension}
@@ -70,7 +70,7 @@ def amend(request: HttpRequest, study: Study) -> HttpResponse:
                 context["withdrawal"] = amendments.preview_withdrawal(protocol, page)
             elif action == "extension" and not request.POST.get("quote"):
                 context["growth"], _ = extension.plan_extension(protocol, form.cleaned_data["pairs"])
-                context["chances"] = describe_chances(protocol, study_report(protocol), form.cleaned_data["pairs"])
+                context["chances"] = lessons and describe_chances(protocol, lessons.pilots, form.cleaned_data["pairs"])
             else:
                 messages.success(request, _carry_out(request, protocol, action, form.cleaned_data))
                 return redirect(request.path)

@@ -11,13 +11,15 @@ from django.shortcuts import get_object_or_404, render
 from annotation.analysis.pilot import read_pilots
 from annotation.design.draft import Draft, draft_study
 from annotation.design.sample import usable_sources
+from annotation.models import Protocol
 from annotation.planning.advice import advice_tables, recommendation, settings_of
-from annotation.planning.brief import LIMITS, Brief, brief_of
+from annotation.planning.brief import LIMITS, Brief, Pilot, brief_of
 from annotation.planning.planner import advise
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.accounts.roles import visible_studies
 from ugldstudy.dashboard.common import user_of
+from ugldstudy.dashboard.planning import lessons_of
 from ugldstudy.dashboard.setup.design import MEASURES, Design
 from ugldstudy.dashboard.setup.evaluation import Pay, Question
 
@@ -109,9 +111,15 @@ def _values(start: Brief, sent: dict[str, str]) -> dict[str, Any]:
     return values
 
 
+def _stored_pilots(protocol: Protocol) -> tuple[Pilot, ...]:
+    if not (lessons := lessons_of(protocol.study)):
+        raise UserError(f'A worker is reading the ratings of "{protocol.study.name}". Reload in a moment.')
+    return lessons.pilots
+
+
 def _answer(draft: Draft | None, pilot: Study | None, **given: Any) -> dict[str, Any]:
     brief = brief_of(draft, **given) if draft else Brief(**given)
-    advice = advise(replace(brief, pilots=read_pilots(pilot.protocol, brief.kind)) if pilot else brief)
+    advice = advise(replace(brief, pilots=read_pilots(pilot.protocol, brief.kind, _stored_pilots)) if pilot else brief)
     sources = len(usable_sources(draft.study)) if draft and draft.study.has_sources else 0
     return {
         "too_few_sources": sources if advice.recommended and sources < advice.recommended.design.pairs else 0,
