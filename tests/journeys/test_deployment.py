@@ -124,4 +124,7 @@ def test_an_installed_package_runs_the_main_job(new_site, tmp_path, tiny_model):
     site.program = [sys.executable, "-c", start]
     where = "import annotation as a, generation as g, ugldstudy.settings as s; print(a, g, s.TEMPLATES)"
     assert site.run("shell", "-v0", "-c", where).stdout.count(str(target)) == 3
+    stamp = "from ugldstudy.studies.stamps import program_stamp; print(program_stamp())"
+    of_checkout = new_site("checkout").run("shell", "-v0", "-c", stamp).stdout
+    assert site.run("shell", "-v0", "-c", stamp).stdout == of_checkout, "a worker may be installed in either way"
     main_job(site, tiny_model, site.serve)

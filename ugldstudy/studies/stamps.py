@@ -117,10 +117,12 @@ def _query_for_pages(study: int, original: int | None) -> tuple[str, list[Any]]:
 
 @cache
 def _program() -> bytes:
+    """The same for a checkout and an installed package, which keeps the templates inside itself."""
     folders = [Path(apps.get_app_config(app).path) for app in ("generation", "annotation", "ugldstudy")]
+    templates = sorted(Path(Engine.get_default().dirs[0]).rglob("*"))
+    code = [path for folder in folders for path in sorted(set(folder.rglob("*")).difference(templates))]
     digest = hashlib.sha256()
-    for folder in [*folders, *map(Path, Engine.get_default().dirs)]:
-        for path in sorted(folder.rglob("*")):
-            if path.suffix in (".py", ".html", ".txt", ".toml", ".json"):
-                digest.update(path.read_bytes())
+    for path in code + templates:
+        if path.suffix in (".py", ".html", ".txt", ".toml", ".json"):
+            digest.update(path.read_bytes())
     return digest.digest()
