@@ -47,10 +47,7 @@ class Finding:
 
     @property
     def ratings_query(self) -> str:
-        """Asks for the ratings that it rests on."""
-        result = self.result
-        scope = {"look": result.look.number} if result.look else {"attempt": result.attempt or 1}
-        return urlencode({"comparison": result.name, "question": result.question} | scope)
+        return ratings_query(self.result)
 
 
 @dataclass(frozen=True)
@@ -104,6 +101,16 @@ def answers_of(report: Report) -> list[Answer]:
             )
         )
     return answers
+
+
+def ratings_query(result: Result) -> str:
+    """Asks the page of pairs for the ratings that a result rests on. A pooled one rests on all."""
+    query: dict[str, object] = {"comparison": result.name, "question": result.question}
+    if result.look:
+        query["look"] = result.look.number
+    elif result.attempt:
+        query["attempt"] = result.attempt
+    return urlencode(query)
 
 
 def next_step(report: Report) -> str:

@@ -215,7 +215,9 @@ def test_a_count_by_hand_of_the_texts_behind_a_result_gives_its_figures(admin_cl
     if history == "a second attempt":
         extend(stored(), 4, "more", "test")
         fill(stored())
-    links = re.findall('href="([^"]*)">Read the texts', admin_client.get(f"{PAGES}results/").text)
+    findings, _, tables = admin_client.get(f"{PAGES}results/").text.partition("All the tables")
+    links = re.findall('href="([^"]*)">Read the texts', findings)
+    assert set(links) <= set(re.findall('href="([^"]*)"', tables))
     for link, result in zip(links, study_report(stored()).results, strict=True):
         page = admin_client.get(html.unescape(link)).text
         counted = {result.reference: Counter(), result.candidate: Counter()}

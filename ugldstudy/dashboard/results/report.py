@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,7 +13,7 @@ from django.urls import reverse
 from annotation.analysis.report import Report, study_report
 from annotation.collecting.progress import Progress
 from annotation.publishing.publication import protocol_of
-from annotation.reporting.findings import findings_of, next_step
+from annotation.reporting.findings import findings_of, next_step, ratings_query
 from annotation.reporting.plots import coverage_shifts, result_plots
 from annotation.reporting.tables import report_tables
 from annotation.result import Result
@@ -94,8 +93,7 @@ def _findings(study: Study, report: Report, size: int) -> Iterator[str]:
 
 def _tables(study: Study, report: Report) -> str:
     def link(result: Result) -> str:
-        query = urlencode({"comparison": result.name, "question": result.question})
-        return f"{reverse('pairs', args=[study.name])}?{query}"
+        return f"{reverse('pairs', args=[study.name])}?{ratings_query(result)}"
 
     tables = [
         (shortened(table, "The export"), "" if is_long(table) else to_latex(table, name))
