@@ -33,7 +33,6 @@ from generation.errors import UserError, suggest
 from generation.models import Study, Task
 from generation.presentation.tables import percent, plural
 from generation.seeds import derive_seed
-from generation.tasks import leases
 from generation.tasks.kinds import task_kind
 from generation.tasks.worker import Run
 
@@ -89,11 +88,7 @@ def queue_rehearsal(study: Study, crowd: Crowd, actor: str) -> Task:
 @task_kind("rehearse")
 def run_rehearsal(run: Run, crowd: dict[str, Any], actor: str) -> str:
     """Returns the copy's name."""
-    try:
-        return rehearse(run.study, Crowd(**crowd), actor, run.progress).study.name
-    except Exception:
-        leases.renew(run.task)  # cancelling deletes the copy at once, and then this raises LeaseLost instead
-        raise
+    return rehearse(run.study, Crowd(**crowd), actor, run.progress).study.name
 
 
 def count_pages(study: Study) -> int:

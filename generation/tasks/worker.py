@@ -90,7 +90,7 @@ class Worker:
         # The lease is renewed from a thread, because a download or a single step may outlast it.
         with suppress(leases.LeaseLost), repeating(settings.LEASE_SECONDS / 4, lambda: self._renew(task)):
             try:
-                leases.finish(task, kind_named(task.kind).work(Run(task, self), **task.arguments))
+                leases.finish(task, self._work(task))
             except (leases.LeaseLost, DatabaseError):
                 raise
             except UserError as error:
@@ -104,6 +104,14 @@ class Worker:
                     leases.release(task)
                 raise
         return True
+
+    def _work(self, task: Task) -> object:
+        """Cancelling a task may delete the rows that it works on, and the error that follows is no failure."""
+        try:
+            return kind_named(task.kind).work(Run(task, self), **task.arguments)
+        except Exception:
+            leases.renew(task)  # raises LeaseLost if it was cancelled
+            raise
 
     def _writer(self, model: LanguageModel) -> "Writer":
         prepare_process()
