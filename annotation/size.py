@@ -8,7 +8,7 @@ from django.db.models.functions import Length
 
 from annotation.design.comparisons import comparisons_in, page_sets_of
 from annotation.design.evaluation import stored_evaluation
-from annotation.design.sample import DEFAULT_PAIRS, ECONOMICAL_PAIRS
+from annotation.design.sample import count_pairs
 from annotation.models import Comparison, PageText, Response, is_published
 from annotation.spec import MAX_TOGETHER, EvaluationSpec
 from generation.errors import UserError
@@ -60,10 +60,7 @@ def _published_design(study: Study) -> tuple[int, int]:
 def _planned_design(study: Study, spec: EvaluationSpec) -> tuple[int, int]:
     """The same before there are pages. Many systems make many pages of few texts."""
     try:
-        comparisons = len(comparisons_in(page_sets_of(study)))
+        comparisons, sources = len(comparisons_in(page_sets_of(study))), study.sources.count()
+        return comparisons, comparisons * count_pairs(spec, sources, "sources") if study.has_sources else sources
     except UserError:
         return 0, 0  # whatever needs the design will stop at the same mistake
-    if not study.has_sources:
-        return comparisons, study.sources.count()
-    usual = ECONOMICAL_PAIRS if spec.measure == "share" else DEFAULT_PAIRS
-    return comparisons, comparisons * min(spec.pairs or usual, study.sources.count())

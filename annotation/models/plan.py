@@ -120,7 +120,7 @@ class Protocol(models.Model):
         return text and Pseudonyms(self).replace(text)
 
     def has_erased(self, platform_id: str) -> bool:
-        return Protocol.objects.filter(pk=self.pk, erased_ids__contains=fingerprint(self, platform_id)).exists()
+        return fingerprint(self, platform_id) in self.erased_ids
 
     def log(self, actor: str, text: str) -> None:
         log_event(self.study, actor, text)

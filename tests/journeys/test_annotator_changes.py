@@ -44,6 +44,14 @@ def answer(page, *labels):
             page.locator("button.primary").tap()
 
 
+def correcting(page):
+    """The first page is stored as Yes, and now shows No."""
+    answer(begin(page), "Yes")
+    page.go_back()
+    choose(page, "No")
+    return page
+
+
 def ratings_when_told_saved(page, protocol):
     expect(page.get_by_text(SAVED)).to_be_visible(timeout=15_000)
     return sorted(rating.answer for rating in study_report(protocol).ratings)
@@ -109,10 +117,7 @@ def test_a_correction_left_by_forward_is_stored(phone, answered):
 
 
 def test_a_correction_is_sent_when_its_tab_is_closed(phone):
-    page = begin(phone(study(2)))
-    answer(page, "Yes")
-    page.go_back()
-    choose(page, "No")
+    page = correcting(phone(study(2)))
     context, address = page.context, page.url
     page.close(run_before_unload=True)
     other = context.new_page()
@@ -125,10 +130,7 @@ def test_a_correction_is_sent_when_its_tab_is_closed(phone):
 
 def test_nothing_is_called_saved_until_a_correction_has_got_through(phone):
     protocol = study(1)
-    page = begin(phone(protocol))
-    answer(page, "Yes")
-    page.go_back()
-    choose(page, "No")
+    page = correcting(phone(protocol))
     page.context.route("**/1/", lambda route: route.abort())
     page.go_forward()
     expect(page.get_by_role("alert")).to_contain_text("The connection failed")
@@ -141,10 +143,7 @@ def test_nothing_is_called_saved_until_a_correction_has_got_through(phone):
 
 def test_a_correction_that_is_taken_back_after_a_lost_reply_is_taken_back(phone):
     protocol = study(1)
-    page = begin(phone(protocol))
-    answer(page, "Yes")
-    page.go_back()
-    choose(page, "No")
+    page = correcting(phone(protocol))
     page.route("**", lambda route: (route.fetch(max_redirects=0), route.abort()), times=1)
     page.locator("button.primary").tap()
     expect(page.get_by_role("alert")).to_contain_text("could not confirm")
