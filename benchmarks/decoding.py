@@ -13,6 +13,7 @@ from benchmarks.gpu import LEXICON, TAU, VOCABULARY
 from generation.decoding import Request, Steering, decode, load_model
 from generation.decoding.model import best_device
 from generation.decoding.rows import Result, extend
+from generation.decoding.targets import Targets
 from tests.peer import peer_processor
 
 
@@ -30,7 +31,7 @@ def sampler():
     torch.manual_seed(0)
     ranked = -1.6 * torch.arange(1, VOCABULARY + 1).log()
     logits = torch.stack([ranked[torch.randperm(VOCABULARY)] for _ in range(64)]).to(best_device())
-    lexicon = torch.tensor(sorted(LEXICON), device=logits.device)
+    targets = Targets(LEXICON)
     for variant in ("uniform", "topk", "renorm", "fixed", "dynamic"):
         steering, processor = Steering.named(variant, "soft", TAU), peer_processor(variant, "soft", LEXICON, TAU)
         rows = [Result(i, Request((0,), 100, steering, seed=i)) for i in range(64)]
@@ -39,7 +40,7 @@ def sampler():
             torch.multinomial(TopPLogitsWarper(0.9)(None, processor(None, logits)).softmax(-1), 1).tolist()
 
         ours, peer = (
-            median_seconds(lambda rows=rows: extend(rows, logits, range(64), lexicon, set()), 15),
+            median_seconds(lambda rows=rows: extend(rows, logits, range(64), targets, set()), 15),
             median_seconds(theirs, 3),
         )
         print(f"sampler, {variant}: ours {1000 * ours:.0f} ms, peer {1000 * peer:.0f} ms; ratio {peer / ours:.1f}")

@@ -49,7 +49,7 @@ def write_every_text(name, tokens=40):
                 source=source,
                 text=f"{system.condition.label} {source.text}",
                 finish_reason="stop",
-                word_coverage=rng.random(),
+                **dict.fromkeys(("word_coverage", "other_coverage", "fair_coverage"), rng.random()),
             )
             for source in sources
         )

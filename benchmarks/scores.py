@@ -27,7 +27,7 @@ from django.core.management import call_command  # noqa: E402
 
 from benchmarks.common import DATA  # noqa: E402
 from generation.models import Study  # noqa: E402
-from generation.results.coverage import shift_between, word_coverage_by_source  # noqa: E402
+from generation.results.coverage import coverage_by_source, shift_between  # noqa: E402
 from generation.scoring.debris import Prompting  # noqa: E402
 from generation.scoring.flags import FLAGS  # noqa: E402
 from generation.scoring.scores import measure, with_cut_off  # noqa: E402
@@ -61,9 +61,10 @@ def search() -> None:
     scoring = seconds(call_command, "score", "case") - seconds(open_encoder, study)
     print(f"CPU seconds: tuning {tuning:.0f}; start-up aside, generating {generating:.1f} and scoring {scoring:.1f}")
     fresh = set(study.sources.filter(tuning=False).values_list("id", flat=True))
-    baseline = word_coverage_by_source(model.conditions.get(strength=""))
+    baseline = coverage_by_source(model.conditions.get(strength=""), "fair_coverage")
     for condition in model.conditions.exclude(strength=""):
-        own = {source: value for source, value in word_coverage_by_source(condition).items() if source in fresh}
+        coverage = coverage_by_source(condition, "fair_coverage")
+        own = {source: value for source, value in coverage.items() if source in fresh}
         print(f"{condition.strength}, on {len(own)} fresh sources: {shift_between(own, baseline)}")
 
 

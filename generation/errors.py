@@ -7,6 +7,13 @@ from difflib import get_close_matches
 
 # What reading a damaged zip raises. RuntimeError answers a password, and an unknown way of packing.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, ValueError, RuntimeError)
+# After any of these, CUDA's documentation says, every later call fails until the process is started again.
+_CUDA_IS_LOST = (
+    *("an illegal memory access", "an illegal instruction", "misaligned address", "unspecified launch failure"),
+    *("the launch timed out", "device-side assert", "hardware stack error", "invalid program counter"),
+    *("operation not supported on global/shared address space", "uncorrectable ECC error"),
+    "CUBLAS_STATUS_EXECUTION_FAILED",  # how cuBLAS reports one of the above
+)
 
 
 class UserError(Exception):
@@ -19,6 +26,14 @@ class UserError(Exception):
         super().__init__(message)
         self.message, self.settings = message, settings
         self.others: Sequence[UserError] = ()  # found at the same time
+
+
+class DeviceLost(BaseException):
+    """Only a new process can use the GPU. Like Ctrl-C this passes every handler, up to `cli.main`, which restarts."""
+
+
+def is_device_lost(error: Exception) -> bool:
+    return isinstance(error, RuntimeError) and any(text in str(error) for text in _CUDA_IS_LOST)
 
 
 @contextmanager

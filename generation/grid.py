@@ -5,16 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from generation.errors import UserError
-from generation.models import (
-    PROMPT_CONTROL,
-    UNGATED,
-    UNGATED_CONTROL,
-    Condition,
-    GridCell,
-    LanguageModel,
-    Study,
-    System,
-)
+from generation.models import PROMPT_CONTROL, UNGATED_CONTROL, Condition, GridCell, LanguageModel, Study, System
 from generation.presentation.messages import Mention, Message
 from generation.spec import GenerationSpec
 
@@ -26,18 +17,20 @@ class Treatment(NamedTuple):
     strength: str
     ugld_variant: str = ""
     control: str = ""
+    edition: str = ""
 
 
 def treatments(spec: GenerationSpec) -> Iterator[Treatment]:
     """Each variant and strength but the baseline."""
-    steered = list(product(spec.variants, spec.strengths))
-    for variant, strength in steered:
-        yield Treatment(variant, strength, variant)
-    if UNGATED_CONTROL in spec.controls:
-        for variant, strength in steered:
-            yield Treatment(variant + UNGATED, strength, variant, UNGATED_CONTROL)
+    controls = ["", UNGATED_CONTROL] if UNGATED_CONTROL in spec.controls else [""]
+    for edition, control, variant, strength in product(["", *spec.editions], controls, spec.variants, spec.strengths):
+        yield Treatment(variant_name(variant, edition, control), strength, variant, control, edition)
     if PROMPT_CONTROL in spec.controls:
         yield Treatment(PROMPT_CONTROL, "", control=PROMPT_CONTROL)
+
+
+def variant_name(ugld_variant: str, edition: str, control: str) -> str:
+    return "-".join(filter(None, [ugld_variant, edition, control]))
 
 
 def grid_conditions(spec: GenerationSpec, models: Iterable[LanguageModel]) -> list[Condition]:

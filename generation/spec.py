@@ -1,5 +1,6 @@
 """The study file's settings for generation. A stored study holds every one, so a new default cannot change it."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
@@ -8,14 +9,17 @@ from pydantic_core import PydanticCustomError
 
 from generation.errors import suggest
 from generation.presentation.messages import Mention, Message
-from generation.steering import MAX_LAMBDA, MIN_S, STRENGTHS, VARIANTS, Direction
+from generation.steering import MAX_LAMBDA, MIN_S, STRENGTHS, VARIANTS, Direction, Policy
 
 WritingTask = Literal["paraphrase", "continue"]
 Decoding = Literal["greedy", "nucleus"]
-Trim = Literal["preamble", "quotes", "echo", "unfinished"]
+Trim = Literal["preamble", "quotes", "echo", "cut_off", "unfinished"]
+USUAL_TRIM: tuple[Trim, ...] = ("preamble", "quotes", "echo", "cut_off")  # in a study that generates texts
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
 MAX_SOURCE_LENGTH = 5_000
-MAX_STRENGTHS = 50
+MAX_STRENGTHS, MAX_EDITIONS = 50, 20
+MAX_TAU = 100  # nats, far above any model's entropy
+MAX_PROTECTED, MAX_WORD_LENGTH = 5_000, 100
 MAX_LEFT_OUT_REASON = 200
 
 
@@ -23,7 +27,15 @@ def _distinct(values: list) -> list:
     return list(dict.fromkeys(values))
 
 
+def _as_a_set(words: list[str]) -> list[str]:
+    """So that another order is no change."""
+    return sorted({unicodedata.normalize("NFC", word.strip()) for word in words} - {""})
+
+
 Distinct = AfterValidator(_distinct)
+Protected = Annotated[
+    list[Annotated[str, Field(max_length=MAX_WORD_LENGTH)]], Field(max_length=MAX_PROTECTED), AfterValidator(_as_a_set)
+]
 
 
 def broken_rule(reason: str, *keys: str) -> ValueError:
@@ -107,7 +119,7 @@ class LexiconSpec(Section):
     exclude_frequent: int = Field(0, ge=0, le=100_000)
     inflect: bool = False
     forms: str | dict[str, list[str]] | None = None
-    tokens: Literal["pieces", "first", "whole"] = "pieces"
+    tokens: Policy = "pieces"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -126,7 +138,7 @@ class ModelSpec(Section):
     name: Name
     id: str = Field(min_length=1, max_length=500)
     revision: str | None = Field(None, max_length=100)
-    tau: Literal["auto"] | Annotated[float, Field(ge=0, le=100)] = "auto"
+    tau: Literal["auto"] | Annotated[float, Field(ge=0, le=MAX_TAU)] = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
 
 
@@ -134,7 +146,14 @@ class StrengthSpec(Section):
     alpha: float | None = Field(None, ge=0, le=1)
     lambda_: float | None = Field(None, alias="lambda", ge=0, le=MAX_LAMBDA)
     s: float = Field(0.3, ge=MIN_S)
-    tau: float | None = Field(None, ge=0, le=100)  # in place of the model's
+    tau: float | None = Field(None, ge=0, le=MAX_TAU)  # in place of the model's
+
+
+class EditionSpec(Section):
+    """Which tokens steering acts on. Every steered condition is written once in each edition."""
+
+    tokens: Policy
+    protect: Protected = []
 
 
 class ScoringSpec(Section):
@@ -150,14 +169,20 @@ class GenerationSpec(Section):
     strengths: Annotated[list[Name], Distinct] = Field(["soft", "strong"], min_length=1, max_length=MAX_STRENGTHS)
     custom_strengths: dict[Name, StrengthSpec] = {}
     controls: Annotated[list[Literal["ungated", "prompt"]], Distinct] = []
+    protect: Protected = []
+    editions: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9]{1,12}$")], EditionSpec] = Field(
+        {}, max_length=MAX_EDITIONS
+    )
     runs: int = Field(1, ge=1, le=1000)
     max_new_tokens: int = Field(128, ge=1, le=4096)
     top_p: float = Field(0.9, ge=0.05, le=1)
     temperature: float = Field(1.0, ge=0.01, le=10)
     top_k: int = Field(16, ge=1)
     tau_share: float = Field(1 / 3, gt=0, lt=1)
+    tau_max: float = Field(0.8, ge=0, le=MAX_TAU)  # the paper's highest: small models measure 2.4, and never move
     paired_sampling: bool = False
     prompts: dict[WritingTask, str] = {}
+    base_prompts: dict[WritingTask, str] = {}  # for a model without a chat template
     control_instruction: str | None = None
     system_prompt: str | None = None
 
@@ -185,9 +210,12 @@ class GenerationSpec(Section):
         for strength in self.strengths:
             if strength not in known:
                 raise broken_rule(f'There is no strength "{strength}". {suggest(strength, known)}', "strengths")
-        for task, prompt in self.prompts.items():
-            if "{source}" not in prompt:
-                raise broken_rule(f"The {task} prompt must contain {{source}}.", f"prompts.{task}")
+        for key in ("prompts", "base_prompts"):
+            for task, prompt in getattr(self, key).items():
+                if "{source}" not in prompt:
+                    raise broken_rule(f"The {task} prompt must contain {{source}}.", f"{key}.{task}")
+        if "ungated" in self.editions:
+            raise broken_rule('"ungated" is the name of a control; give the edition another.', "editions")
         return self
 
     def _check_custom_strength(self, name: str, custom: StrengthSpec) -> None:

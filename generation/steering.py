@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 Direction = Literal["towards", "against"]
-Variant = Literal["uniform", "topk", "renorm", "fixed", "dynamic"]
+Variant = Literal["uniform", "topk", "renorm", "sparing", "fixed", "dynamic"]
+Policy = Literal["pieces", "distinct", "first", "whole"]  # which of a word's tokens are steered
 
+# Ours, and not the authors': renorm that never pushes away stops, digits or the source's names.
+SPARING: Variant = "sparing"
+# The paper's come last, from its weakest to its best, which is the default.
 VARIANTS: dict[Direction, tuple[Variant, ...]] = {
-    "towards": ("uniform", "topk", "renorm"),
+    "towards": (SPARING, "uniform", "topk", "renorm"),
     "against": ("fixed", "dynamic"),
 }
 # The paper's strengths: name -> (alpha_max or lambda_max, s).

@@ -61,7 +61,7 @@ def plant_text(condition, source, text, *, run=1, finish_reason="stop", word_cov
         run=run,
         text=text,
         finish_reason=finish_reason,
-        word_coverage=word_coverage,
+        **dict.fromkeys(("word_coverage", "other_coverage", "fair_coverage"), word_coverage),
     )
     steps = dict.fromkeys(["prompt_token_ids", "token_ids", "pieces", "entropies", "gates"], ())
     Trace.objects.create(text=written, settings={}, **steps, **figures)

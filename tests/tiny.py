@@ -11,6 +11,7 @@ ENDS = [5, 6, 7]
 PROMPTS = [(1, 20, 30, 40, 50, 60, 70), (1, 20, 30, 99), (150,), (1, 20, 30)]
 LONG_ROPE = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 4, "long_factor": [3.0] * 4}
 BOTH_LAYERS = {"sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
+GRANITE_4 = {"attention_multiplier": 0.2, "shared_intermediate_size": 48, "mamba_n_heads": 4, "logits_scaling": 2}
 # Settings that bring out what is particular to an architecture.
 PARTICULARS = {
     "gemma2": {"attn_logit_softcapping": 1.0, "query_pre_attn_scalar": 4, **BOTH_LAYERS},
@@ -18,6 +19,7 @@ PARTICULARS = {
     "gemma4_text": {"global_head_dim": 16, "hidden_size_per_layer_input": 0, **BOTH_LAYERS},
     "gpt2": {"scale_attn_by_inverse_layer_idx": True},
     "granite": {"attention_multiplier": 0.2},
+    "granitemoehybrid": GRANITE_4 | {"layer_types": ["attention"] * 2, "position_embedding_type": "rope"},
     "ministral": BOTH_LAYERS,
     "mistral": {"sliding_window": 4},
     "olmo3": BOTH_LAYERS,

@@ -3,12 +3,12 @@
 import os
 import sys
 
-from generation.errors import UserError
+from generation.errors import DeviceLost, UserError
 from generation.version import __version__
 
 COMMANDS = {
     "Try it": ["demo"],
-    "Make the texts": ["create", "generate", "score", "coverage", "tune", "clean"],
+    "Make the texts": ["create", "generate", "score", "coverage", "tune", "clean", "rewrite"],
     "Have them rated": ["wording", "publish", "serve", "collect", "prolific", "results", "export"],
     "Plan and check": ["list", "power", "rehearse", "analyze", "inspect"],
     "Write it up": ["names"],
@@ -21,8 +21,13 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "ugldstudy.settings"
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    environment = dict(os.environ)  # as it was before --gpu narrowed it
     try:
         _run(sys.argv[1:])
+    except DeviceLost:
+        print("The GPU failed, and needs a new process. The work is handed back; starting again.", file=sys.stderr)
+        sys.stdout.flush()
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
     except UserError as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:

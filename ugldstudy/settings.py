@@ -78,6 +78,7 @@ SWEEP_SECONDS = env.float("UGLDSTUDY_SWEEP_SECONDS", 10)
 TASK_MODULES = [  # each registers kinds of task; see generation/tasks/kinds.py
     "generation.tasks.batches",
     "generation.tasks.trials",
+    "generation.tasks.rewriting",
     "generation.tasks.model_checks",
     "annotation.design.texts",
     "annotation.analysis.looks",

@@ -162,7 +162,7 @@ def _named(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) 
 
 def _groups(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) -> dict[_Home, dict[str, System]]:
     """One group, unless a name fits several models or tasks: then each of those has a group of its own."""
-    meanings, names = _meanings(study, systems, evaluation), _wanted_names(study, systems, evaluation)
+    meanings, names = meanings_of_names(study, systems, evaluation), _wanted_names(study, systems, evaluation)
     if unknown := [name for name in names if name not in meanings]:
         known = [*dict.fromkeys([*name_systems(study, systems, evaluation), SOURCE])]
         raise UserError(f'This study has no system "{unknown[0]}". {suggest(unknown[0], known)}')
@@ -179,7 +179,7 @@ def _groups(study: Study, systems: Sequence[System], evaluation: EvaluationSpec)
     }
 
 
-def _meanings(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) -> dict[str, list[System]]:
+def meanings_of_names(study: Study, systems: Sequence[System], evaluation: EvaluationSpec) -> dict[str, list[System]]:
     """Every name that a study file may use, with the systems that it fits."""
     meanings: dict[str, list[System]] = {}
     for system in systems:
@@ -202,7 +202,7 @@ def _wanted_names(study: Study, systems: Sequence[System], evaluation: Evaluatio
     names = []
     if study.generates:
         treatments = choose_treatments(evaluation, study.generation, _models(systems))
-        names = [BASELINE, *(cell.strength or PROMPT_CONTROL for cell in treatments)]
+        names = [BASELINE, *(names_within_task(cell, study.generation, evaluation)[0] for cell in treatments)]
     return dict.fromkeys([*names, *(system.name for system in systems if not system.condition)])
 
 

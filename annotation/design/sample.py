@@ -9,8 +9,8 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.models import Source, Study, System, SystemKey, Text
 from generation.presentation.messages import Mention, Message
-from generation.scoring.scores import prompting_of
-from generation.scoring.trimming import keeps_ending, trim
+from generation.scoring.scores import prompting_of, trim_text
+from generation.scoring.trimming import keeps_ending
 from generation.seeds import derive_seed
 
 DEFAULT_PAIRS, ECONOMICAL_PAIRS = 50, 640  # at most: for majorities, and for the share of yes answers
@@ -33,7 +33,7 @@ class Pool:
 
     def words(self, text: Text) -> str:
         """As annotators would see them."""
-        return trim(text.source.text, text.text, self.spec.trim, self._prompting, continues=text.system.continues).text
+        return trim_text(text, self.spec.trim, self._prompting).text
 
     def paired(self, page_set: PageSet, source: Source) -> dict[int, Text]:
         """By slot, the source's texts that some comparison can use."""

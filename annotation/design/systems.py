@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from annotation.design.treatments import default_decoding, default_variant
+from annotation.design.treatments import default_decoding, default_variant, describe_variant
 from annotation.models import BASELINE
 from annotation.spec import EvaluationSpec
 from generation.grid import grid_conditions
@@ -43,9 +43,9 @@ def describe_steering(cell: GridCell) -> str:
     elif cell.variant == PROMPT_CONTROL:
         steering = "asked in the prompt and not steered"
     elif cell.variant.endswith(UNGATED):
-        steering = f"UGLD's {cell.variant.removesuffix(UNGATED)} variant ({cell.strength}) with its gate held open"
+        steering = f"{describe_variant(cell.variant.removesuffix(UNGATED))} ({cell.strength}) with its gate held open"
     else:
-        steering = f"UGLD's {cell.variant} variant ({cell.strength})"
+        steering = f"{describe_variant(cell.variant)} ({cell.strength})"
     return f"{cell.decoding} decoding, {steering}"
 
 

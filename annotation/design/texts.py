@@ -8,12 +8,12 @@ from annotation.design.display_names import display_names
 from annotation.design.evaluation import evaluation_of
 from annotation.design.sample import texts_of
 from annotation.design.systems import name_systems, systems_of
-from generation.inputs.words import WordMatcher
+from generation.inputs.coverage import CoverageMeter
 from generation.models import Condition, Study, System, Task, Text
 from generation.results.tables import condition_label
 from generation.results.tradeoff import Panel, trade_off
-from generation.scoring.scores import NamedSystem, Role, Scored, prompting_of, scoring_model, stored_scores
-from generation.scoring.trimming import Trimmed, trim
+from generation.scoring.scores import NamedSystem, Role, Scored, prompting_of, scoring_model, stored_scores, trim_text
+from generation.scoring.trimming import Trimmed
 from generation.spec import Trim
 from generation.tasks.kinds import task_kind
 from generation.tasks.scoring import score_missing
@@ -40,7 +40,8 @@ def scoring_of(study: Study) -> Scoring:
         return score is not None and (turned_off or bool(score.encoder) or not text.source.text)
 
     scored = [Scored(author, text, score) for author, text in texts if (score := scores.get((text.pk, text.text)))]
-    return Scoring(scored, trade_off(study, scored), len(wanted), sum(not is_whole(*w) for w in wanted), turned_off)
+    panels = trade_off(study, scored, evaluation_of(study).trim)
+    return Scoring(scored, panels, len(wanted), sum(not is_whole(*w) for w in wanted), turned_off)
 
 
 def queue_scoring(study: Study, *, after_texts: bool = False) -> Task:
@@ -61,10 +62,7 @@ def _to_score(study: Study, texts: Iterable[tuple[NamedSystem, Text]]) -> list[t
 
 def try_trimming(study: Study, rule: Collection[Trim]) -> list[tuple[NamedSystem, Text, Trimmed]]:
     prompting = prompting_of(study)
-    return [
-        (author, text, trim(text.source.text, text.text, rule, prompting, continues=text.system.continues))
-        for author, text in rated_texts(study)
-    ]
+    return [(author, text, trim_text(text, rule, prompting)) for author, text in rated_texts(study)]
 
 
 def all_texts(study: Study) -> list[tuple[NamedSystem, Text]]:
@@ -83,9 +81,10 @@ def _texts(study: Study, authors: list[NamedSystem], *, first_run_only: bool) ->
     by_id = {author.system.pk: author for author in authors}
     texts = texts_of([author.system for author in authors], first_run_only=first_run_only)
     if study.has_lexicon and (imported := [text for text in texts if not text.system.condition]):
-        words = WordMatcher(study.lexicon.all_forms)
+        meter = CoverageMeter(study.lexicon.all_forms, study.language, study.direction)
         for text in imported:
-            text.word_coverage = words.coverage(text.text)
+            coverage = meter.measure(text.source.text, text.text, continues=text.system.continues)
+            text.word_coverage, text.other_coverage, text.fair_coverage = coverage
     if not study.has_sources:
         texts.sort(key=lambda text: text.source.number)
     return [(by_id[text.system_id], text) for text in texts]

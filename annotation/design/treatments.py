@@ -9,12 +9,18 @@ from generation.errors import UserError, suggest
 from generation.grid import treatments
 from generation.models import PROMPT_CONTROL, GridCell, Study
 from generation.spec import Decoding, GenerationSpec
-from generation.steering import VARIANTS
+from generation.steering import SPARING, VARIANTS
 
 
 def default_variant(evaluation: EvaluationSpec, generation: GenerationSpec) -> str:
     # The paper lists its variants from the weakest. The order in a study file must not change what is rated.
     return evaluation.variant or max(generation.variants, key=VARIANTS[generation.direction].index)
+
+
+def rated_variants(evaluation: EvaluationSpec, generation: GenerationSpec) -> list[str]:
+    """Unless one is chosen: the paper's best, and ours beside it if the study generates that."""
+    ours = [SPARING] if SPARING in generation.variants and not evaluation.variant else []
+    return list(dict.fromkeys([default_variant(evaluation, generation), *ours]))
 
 
 def default_decoding(evaluation: EvaluationSpec, generation: GenerationSpec) -> Decoding:
@@ -25,11 +31,12 @@ def choose_treatments(
     evaluation: EvaluationSpec, generation: GenerationSpec, models: Sequence[str]
 ) -> dict[GridCell, str]:
     """Each with its name within its model and task, which gives the decoding and the variant only if they differ."""
-    variant, decoding = default_variant(evaluation, generation), default_decoding(evaluation, generation)
+    decoding = default_decoding(evaluation, generation)
     chosen = [GridCell(**comparison.model_dump()) for comparison in evaluation.comparisons or []] or [
         GridCell(model, task, decoding, variant, strength)
         for model in models
         for task in generation.tasks
+        for variant in rated_variants(evaluation, generation)
         for strength in ([""] if variant == PROMPT_CONTROL else evaluation.strengths or generation.strengths)
     ]
     for cell in chosen:
@@ -65,13 +72,18 @@ def treatments_of(study: Study) -> list[GridCell]:
     return list(choose_treatments(evaluation_of(study), study.generation, models))
 
 
+def describe_variant(variant: str) -> str:
+    whose = "ugldstudy" if variant.startswith(SPARING) else "UGLD"
+    return f"{whose}'s {variant} variant"
+
+
 def describe_treatment(study: Study) -> str:
     """What people rate against the baseline in a study that generates its texts."""
     kinds = defaultdict(list)
     for c in treatments_of(study):
         kinds[c.variant, c.decoding].append(c.strength)
     return "; ".join(
-        ("the prompt control" if variant == PROMPT_CONTROL else f"UGLD's {variant} variant")
+        ("the prompt control" if variant == PROMPT_CONTROL else describe_variant(variant))
         + (f" ({', '.join(dict.fromkeys(strengths))})" if any(strengths) else "")
         + f" with {decoding} decoding"
         for (variant, decoding), strengths in kinds.items()

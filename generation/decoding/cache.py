@@ -16,8 +16,8 @@ from generation.decoding.lean import can_run_lean, run_lean
 # Architectures whose whole state is one key and one value for each token, and which honour our attention function
 # and position ids. The tests compare each with its own `generate()`.
 FORKING_ARCHITECTURES = {
-    *("gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "ministral", "ministral3", "mistral"),
-    *("olmo2", "olmo3", "phi", "phi3", "qwen2", "qwen3", "smollm3"),
+    *("gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "granite", "granitemoehybrid", "llama", "ministral"),
+    *("ministral3", "mistral", "olmo2", "olmo3", "phi", "phi3", "qwen2", "qwen3", "smollm3"),
 }
 _MULTIMODAL = {"gemma3", "mistral3"}  # they hand plain text straight to one of the above
 GPU_ALIGNMENT = 8  # a GPU multiplies half-precision matrices fastest when their sides are multiples of this
@@ -28,6 +28,8 @@ def can_fork(config: Any, length: int | None = None) -> bool:
     if config.model_type in _MULTIMODAL:
         config = config.text_config
     if config.model_type not in FORKING_ARCHITECTURES:
+        return False
+    if "linear_attention" in (getattr(config, "layer_types", None) or ()):  # some of Granite 4's are Mamba's
         return False
     rope = getattr(config, "rope_parameters", None) or {}
     if rope.get("rope_type") in ("dynamic", "longrope"):  # past a limit, these rescale a row by its batch's longest

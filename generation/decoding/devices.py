@@ -7,8 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-# Only CUDA has an exception of its own for this.
-_OUT_OF_MEMORY = ("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator")
+# Only torch's own allocator for CUDA has an exception for this.
+_OUT_OF_MEMORY = (
+    *("CUDA error: out of memory", "CUBLAS_STATUS_ALLOC_FAILED", "CUDNN_STATUS_ALLOC_FAILED"),
+    *("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator"),
+)
 
 
 def upload(values: Any, device: torch.device, dtype: torch.dtype = torch.long) -> Tensor:

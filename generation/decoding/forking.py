@@ -8,27 +8,27 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 import torch
-from torch import Tensor
 
 from generation.decoding.cache import SlotCache
 from generation.decoding.model import LoadedModel
 from generation.decoding.prompts import read_prompts
 from generation.decoding.rows import Result, extend
+from generation.decoding.targets import Targets
 
 Branch = list[Result]
 
 
-def decode_forking(loaded: LoadedModel, rows: Sequence[Result], lexicon: Tensor, size: int) -> Iterator[list[Result]]:
+def decode_forking(loaded: LoadedModel, rows: Sequence[Result], targets: Targets, size: int) -> Iterator[list[Result]]:
     """Holds at most `size` texts at a time, and as many prompts."""
     by_prompt = defaultdict(list)
     for row in rows:
         by_prompt[row.request.prompt].append(row)
     groups = [group for _, group in sorted(by_prompt.items())]  # so that neighbours share as long a start as they can
     for start in range(0, len(groups), size):
-        yield from _decode_groups(loaded, groups[start : start + size], lexicon, size)
+        yield from _decode_groups(loaded, groups[start : start + size], targets, size)
 
 
-def _decode_groups(loaded: LoadedModel, groups: list[Branch], lexicon: Tensor, size: int) -> Iterator[list[Result]]:
+def _decode_groups(loaded: LoadedModel, groups: list[Branch], targets: Targets, size: int) -> Iterator[list[Result]]:
     prompts, first_logits = read_prompts(loaded.model, [group[0].request.prompt for group in groups])
     limits = [row.request.max_new_tokens for group in groups for row in group]
     cache = SlotCache(loaded.model, slots=min(size, len(limits)), length=max(limits), parent=prompts)
@@ -51,7 +51,7 @@ def _decode_groups(loaded: LoadedModel, groups: list[Branch], lexicon: Tensor, s
             branches.append(branch)
             live += branch
         slots = [slot for slot, branch in enumerate(branches) for _ in branch]
-        extend(live, torch.cat(logits) if len(logits) > 1 else logits[0], slots, lexicon, loaded.end_tokens)
+        extend(live, torch.cat(logits) if len(logits) > 1 else logits[0], slots, targets, loaded.end_tokens)
         del logits  # so that the next step's reuse this memory, and the heap does not grow by a copy at each step
         yield [row for row in live if row.finish_reason]
         branches = _fork(branches, cache)

@@ -3,11 +3,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import torch
 
 from generation.decoding.cache import bytes_per_token, can_fork, layer_devices
-from generation.decoding.devices import free_gpu_memory, is_out_of_memory, upload
+from generation.decoding.devices import free_gpu_memory, is_out_of_memory
 from generation.decoding.forking import decode_forking
 from generation.decoding.model import LoadedModel
 from generation.decoding.padded import decode_padded
 from generation.decoding.rows import Request, Result
+from generation.decoding.targets import Targets
 from generation.errors import UserError
 
 MAX_ROWS = {"cuda": 1024, "mps": 256, "cpu": 768}
@@ -32,14 +33,14 @@ def decode_steps(
     """Yields the texts that ended in each step, often none, so that the caller can stop in between."""
     if not requests:
         return
-    lexicon_ids = upload(sorted(set(lexicon)), loaded.model.device)
+    targets = Targets(lexicon, (request.spared for request in requests))
     forks = can_fork(loaded.model.config, max(len(request.prompt) + request.max_new_tokens for request in requests))
     loop = decode_forking if forks else decode_padded
     size = min(batch_size or _batch_size(loaded, requests, forks), len(requests))
     pending = dict(enumerate(requests))
     while pending:
         try:
-            for finished in loop(loaded, [Result(*entry) for entry in pending.items()], lexicon_ids, size):
+            for finished in loop(loaded, [Result(*entry) for entry in pending.items()], targets, size):
                 for result in finished:
                     del pending[result.index]
                 yield finished
@@ -52,6 +53,7 @@ def decode_steps(
                     "Lower max_new_tokens, or use a smaller model or dtype."
                 ) from None
             size //= 2  # unfinished texts start again; their random streams make them the same texts
+        torch.cuda.empty_cache()  # cuBLAS and the driver cannot use what torch's allocator holds on to
 
 
 def _batch_size(loaded: LoadedModel, requests: Sequence[Request], forks: bool) -> int:

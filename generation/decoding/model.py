@@ -27,7 +27,7 @@ from transformers.utils import cached_file
 from generation.decoding.cache import can_fork
 from generation.decoding.devices import free_gpu_memory, is_out_of_memory
 from generation.decoding.packed import pack_linear_layers
-from generation.errors import UserError
+from generation.errors import UserError, is_device_lost
 
 WEIGHTS_SHARE = 0.85  # of a GPU's free memory; the rest is for the batch
 _NOT_FOR_TEXT = re.compile("vision|visual|audio|multi_modal")
@@ -168,6 +168,8 @@ def _explaining_failure(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub, the tokenizers and the weight readers share no base class
+        if is_device_lost(error):
+            raise
         if is_out_of_memory(error):
             raise UserError(
                 f'The model "{name}" does not fit in this worker\'s memory. '

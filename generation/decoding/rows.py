@@ -11,7 +11,8 @@ from torch import Tensor
 
 from generation.decoding.devices import upload
 from generation.decoding.sampling import sample_nucleus
-from generation.decoding.ugld import steer, variant_of
+from generation.decoding.targets import Spared, Targets
+from generation.decoding.ugld import kind_of, steer
 from generation.errors import UserError
 from generation.steering import Steering
 
@@ -30,6 +31,7 @@ class Request:
     seed: int | None = None
     top_p: float = 0.9
     temperature: float = 1.0
+    spared: Spared = frozenset()  # tokens that steering never pushes away
 
     def __post_init__(self) -> None:
         if not self.prompt or self.max_new_tokens < 1:
@@ -54,14 +56,14 @@ class Result:
     finish_reason: Literal["stop", "length"] | None = None
 
 
-def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon: Tensor, end_tokens: Set[int]) -> None:
+def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], targets: Targets, ends: Set[int]) -> None:
     """Choose and record the next token of `rows[i]` from `logits[lines[i]]`. Rows may share a line."""
     size = max(1, CPU_CHUNK_ELEMENTS // logits.shape[1]) if logits.is_cpu else len(rows)
     chunks = list(_alike(rows, size))
     choices = []
     for chunk in chunks:
         own = logits.index_select(0, upload([lines[i] for i in chunk], logits.device))
-        choices.append(_choose([rows[i] for i in chunk], own, lexicon))
+        choices.append(_choose([rows[i] for i in chunk], own, targets))
     # The only place in a step where the host waits for a GPU.
     for i, (token, entropy, gate, log_prob) in zip(chain(*chunks), torch.cat(choices).tolist(), strict=True):
         if math.isnan(log_prob):
@@ -70,7 +72,7 @@ def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon
         row.entropies.append(entropy)
         row.gates.append(gate)
         row.log_probs.append(log_prob)
-        if int(token) in end_tokens:
+        if int(token) in ends:
             row.finish_reason = "stop"
             continue
         row.token_ids.append(int(token))
@@ -79,17 +81,18 @@ def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], lexicon
 
 
 def _alike(rows: Sequence[Result], most: int) -> Iterator[list[int]]:
-    """The rows' indices in chunks that are all greedy or all sampled, and sorted by variant."""
-    order = sorted(range(len(rows)), key=lambda i: variant_of(rows[i].request.steering))
+    """The rows' indices in chunks that are all greedy or all sampled, and sorted by their kind of steering."""
+    order = sorted(range(len(rows)), key=lambda i: kind_of(rows[i].request.steering, rows[i].request.spared))
     for greedy in (True, False):
         members = [i for i in order if (rows[i].request.seed is None) == greedy]
         yield from (members[start : start + most] for start in range(0, len(members), most))
 
 
-def _choose(rows: Sequence[Result], logits: Tensor, lexicon: Tensor) -> Tensor:
+def _choose(rows: Sequence[Result], logits: Tensor, targets: Targets) -> Tensor:
     """Each row's token, entropy, gate and log probability, [B, 4]. A float32 holds any token id exactly."""
     requests = [row.request for row in rows]
-    weights, log_p, entropy, gate = steer(logits, lexicon, [request.steering for request in requests])
+    steerings, spared = [request.steering for request in requests], [request.spared for request in requests]
+    weights, log_p, entropy, gate = steer(logits, targets, steerings, spared)
     if streams := [(row.request.seed, len(row.token_ids)) for row in rows if row.request.seed is not None]:
         if any(request.temperature != 1 for request in requests):
             temperature = upload([[request.temperature] for request in requests], weights.device, weights.dtype)

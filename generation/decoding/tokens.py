@@ -3,15 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Literal
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from transformers import PreTrainedTokenizerBase
 
 from generation.decoding.chat import chat_turn
 from generation.errors import UserError
+from generation.inputs.facts import names_and_numbers
+from generation.inputs.frequency import commonest
+from generation.steering import Policy
 
-Policy = Literal["pieces", "first", "whole"]
+COMMON_WORDS = 2000
 
 # What may touch a word's first letter: apostrophes, opening quotes and brackets, and hyphens.
 _MARKS = "'’‘\"“„«([-"
@@ -60,20 +63,33 @@ def _storable(text: str) -> str:
     return text.replace("\0", "\ufffd")  # PostgreSQL cannot store NUL
 
 
-def lexicon_token_ids(tokenizer: PreTrainedTokenizerBase, forms: Iterable[str], policy: Policy) -> list[int]:
+def lexicon_token_ids(
+    tokenizer: PreTrainedTokenizerBase, forms: Iterable[str], policy: Policy, language: str = "en"
+) -> list[int]:
     """The tokens of `forms` as they occur in text: with and without a capital, after a space, a mark or nothing."""
-    spellings = {spelling for form in forms for spelling in (form, form[:1].upper() + form[1:])}
-    wordlike = _wordlike_tokens(tokenizer)
-    # Only a mark that begins a token can change how a word is split. Any other leaves it as at the start of a line.
-    joining = {text.lstrip()[0] for text in wordlike.values()}.intersection(_MARKS)
-    ids: set[int] = set()
-    for encoding in _encode_in_context(tokenizer, spellings, ["\n", *joining]):
-        pieces = [token for token in encoding if token in wordlike]
-        if policy == "pieces" or len(pieces) == 1:
-            ids.update(pieces)
-        elif policy == "first":
-            ids.update(pieces[:1])
+    forms = set(forms)
+    spellings = list(_spellings(tokenizer, forms))
+    if policy == "whole":
+        spellings = [pieces for pieces in spellings if len(pieces) == 1]
+    ids = {token for pieces in spellings for token in (pieces[:1] if policy == "first" else pieces)}
+    if policy == "distinct":
+        ids.difference_update(*_spellings(tokenizer, common_words(language, forms)))
     return sorted(ids)
+
+
+def spared_token_ids(
+    tokenizer: PreTrainedTokenizerBase, source: str = "", language: str = "en", protect: Iterable[str] = ()
+) -> frozenset[int]:
+    """The pieces of the words to `protect`. With a `source`, also all that the sparing variant spares for it."""
+    words = {spelling for word in protect for spelling in (word, word.lower())} | names_and_numbers(source, language)
+    pieces = frozenset(token for pieces in _spellings(tokenizer, words) for token in pieces)
+    return pieces | _vocabulary(tokenizer).letterless if source else pieces
+
+
+def common_words(language: str, forms: Iterable[str], count: int = COMMON_WORDS) -> list[str]:
+    """The language's commonest words that are not among `forms`."""
+    own = {form.casefold() for form in forms}
+    return [word for word in commonest(language, count) if word not in own]
 
 
 def words_hit(tokenizer: PreTrainedTokenizerBase, words: list[str], lexicon: Iterable[int]) -> list[str]:
@@ -85,6 +101,14 @@ def words_hit(tokenizer: PreTrainedTokenizerBase, words: list[str], lexicon: Ite
         for word, capitalised, inner, first in zip(words, openings, within, opening, strict=True)
         if not ids.isdisjoint(inner + first)
     ]
+
+
+def _spellings(tokenizer: PreTrainedTokenizerBase, words: Iterable[str]) -> Iterator[list[int]]:
+    """Each way in which one of the words is written, as its pieces."""
+    cased = {spelling for word in words for spelling in (word, word[:1].upper() + word[1:])}
+    wordlike, _, joining = _vocabulary(tokenizer)
+    for encoding in _encode_in_context(tokenizer, cased, ["\n", *joining]):
+        yield [token for token in encoding if token in wordlike]
 
 
 def _encode_in_context(
@@ -105,14 +129,23 @@ def _encode_all(tokenizer: PreTrainedTokenizerBase, texts: list[str]) -> Iterato
         yield from tokenizer(batch, add_special_tokens=False, return_attention_mask=False)["input_ids"]
 
 
-def _wordlike_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
-    """The text of every token but the special ones, bare white space and punctuation."""
-    special = {i for i, token in tokenizer.added_tokens_decoder.items() if token.special}
-    ids = sorted(set(range(len(tokenizer))) - special - set(tokenizer.all_special_ids))
-    texts = tokenizer.batch_decode([[i] for i in ids])
-    return {i: text for i, text in zip(ids, texts, strict=True) if _is_wordlike(text)}
+class _Vocabulary(NamedTuple):
+    wordlike: frozenset[int]  # all but special tokens, bare white space and punctuation
+    letterless: frozenset[int]  # special tokens too, since the end token is one
+    # Only a mark that begins a token can change how a word is split. Any other leaves it as at the start of a line.
+    joining_marks: list[str]
 
 
-def _is_wordlike(text: str) -> bool:
+@lru_cache(maxsize=2)  # reading every token takes up to a second, and is needed for each source
+def _vocabulary(tokenizer: PreTrainedTokenizerBase) -> _Vocabulary:
+    special = {i for i, token in tokenizer.added_tokens_decoder.items() if token.special} | {*tokenizer.all_special_ids}
+    ids = sorted(set(range(len(tokenizer))) - special)
+    texts = dict(zip(ids, tokenizer.batch_decode([[i] for i in ids]), strict=True))
+    wordlike = frozenset(i for i, text in texts.items() if _holds(text, "LMN"))
+    letterless = frozenset(special).union(i for i, text in texts.items() if not _holds(text, "LM"))
+    return _Vocabulary(wordlike, letterless, sorted({texts[i].lstrip()[0] for i in wordlike}.intersection(_MARKS)))
+
+
+def _holds(text: str, categories: str) -> bool:
     # U+FFFD marks some bytes of a character, which is how many tokenizers spell accented letters.
-    return "\ufffd" in text or any(unicodedata.category(char)[0] in "LMN" for char in text)
+    return "\ufffd" in text or any(unicodedata.category(char)[0] in categories for char in text)

@@ -1,4 +1,4 @@
-"""Noticing a text in the wrong language, by simplemma's detector. It is a guess, good for a warning."""
+"""Noticing a text in the wrong language, by simplemma's detector."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,13 +8,15 @@ from simplemma import LanguageDetector, MostCommonTokenSampler
 from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from generation.inputs.word_count import count_words
+from generation.inputs.word_count import count_words, find_words
 
 # What a text is taken for when it is not in the study's language. Models drift into English above all.
 LANGUAGE_NAMES = {"en": "English", "it": "Italian", "de": "German", "es": "Spanish", "fr": "French"}
 FEWEST_WORDS = 3
 # A text is foreign if another language knows at least this share of its words, and that much more than its own.
 KNOWN, LEAD = 0.7, 0.3
+UNKNOWN_BELOW = 1 / 3  # of a text's words
+SAMPLE = 200  # texts
 
 _sampler = MostCommonTokenSampler()
 
@@ -22,7 +24,7 @@ _sampler = MostCommonTokenSampler()
 class _Remembering(DefaultStrategy):
     """A study's texts repeat their words, and a look-up in the small form of a dictionary is slow."""
 
-    @lru_cache(maxsize=2**16)  # noqa: B019  # there is one of these for each language, for good
+    @lru_cache(maxsize=2**18)  # noqa: B019  # there is one of these, for good
     def get_lemma(self, token: str, lang: str) -> str | None:
         return super().get_lemma(token, lang)
 
@@ -46,10 +48,29 @@ def find_foreign(texts: Iterable[str], language: str) -> tuple[int, str]:
     return found.total(), LANGUAGE_NAMES[found.most_common(1)[0][0]] if found else ""
 
 
+def are_foreign(texts: list[str], language: str) -> bool:
+    """Whether most of them are in another language, be it one that the detector does not know."""
+    judged = [text for text in texts[:SAMPLE] if len(find_words(text)) >= FEWEST_WORDS]
+    foreign = sum(bool(foreign_language(text, language)) or _is_unknown(text, language) for text in judged)
+    return 2 * foreign > len(texts[:SAMPLE])
+
+
+def _is_unknown(text: str, language: str) -> bool:
+    """Even a text of names and jargon has some of its language's words."""
+    words = [word for word in find_words(text) if word.isalpha()]
+    known = sum(len(word) > 2 and bool(_lemmatizer().get_lemma(word, language)) for word in words)
+    return known < UNKNOWN_BELOW * sum(len(word) > 2 or not word.isascii() for word in words)
+
+
 def _share_known(text: str, language: str) -> float:
     return _detector(language).proportion_in_target_languages(text)
 
 
 @cache
 def _detector(language: str) -> LanguageDetector:
-    return LanguageDetector(language, _sampler, _Remembering(low_memory=True))
+    return LanguageDetector(language, _sampler, _lemmatizer())
+
+
+@cache
+def _lemmatizer() -> _Remembering:
+    return _Remembering(low_memory=True)

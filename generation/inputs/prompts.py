@@ -1,28 +1,35 @@
-from generation.errors import UserError
-from generation.presentation.messages import FileOnly, Mention, Message, joined
-from generation.spec import GenerationSpec
+"""The built-in prompts. Each names its language, or a model may answer in English."""
 
-INSTRUCTIONS = {
+from generation.errors import UserError
+from generation.inputs.detection import LANGUAGE_NAMES, are_foreign
+from generation.presentation.messages import FileOnly, Mention, Message, joined
+from generation.spec import GenerationSpec, WritingTask
+
+_INSTRUCTIONS = {
     "en": {
-        "paraphrase": "Rewrite this sentence in your own words. Reply with the new sentence only.\n\n{source}",
-        "continue": "Continue this text with a short paragraph. Reply with the continuation only.\n\n{source}",
+        "paraphrase": "Rewrite this sentence in English, in your own words. Reply with the new sentence only.",
+        "continue": "Continue this text in English with a short paragraph. Reply with the continuation only.",
     },
     "it": {
-        "paraphrase": "Riscrivi questa frase con parole tue. Rispondi solo con la nuova frase.\n\n{source}",
-        "continue": "Continua questo testo con un breve paragrafo. Rispondi solo con il seguito.\n\n{source}",
+        "paraphrase": "Riscrivi questa frase in italiano, con parole tue. Rispondi solo con la nuova frase.",
+        "continue": "Continua questo testo in italiano con un breve paragrafo. Rispondi solo con il seguito.",
     },
     "de": {
-        "paraphrase": "Formuliere diesen Satz mit eigenen Worten neu. Antworte nur mit dem neuen Satz.\n\n{source}",
-        "continue": "Setze diesen Text mit einem kurzen Absatz fort. Antworte nur mit der Fortsetzung.\n\n{source}",
+        "paraphrase": "Formuliere diesen Satz auf Deutsch mit eigenen Worten neu. Antworte nur mit dem neuen Satz.",
+        "continue": "Setze diesen Text auf Deutsch mit einem kurzen Absatz fort. Antworte nur mit der Fortsetzung.",
     },
     "es": {
-        "paraphrase": "Reescribe esta frase con tus propias palabras. Responde solo con la nueva frase.\n\n{source}",
-        "continue": "Continúa este texto con un párrafo breve. Responde solo con la continuación.\n\n{source}",
+        "paraphrase": "Reescribe esta frase en español, con tus propias palabras. Responde solo con la nueva frase.",
+        "continue": "Continúa este texto en español con un párrafo breve. Responde solo con la continuación.",
     },
     "fr": {
-        "paraphrase": "Réécris cette phrase avec tes propres mots. Ne donne que la nouvelle phrase.\n\n{source}",
-        "continue": "Continue ce texte par un court paragraphe. Ne donne que la suite.\n\n{source}",
+        "paraphrase": "Réécris cette phrase en français, avec tes propres mots. Ne donne que la nouvelle phrase.",
+        "continue": "Continue ce texte en français par un court paragraphe. Ne donne que la suite.",
     },
+}
+INSTRUCTIONS = {
+    language: {task: instruction + "\n\n{source}" for task, instruction in own.items()}
+    for language, own in _INSTRUCTIONS.items()
 }
 # A model without a chat template continues text; it does not follow instructions.
 OPENINGS = {
@@ -42,8 +49,7 @@ CONTROL_INSTRUCTIONS = {
 
 
 def check_prompts(spec: GenerationSpec, language: str) -> None:
-    if language in INSTRUCTIONS:
-        return
+    """`spec` has been through `with_prompts`."""
     missing = [Mention(f"prompts.{task}") for task in spec.tasks if task not in spec.prompts]
     if "prompt" in spec.controls and not spec.control_instruction:
         missing.append(Mention("control_instruction"))
@@ -53,11 +59,48 @@ def check_prompts(spec: GenerationSpec, language: str) -> None:
         raise UserError(Message(problem, f'For "{language}", write ', where, "; a prompt holds {source}."))
 
 
-def write_prompt(spec: GenerationSpec, language: str, task: str, source: str, *, chat: bool, control: bool) -> str:
-    """`control` is the condition that asks for the vocabulary instead of steering."""
-    own: dict[str, str] = {str(name): prompt for name, prompt in spec.prompts.items()}
-    template = own.get(task) or (INSTRUCTIONS if chat else OPENINGS)[language][task]
-    prompt = template.replace("{source}", source)
-    if control:
-        return f"{spec.control_instruction or CONTROL_INSTRUCTIONS[language][spec.direction]} {prompt}"
-    return prompt
+def check_prompts_suit(spec: GenerationSpec, language: str, sources: list[str]) -> None:
+    """A built-in prompt names its language, so the model would translate sources that are in another."""
+    built_in = INSTRUCTIONS.get(language, {})
+    if any(spec.prompts.get(task) == built_in.get(task, "") for task in spec.tasks) and are_foreign(sources, language):
+        name = LANGUAGE_NAMES[language]
+        problem = f"The sources do not seem to be in {name}, and the built-in prompts ask for {name}. Correct "
+        own = joined(" and ", [Mention(f"prompts.{task}") for task in spec.tasks])
+        raise UserError(Message(problem, Mention("language"), ", or write ", own, " yourself."), "language")
+
+
+def with_prompts(spec: GenerationSpec, language: str) -> GenerationSpec:
+    """As it is stored: with every prompt that it uses written out, so that new wording cannot change a study."""
+    prompts, base_prompts = dict(spec.prompts), dict(spec.base_prompts)
+    for task in spec.tasks:
+        if task in prompts:
+            base_prompts.setdefault(task, prompts[task])
+        elif language in INSTRUCTIONS:
+            prompts[task] = INSTRUCTIONS[language][task]
+            base_prompts.setdefault(task, OPENINGS[language][task])
+    control = spec.control_instruction
+    if "prompt" in spec.controls and not control:
+        control = CONTROL_INSTRUCTIONS.get(language, {}).get(spec.direction)
+    return spec.model_copy(update={"prompts": prompts, "base_prompts": base_prompts, "control_instruction": control})
+
+
+def without_prompts(spec: GenerationSpec, language: str) -> GenerationSpec:
+    """Without what `with_prompts` would put back, so that those follow a change of language or direction."""
+    prompts, base_prompts = dict(spec.prompts), dict(spec.base_prompts)
+    for task in spec.tasks:
+        usual = prompts.get(task)
+        if language in INSTRUCTIONS and usual == INSTRUCTIONS[language][task]:
+            del prompts[task]
+            usual = OPENINGS[language][task]
+        if base_prompts.get(task) == usual:
+            base_prompts.pop(task, None)
+    control = spec.control_instruction
+    if control == CONTROL_INSTRUCTIONS.get(language, {}).get(spec.direction):
+        control = None
+    return spec.model_copy(update={"prompts": prompts, "base_prompts": base_prompts, "control_instruction": control})
+
+
+def write_prompt(spec: GenerationSpec, task: WritingTask, source: str, *, chat: bool, control: bool) -> str:
+    """`spec` is a stored study's. `control` is the condition that asks for the vocabulary instead of steering."""
+    prompt = (spec.prompts if chat else spec.base_prompts)[task].replace("{source}", source)
+    return f"{spec.control_instruction} {prompt}" if control else prompt

@@ -21,6 +21,8 @@ from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
 from generation.spec import MAX_SOURCE_LENGTH, SourcesSpec
 
+MAX_REWRITTEN = 20_000  # texts at a time
+
 
 @dataclass(frozen=True)
 class SourceRows:
@@ -86,6 +88,23 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
         )
     drawn = random.Random(derive_seed(seed, "sources")).sample(range(len(sources)), spec.sample)
     return SourceRows(dict(sources[i] for i in sorted(drawn)), count, Message(summary, f"; sampled {spec.sample:,}"))
+
+
+def read_every_sentence(spec: SourcesSpec, language: str, find: FileFinder) -> tuple[list[str], str]:
+    """In their order, with repeats and headings, since each is to be rewritten; and what was read."""
+    reading, sentences = Reading(), list[str]()
+    for row, text in _texts(spec, find, reading):
+        for part in sentencex.segment(language, text) if spec.split == "sentences" else [text]:
+            if len(sentence := " ".join(part.split())) > MAX_SOURCE_LENGTH:
+                problem = f"{spec.file}, row {row} has over {MAX_SOURCE_LENGTH:,} characters in one piece. "
+                split = Mention("split", "--split sentences", "{label} set to {sentences}")
+                raise UserError(Message(problem, "A document needs ", split, "."))
+            sentences += filter(None, [sentence])
+        if len(sentences) > MAX_REWRITTEN:
+            raise UserError(f"{spec.file} has over {MAX_REWRITTEN:,} texts, which is the limit. Rewrite it in parts.")
+    if not sentences:
+        raise UserError(f"{spec.file} holds no text. Check that it is the right file.")
+    return sentences, reading.summary(f"{spec.file}: {len(sentences):,} texts")
 
 
 def find_withheld(spec: SourcesSpec, sources: list[str]) -> tuple[Withheld, list[str]]:

@@ -36,6 +36,10 @@ class WordMatcher:
         words = self._words(text)
         return sum(hit for _, hit in words) / len(words) if words else None
 
+    def hits(self, text: str) -> list[tuple[str, bool]]:
+        """Each word, and whether it is in the lexicon."""
+        return [(text[start:end], hit) for (start, end), hit in self._words(text)]
+
     def spans(self, text: str) -> list[Span]:
         """The whole text, cut at the edges of the lexicon's words."""
         spans, done = [], 0

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 from django.db import models
 from django.utils import timezone
 
-from generation.spec import GenerationSpec, LexiconSpec, ModelSpec, ScoringSpec
-from generation.steering import Steering, Variant
+from generation.spec import EditionSpec, GenerationSpec, LexiconSpec, ModelSpec, ScoringSpec
+from generation.steering import Direction, Steering, Variant
 
 if TYPE_CHECKING:
     from generation.models.texts import System
@@ -87,6 +87,17 @@ class Study(models.Model):
         return LexiconSpec.model_validate(self.spec["lexicon"])
 
     @property
+    def direction(self) -> Direction:
+        """Which way coverage should move. Without steering, more of the lexicon counts as better."""
+        return self.generation.direction if self.generates else "towards"
+
+    @property
+    def editions(self) -> dict[str, EditionSpec]:
+        """By name. The main one has none."""
+        main = EditionSpec(tokens=self.lexicon_spec.tokens, protect=self.generation.protect)
+        return {"": main, **self.generation.editions}
+
+    @property
     def model_specs(self) -> list[ModelSpec]:
         return [ModelSpec.model_validate(model) for model in self.spec.get("models", [])]
 
@@ -143,12 +154,18 @@ class LanguageModel(models.Model):
     chat = models.BooleanField(null=True, help_text="Whether it has a chat template.")
     default_system_prompt = models.TextField(blank=True, help_text="What that template uses if it is given none.")
     lexicon_tokens = models.JSONField(null=True)
+    token_policy = models.CharField(max_length=10, blank=True, help_text="That chose them. Coverage counts these.")
+    other_tokens = models.JSONField(default=dict, help_text="By policy, for editions: the ids and the words hit.")
     common_words_hit = models.JSONField(default=list)
     source_coverage = models.FloatField(null=True)
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_model_a_name")]
+
+    def tokens_by(self, policy: str) -> list[int] | None:
+        """None until a worker has chosen them."""
+        return self.lexicon_tokens if policy == self.token_policy else self.other_tokens.get(policy, {}).get("ids")
 
 
 class GridCell(NamedTuple):
@@ -171,9 +188,10 @@ class Condition(models.Model):
     model = models.ForeignKey(LanguageModel, models.CASCADE, related_name="conditions")
     task = models.CharField(max_length=20)
     decoding = models.CharField(max_length=20)
-    variant = models.CharField(max_length=30, blank=True, help_text="Its name in tables, exports and seeds.")
+    variant = models.CharField(max_length=30, blank=True, help_text="Its name in tables and exports.")
     ugld_variant = models.CharField(max_length=20, blank=True, help_text="What steers it, if anything does.")
     control = models.CharField(max_length=20, blank=True, help_text="Which control it is, if any.")
+    edition = models.CharField(max_length=12, blank=True, help_text="Of `tokens` and `protect`, unless the main one.")
     strength = models.CharField(max_length=60, blank=True)
     intensity = models.FloatField(null=True, help_text="alpha_max or lambda_max.")
     s = models.FloatField(null=True)
@@ -199,6 +217,10 @@ class Condition(models.Model):
     @property
     def is_gated(self) -> bool:
         return self.intensity is not None and not self.control
+
+    @property
+    def knows_tau(self) -> bool:
+        return self.tau is not None or self.model.tau is not None
 
     @property
     def label(self) -> str:

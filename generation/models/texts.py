@@ -48,9 +48,11 @@ class Text(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="texts")
     run = models.PositiveIntegerField(default=1)
     text = models.TextField(blank=True)
-    # These two are recorded for a generated text only.
+    # The rest is recorded for a generated text only.
     finish_reason = models.CharField(max_length=10, blank=True, choices=[("stop", "stop"), ("length", "length")])
     word_coverage = models.FloatField(null=True)
+    other_coverage = models.FloatField(null=True)
+    fair_coverage = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "source", "run"], name="one_text_a_source_and_run")]

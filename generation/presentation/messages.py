@@ -4,7 +4,7 @@ Each class is a string, in the words of a study file, so a message can be printe
 remembers its parts, from which the set-up form says it with its own labels. An f-string forgets the parts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 
@@ -34,6 +34,15 @@ class Message(str):
         message = super().__new__(cls, "".join(parts))
         message.parts = parts
         return message
+
+
+def in_a_form(text: str, labels: Mapping[str, Mapping[str, str]]) -> str:
+    """`labels` has what a `Mention` can quote, by its key. A setting without a field keeps its key."""
+    if isinstance(text, Message):
+        return "".join(in_a_form(part, labels) for part in text.parts)
+    if isinstance(text, Mention) and text.key in labels:
+        return text.in_form.format_map(labels[text.key])
+    return "" if isinstance(text, FileOnly) else text
 
 
 def joined(separator: str, parts: Iterable[str]) -> Message:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Avg, Count
@@ -31,6 +31,10 @@ class CoverageRow:
     word_coverage: float | None
     token_shift: Shift | None
     word_shift: Shift | None
+    other_coverage: float | None
+    other_shift: Shift | None
+    fair_coverage: float | None
+    fair_shift: Shift | None
     length: float
     cut_off: float
     identical: float | None
@@ -48,6 +52,7 @@ class CoverageTable:
     source_token_coverage: float | None
     source_word_coverage: float | None
     rows: list[CoverageRow]
+    editions: list[str]  # what sets them apart, in sentences
 
     def lacks_texts(self, row: CoverageRow) -> bool:
         return row.texts < row.condition.runs * self.sources
@@ -59,6 +64,8 @@ class _Text(NamedTuple):
     digest: str
     token_coverage: float | None
     word_coverage: float | None
+    other_coverage: float | None
+    fair_coverage: float | None
     length: int
     finish_reason: str
     open_steps: int
@@ -89,32 +96,40 @@ def coverage_tables(study: Study) -> list[CoverageTable]:
             _mark_best(block, 1 if study.generation.direction == "towards" else -1)
             rows += block
         if rows:
-            tables.append(
-                CoverageTable(
-                    model.name, task, model.tau, sources["count"], model.source_coverage, sources["words"], rows
-                )
-            )
+            of_sources = sources["count"], model.source_coverage, sources["words"]
+            tables.append(CoverageTable(model.name, task, model.tau, *of_sources, rows, describe_editions(study)))
     return tables
 
 
-def word_coverage_by_source(condition: Condition) -> dict[int, float]:
-    """What one row's word coverage is the mean of, without the rest of the tables."""
-    texts = Text.objects.filter(system__condition=condition).exclude(word_coverage=None)
-    return dict(texts.values_list("source").annotate(Avg("word_coverage")))
+def describe_editions(study: Study) -> list[str]:
+    if not study.generation.editions:
+        return []
+    return [
+        f"{f'Variants that end in -{name}' if name else 'Variants without a suffix'} have tokens = “{own.tokens}” and "
+        f"protect {', '.join(own.protect) or 'no word'}."
+        for name, own in study.editions.items()
+    ]
+
+
+def coverage_by_source(condition: Condition, measure: str) -> dict[int, float]:
+    """What one row's "word_coverage" or "fair_coverage" is the mean of, without the rest of the tables."""
+    texts = Text.objects.filter(system__condition=condition).exclude(**{measure: None})
+    return dict(texts.values_list("source").annotate(Avg(measure)))
 
 
 def _summarise(condition: Condition, texts: list[_Text], baseline: list[_Text]) -> CoverageRow:
     steps = sum(text.length + (text.finish_reason == "stop") for text in texts)
     digests = {(text.source, text.run): text.digest for text in baseline}
     same = [text.digest == digests[key] for text in texts if (key := (text.source, text.run)) in digests]
-    tokens, words = _by_source(texts, "token_coverage"), _by_source(texts, "word_coverage")
+    figures: dict[str, Any] = {}
+    for kind in ("token", "word", "other", "fair"):
+        own, theirs = (_by_source(side, f"{kind}_coverage") for side in (texts, baseline))
+        figures[f"{kind}_coverage"] = fmean(own.values()) if own else None
+        figures[f"{kind}_shift"] = shift_between(own, theirs)
     return CoverageRow(
         condition=condition,
         texts=len(texts),
-        token_coverage=fmean(tokens.values()) if tokens else None,
-        word_coverage=fmean(words.values()) if words else None,
-        token_shift=shift_between(tokens, _by_source(baseline, "token_coverage")),
-        word_shift=shift_between(words, _by_source(baseline, "word_coverage")),
+        **figures,
         length=fmean(text.length for text in texts),
         cut_off=fmean(text.finish_reason == "length" for text in texts),
         identical=fmean(same) if same else None,

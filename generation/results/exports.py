@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from generation.models import Condition, GridCell, Study, Text
+from generation.models import Condition, GridCell, LanguageModel, Study, Text
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json
 from generation.presentation.latex import to_latex
@@ -14,7 +14,7 @@ from generation.results.tables import printed_coverage, printed_example
 CONDITION_COLUMNS = GridCell._fields
 OUTPUT_FIELDS = (
     *("run", "text", "prompt_token_ids", "token_ids", "finish_reason", "token_coverage", "word_coverage"),
-    *("entropies", "gates", "log_prob", "settings"),
+    *("entropies", "gates", "log_prob", "settings", "other_coverage", "fair_coverage"),
 )
 COVERAGE_COLUMNS = (
     *CONDITION_COLUMNS,
@@ -22,6 +22,8 @@ COVERAGE_COLUMNS = (
     *("word_coverage", "word_shift", "word_shift_low", "word_shift_high"),
     *("length", "cut_off", "identical", "gate_open", "perplexity", "best"),
     *("source_token_coverage", "source_word_coverage"),
+    *("other_coverage", "other_shift", "other_shift_low", "other_shift_high"),
+    *("fair_coverage", "fair_shift", "fair_shift_low", "fair_shift_high"),
 )
 
 
@@ -30,6 +32,8 @@ def generation_files(study: Study, tables: Sequence[CoverageTable], names: Names
     yield jsonl_file("outputs.jsonl", _output_records(study))
     tokens = {model.name: model.lexicon_tokens for model in study.language_models.all()}
     yield text_file("lexicon_tokens.json", to_json(tokens))
+    if others := {model.name: _other_tokens(model) for model in study.language_models.exclude(other_tokens={})}:
+        yield text_file("edition_tokens.json", to_json(others))
     forms = ((entry, form, lexicon.scores.get(entry)) for entry in lexicon.entries for form in lexicon.forms[entry])
     yield csv_file("lexicon.csv", ("lemma", "form", "score"), forms)
     yield csv_file("coverage.csv", COVERAGE_COLUMNS, coverage_rows(tables))
@@ -37,6 +41,10 @@ def generation_files(study: Study, tables: Sequence[CoverageTable], names: Names
         yield text_file("tables/coverage.tex", "\n".join(coverage_latex(table, names) for table in tables))
         yield text_file("tables/example.tex", to_latex(printed_example(study, names), "example"))
     yield from figure_files(generation_plots(study, tables))
+
+
+def _other_tokens(model: LanguageModel) -> dict[str, list[int] | None]:
+    return {policy: model.tokens_by(policy) for policy in (model.token_policy, *model.other_tokens)}
 
 
 def coverage_latex(table: CoverageTable, names: Names) -> str:
@@ -56,6 +64,8 @@ def coverage_rows(tables: Sequence[CoverageTable]) -> Iterator[tuple]:
                 *(row.word_coverage, *(row.word_shift or no_shift)),
                 *(row.length, row.cut_off, row.identical, row.gate_open, row.perplexity, row.best),
                 *(table.source_token_coverage, table.source_word_coverage),
+                *(row.other_coverage, *(row.other_shift or no_shift)),
+                *(row.fair_coverage, *(row.fair_shift or no_shift)),
             )
 
 

@@ -7,12 +7,15 @@ from generation.models import PROMPT_CONTROL, LanguageModel, Study
 from generation.presentation.names import NO_NAMES, Names
 from generation.presentation.paths import without_folders
 from generation.presentation.tables import number, percent, plural
-from generation.results.coverage import CoverageTable
-from generation.results.tables import condition_label
+from generation.results.coverage import CoverageTable, describe_editions
+from generation.results.tables import FAIR_NOTE, condition_label
 from generation.scoring.scores import describe_encoder
+from generation.spec import MAX_TAU
+from generation.steering import SPARING
 
 POLICIES = {
     "pieces": "Every token of every form was steered",
+    "distinct": "Every token of every form was steered, unless a common word outside the lexicon has it too",
     "first": "The first token of every form was steered",
     "whole": "Only forms that are a single token were steered",
 }
@@ -21,7 +24,8 @@ CONTROLS = {"ungated": "each setting with the gate held open", PROMPT_CONTROL: "
 
 def describe_generation(study: Study, tables: Sequence[CoverageTable], names: Names = NO_NAMES) -> list[str]:
     """Paragraphs. What only the researcher knows stands in square brackets."""
-    return [" ".join([*_steering(study, names), *_lexicon(study)]), *_prompts(study, names), *_coverage(tables, names)]
+    steering = " ".join([*_steering(study, names), *_lexicon(study), FAIR_NOTE])
+    return [steering, *_prompts(study, names), *_coverage(tables, names)]
 
 
 def describe_scores(study: Study) -> Iterator[str]:
@@ -39,7 +43,8 @@ def _steering(study: Study, names: Names) -> Iterator[str]:
         f"on {study.sources.count():,} source texts in the language {study.language} [origin]."
     )
     if study.language_models.filter(tau_measured=True).exists():
-        yield f"A measured tau is the entropy that {percent(spec.tau_share)}% of the baseline's steps exceeded."
+        limit = f", but at most {spec.tau_max:g}" if spec.tau_max < MAX_TAU else ""
+        yield f"A measured tau is the entropy that {percent(spec.tau_share)}% of the baseline's steps exceeded{limit}."
     symbol = "alpha" if spec.direction == "towards" else "lambda"
     strengths = []
     for name in spec.strengths:
@@ -49,6 +54,11 @@ def _steering(study: Study, names: Names) -> Iterator[str]:
     variants = [f"{name} (K = {spec.top_k})" if name == "topk" else name for name in spec.variants]
     tasks = ", ".join(names.of("task", task) for task in spec.tasks)
     yield f"Tasks: {tasks}. Variants: {', '.join(variants)}. Strengths: {', '.join(strengths)}."
+    if SPARING in spec.variants:
+        yield (
+            "The sparing variant is ugldstudy's, and not Papucci et al.'s. It re-normalises over the lexicon's tokens "
+            "and the end token, all tokens without a letter, and the pieces of the source's names and numbers."
+        )
     if spec.controls:
         yield f"Controls: {'; '.join(CONTROLS[name] for name in spec.controls)}."
     shared = ", with random numbers shared between conditions" if spec.paired_sampling else ""
@@ -85,6 +95,11 @@ def _lexicon(study: Study) -> Iterator[str]:
     inflected = f", by {' and '.join(tables)}" if tables else ""
     yield f"The entries had {len(lexicon.all_forms):,} forms{inflected}."
     yield f"{POLICIES[spec.tokens]}."
+    if protect := study.generation.protect:
+        yield f"In an addition to UGLD, steering never pushed away these words: {', '.join(protect)}."
+    if editions := describe_editions(study):
+        yield from editions
+        yield "Token coverage counts the tokens with which each model's first texts were written."
 
 
 def _prompts(study: Study, names: Names) -> Iterator[str]:
@@ -98,7 +113,7 @@ def _prompts(study: Study, names: Names) -> Iterator[str]:
             yield f"We gave {name} no system prompt."
         for task in spec.tasks:
             for control in [False, True] if PROMPT_CONTROL in spec.controls else [False]:
-                prompt = write_prompt(spec, study.language, task, "{source}", chat=bool(model.chat), control=control)
+                prompt = write_prompt(spec, task, "{source}", chat=bool(model.chat), control=control)
                 how = ", in its chat template" if model.chat else ""
                 if control:
                     how += ", for the control"

@@ -9,7 +9,7 @@ from generation.presentation.latex import to_latex
 from generation.presentation.paths import without_folders
 from generation.presentation.tables import Cell, Table, number, percent, with_interval
 from generation.results.coverage import Shift
-from generation.results.tables import shift_text
+from generation.results.tables import FAIR_NOTE, shift_text
 from generation.results.tradeoff import Panel, Point
 from generation.results.tradeoff_plot import tradeoff_plots
 from generation.scoring.flags import FLAGS, LABELS
@@ -19,6 +19,7 @@ AUTOMATIC = "These scores are automatic: they help to choose what people should 
 SCORE_COLUMNS = (
     *("source", "system", "text", "meaning", "word_frequency", "flags", "source_number", "run", "group"),
     *("word_coverage", "words", "copied", "numbers_lost", "numbers_invented", "encoder", "revision"),
+    *("other_coverage", "fair_coverage"),
 )
 
 
@@ -37,12 +38,16 @@ def tradeoff_table(panel: Panel) -> Table:
         f"{AUTOMATIC} {meaning}: the cosine between a text and its source. Shift and Change: from the baseline. "
         f"Intervals are by bootstrap over sources. Drifted: a paraphrase with a cosine under {DRIFTED_BELOW}."
     ]
+    if panel.has_lexicon:
+        table.notes.append(FAIR_NOTE)
     return table
 
 
 def _advice(panel: Panel, point: Point) -> Cell:
     if point.author.role != "steered":
         return Cell({"control": "a control", "imported": "made elsewhere"}.get(point.author.role, ""))
+    if spoiled := panel.spoiled_by(point):
+        return Cell(f"{percent(spoiled.flagged)}% flagged" if spoiled is point else "the baseline is flagged")
     if not panel.has_effect(point):
         return Cell("no clear effect")
     if rival := panel.beaten_by(point):
@@ -97,6 +102,7 @@ def _score_row(scored: Scored) -> tuple:
             without_folders(score.encoder),
             score.revision,
         ),
+        *(text.other_coverage, text.fair_coverage),
     )
 
 

@@ -13,12 +13,12 @@ def describe_finding(finding: Finding) -> list[str]:
     """Sentences, the answer first."""
     direction = direction_of(finding.search.variant)
     if not (proposal := finding.proposal):
-        return [_no_setting(finding.search.goal, direction), *_why_not(finding, direction)]
+        return [_no_setting(finding, direction), *_why_not(finding, direction)]
     best = "strongest" if finding.search.goal.gain is None else "gentlest"
     moved = "rose" if direction == "towards" else "fell"
     sentences = [
         f"The {best} setting that does it is {describe_setting(proposal.setting, direction)}.",
-        f"Word coverage {moved} by {number(proposal.gain.mean, 3)} (by at least {number(proposal.gain.low, 3)}, "
+        f"{finding.measure.capitalize()} {moved} by {number(proposal.gain.mean, 3)} (by at least {number(proposal.gain.low, 3)}, "
         f"{SURE}), when it was checked on new draws.",
     ]
     if proposal.loss:
@@ -35,15 +35,22 @@ def describe_setting(setting: Setting, direction: Direction) -> str:
     return f"tau = {setting.tau:g}, {_symbol(direction)} = {setting.intensity:g}, s = {setting.s:g}"
 
 
-def _no_setting(goal: Goal, direction: Direction) -> str:
+def _no_setting(finding: Finding, direction: Direction) -> str:
+    goal = finding.search.goal
     move = "raise" if direction == "towards" else "lower"
     gain = "" if goal.gain is None else f" by {goal.gain:g}"
     loss = "" if goal.loss is None else f" for a loss of meaning of at most {goal.loss:g}"
-    return f"No setting that was tried can be counted on to {move} word coverage{gain}{loss}."
+    return f"No setting that was tried can be counted on to {move} {finding.measure}{gain}{loss}."
 
 
 def _why_not(finding: Finding, direction: Direction) -> list[str]:
     goal, checked = finding.search.goal, [outcome for outcome in finding.outcomes if outcome.confirmed]
+    if spoiled := [o.flagged for o in checked if o.has_the_figures(goal)]:
+        return [
+            f"Some have the figures, but at least {percent(min(spoiled))}% of their texts, or of the baseline's, are "
+            "flagged even after trimming: cut off, say, or in another language. Read some under Try it, and mend the "
+            "prompt, the model or the length limit."
+        ]
     enough = [(o, o.loss) for o in checked if o.loss and o.meets(Goal(gain=goal.gain))]
     if enough:
         outcome, loss = min(enough, key=lambda both: both[1].high)
@@ -76,13 +83,14 @@ def finding_table(finding: Finding) -> Table:
         "At most",
     ]
     title = f"Settings tried, gentlest first: {asked.model}, {asked.task}, {asked.decoding}, {asked.variant}"
-    table = Table(title, [*header, "Cut %", "Draws"], labels=3)
+    table = Table(title, [*header, "Cut %", "Flagged %", "Draws"], labels=3)
     for outcome in finding.outcomes:
         table.add(*(Cell(text, strong=outcome == finding.proposal and not i) for i, text in enumerate(_row(outcome))))
     table.notes = [
-        f"On {finding.sources} sources, against a baseline with the same random numbers. Gain: in word coverage, the "
-        f"wanted way. The loss is an automatic score. Each bound holds {SURE}. A first look is rough; only a setting "
-        "that was checked on new draws can be proposed."
+        f"On {finding.sources} sources, against a baseline with the same random numbers. Gain: in {finding.measure}, "
+        f"the wanted way. The loss is an automatic score. Each bound holds {SURE}. Flagged: after trimming, or "
+        "the baseline's share if that is larger. A first look is rough; only a setting that was checked on new draws can "
+        "be proposed."
     ]
     if finding.encoder_failure:
         table.notes.append(f"The loss is missing. {finding.encoder_failure}")
@@ -95,6 +103,7 @@ def _row(outcome: Outcome) -> list[str]:
         *(f"{value:g}" for value in (setting.tau, setting.intensity, setting.s)),
         *(number(value, 3) for value in (gain.mean, gain.low, *((loss.mean, loss.high) if loss else (None, None)))),
         percent(outcome.cut_off),
+        percent(outcome.flagged),
         "checked" if outcome.confirmed else "first look",
     ]
 

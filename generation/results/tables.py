@@ -17,7 +17,12 @@ from generation.tasks.calibration import baseline_traces
 LISTED = 25
 COVERAGE_NOTE = (
     "Tokens and Words: the share in the lexicon, with each decoding's largest move marked, whatever it costs in "
-    "meaning. Shift: from the baseline, with a bootstrap interval over sources."
+    "meaning. Shift: from the baseline, with a bootstrap interval over sources. Other: words, without the source's "
+    "names and numbers."
+)
+FAIR_NOTE = (
+    "Fair coverage leaves out the source's names and numbers, and spreads the unwanted words over no more words than "
+    "the source has. So neither dropping facts nor padding improves it."
 )
 TEXTS_NOTE = (
     "Length: in tokens. Cut: stopped at the length limit. Same: identical to the baseline. Open: steps with the gate "
@@ -33,6 +38,7 @@ def coverage_table(table: CoverageTable, names: Names = NO_NAMES) -> Table:
         "Token shift [95%]",
         "Words",
         "Word shift [95%]",
+        "Other",
         "Length",
         "Cut %",
         "Same %",
@@ -47,7 +53,7 @@ def coverage_table(table: CoverageTable, names: Names = NO_NAMES) -> Table:
         number(table.source_token_coverage, 3),
         "",
         number(table.source_word_coverage, 3),
-        *[""] * 6,
+        *[""] * 7,
     )
     for row in table.rows:
         shown.add(
@@ -57,6 +63,7 @@ def coverage_table(table: CoverageTable, names: Names = NO_NAMES) -> Table:
             shift_text(row.token_shift),
             number(row.word_coverage, 3),
             shift_text(row.word_shift),
+            number(row.other_coverage, 3),
             number(row.length, 1),
             percent(row.cut_off),
             percent(row.identical),
@@ -66,6 +73,7 @@ def coverage_table(table: CoverageTable, names: Names = NO_NAMES) -> Table:
     shown.notes = [COVERAGE_NOTE, TEXTS_NOTE]
     if own := {row.condition.strength: row.condition.tau for row in table.rows if row.condition.tau is not None}:
         shown.notes.append(f"With their own τ: {', '.join(f'{name} {tau:g}' for name, tau in own.items())}.")
+    shown.notes += table.editions
     if any(map(table.lacks_texts, table.rows)):
         shown.notes.insert(0, "Interim: some texts are not written yet, and short ones finish first.")
     return shown
@@ -100,23 +108,18 @@ def lexicon_table(study: Study) -> Table:
     lexicon, spec = study.lexicon, study.lexicon_spec
     table = Table("Lexicon", ["Model", "Lemmas", "Forms", "Tokens", "Common words also hit"])
     for model in study.language_models.all():
-        known = model.lexicon_tokens is not None
-        counts = (
-            len(lexicon.entries),
-            len(lexicon.all_forms),
-            len(model.lexicon_tokens or []),
-            len(model.common_words_hit),
-        )
-        table.add(
-            Names(study.display_names).of("model", model.name),
-            *(f"{count:,}" if known or i < 2 else "not opened yet" for i, count in enumerate(counts)),
-        )
-        if model.common_words_hit:
-            remedy = "" if spec.tokens == "whole" else ' With tokens = "whole" there are fewer.'
-            table.notes.append(
-                f"With {model.name}, these common words are not in the lexicon but share a token with it: "
-                f"{_some(model.common_words_hit)}.{remedy}"
-            )
+        others = {policy: own["common_words_hit"] for policy, own in model.other_tokens.items()}
+        for policy, hit in {model.token_policy: model.common_words_hit, **others}.items():
+            which, tokens = f' (tokens = "{policy}")' if others else "", model.tokens_by(policy)
+            counts = [f"{len(own):,}" for own in (tokens, hit)] if tokens else ["not opened yet"] * 2
+            name = Names(study.display_names).of("model", model.name)
+            table.add(name + which, f"{len(lexicon.entries):,}", f"{len(lexicon.all_forms):,}", *counts)
+            if hit:
+                remedy = ' With tokens = "distinct" there are fewer.' if policy == "pieces" and not others else ""
+                table.notes.append(
+                    f"With {model.name}{which}, these common words are not in the lexicon but share a token with it: "
+                    f"{_some(hit)}.{remedy}"
+                )
         if hits := _commonest_hits(model):
             table.notes.append(f"In the baseline texts of {model.name}, the commonest lexicon tokens are: {hits}.")
     if warning := coverage_warning(study.sources.values_list("word_coverage", flat=True), study.generation.direction):

@@ -1,7 +1,7 @@
 """What each system gains in vocabulary and loses in meaning, and which settings are worth paying for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,7 +9,9 @@ from generation.models import Study
 from generation.presentation.names import Names
 from generation.presentation.tables import number, percent
 from generation.results.coverage import Shift, bootstrap_mean, shift_between
-from generation.scoring.scores import DRIFTED_BELOW, NamedSystem, Scored
+from generation.scoring.flags import LABELS, LARGELY_FLAGGED
+from generation.scoring.scores import DRIFTED_BELOW, NamedSystem, Scored, prompting_of, stays_flagged
+from generation.spec import Trim
 from generation.steering import Direction
 
 DRIFTING_LOSS = 0.05  # of meaning, on average
@@ -22,10 +24,11 @@ class Point:
 
     author: NamedSystem
     texts: list[Scored]
-    vocabulary: Shift | None  # word coverage, or word frequency in a study without a lexicon
+    vocabulary: Shift | None  # fair coverage, or word frequency in a study without a lexicon
     meaning: Shift | None
     vocabulary_shift: Shift | None
     meaning_shift: Shift | None
+    flagged: float  # the share of its texts, once they are trimmed
 
     @property
     def drifted(self) -> float | None:
@@ -51,7 +54,7 @@ class Panel:
 
     @property
     def vocabulary_name(self) -> str:
-        return "Word coverage" if self.has_lexicon else "Word frequency"
+        return "Fair coverage" if self.has_lexicon else "Word frequency"
 
     @property
     def meaning_name(self) -> str:
@@ -68,7 +71,7 @@ class Panel:
 
     @property
     def worth_rating(self) -> list[Point]:
-        return [p for p in self.steered if p.meaning and self.has_effect(p) and not self.beaten_by(p)]
+        return [p for p in self.steered if p.meaning and self.is_a_candidate(p) and not self.beaten_by(p)]
 
     @property
     def baseline(self) -> Point | None:
@@ -84,12 +87,19 @@ class Panel:
     def has_effect(self, point: Point) -> bool:
         return is_effect(point.vocabulary_shift, self.direction)
 
+    def spoiled_by(self, point: Point) -> Point | None:
+        """Itself or the baseline, if its texts are largely flagged. The flaws may then be what moved coverage."""
+        return next((own for own in (point, self.baseline) if own and own.flagged >= LARGELY_FLAGGED), None)
+
+    def is_a_candidate(self, point: Point) -> bool:
+        return self.has_effect(point) and not self.spoiled_by(point)
+
     def beaten_by(self, point: Point, role: str = "steered") -> Point | None:
         """One with an effect that is at least as good on both counts, and better on one."""
         if not (ours := self._merits(point)):
             return None
         for rival in self.points:
-            theirs = self._merits(rival) if rival.author.role == role and self.has_effect(rival) else None
+            theirs = self._merits(rival) if rival.author.role == role and self.is_a_candidate(rival) else None
             if theirs and theirs != ours and theirs[0] >= ours[0] and theirs[1] >= ours[1]:
                 return rival
         return None
@@ -125,13 +135,20 @@ def drifts(meaning_shift: Shift | None) -> bool:
     return meaning_shift is not None and is_effect(meaning_shift, "against") and meaning_shift.mean <= -DRIFTING_LOSS
 
 
-def trade_off(study: Study, scored: Iterable[Scored]) -> list[Panel]:
+def trade_off(study: Study, scored: Iterable[Scored], trim: Collection[Trim]) -> list[Panel]:
+    prompting = prompting_of(study)
     by_author: dict[NamedSystem, list[Scored]] = defaultdict(list)
     for entry in scored:
         by_author[entry.author].append(entry)
 
     def vocabulary(entry: Scored) -> float | None:
-        return entry.text.word_coverage if study.has_lexicon else entry.score.word_frequency
+        return entry.text.fair_coverage if study.has_lexicon else entry.score.word_frequency
+
+    def is_flagged(entry: Scored) -> bool:
+        source, continues = entry.text.source.text, entry.author.system.continues
+        return bool(entry.flags) and (
+            not trim or stays_flagged(source, entry.text, trim, prompting, continues=continues)
+        )
 
     def point(author: NamedSystem, baseline: NamedSystem | None) -> Point:
         ours, theirs = by_author[author], by_author[baseline] if baseline and baseline != author else []
@@ -143,16 +160,17 @@ def trade_off(study: Study, scored: Iterable[Scored]) -> list[Panel]:
             meaning=bootstrap_mean(list(meanings.values())),
             vocabulary_shift=shift_between(words, _by_source(theirs, vocabulary)),
             meaning_shift=shift_between(meanings, _by_source(theirs, _meaning)),
+            flagged=fmean(map(is_flagged, ours)),
         )
 
-    panels, direction = [], study.generation.direction if study.generates else "towards"
+    panels = []
     for group in list(dict.fromkeys(author.group for author in by_author if author.group)) or [""]:
         authors = [author for author in by_author if author.group == group]
         authors += [a for a in by_author if group and not a.group and a.system.continues == authors[0].system.continues]
         baseline = next((author for author in authors if author.role == "baseline"), None)
         if authors:
             points = [point(author, baseline) for author in authors]
-            panels.append(Panel(_title(study, authors[0]), points, direction, study.has_lexicon))
+            panels.append(Panel(_title(study, authors[0]), points, study.direction, study.has_lexicon))
     return panels
 
 
@@ -178,11 +196,16 @@ def _by_source(texts: list[Scored], measure: Callable[[Scored], float | None]) -
 def recommendation(panel: Panel) -> str:
     if not panel.steered:
         return ""
+    if panel.baseline and panel.spoiled_by(panel.baseline):
+        return f"No setting can be recommended, because even without steering {_describe_flags(panel.baseline)}"
     if not any(map(panel.has_effect, panel.steered)):
         return (
-            "No setting is worth paying for yet: none moves word coverage the wanted way by more than chance would. "
+            "No setting is worth paying for yet: none moves fair coverage the wanted way by more than chance would. "
             "Find settings that do, or use more sources."
         )
+    if not any(map(panel.is_a_candidate, panel.steered)):
+        best = min(filter(panel.has_effect, panel.steered), key=lambda point: point.flagged)
+        return f"No setting can be recommended. Even with {best.author.label}, {_describe_flags(best)}"
     if not panel.worth_rating:
         return f"Coverage moves, but without the scoring model its price in {panel.meaning_name.lower()} is not known."
     gentlest_first = sorted(panel.worth_rating, key=lambda point: point.meaning.mean if point.meaning else 0)[::-1]
@@ -192,11 +215,19 @@ def recommendation(panel: Panel) -> str:
         if not panel.reservation(point)
     ]
     doubtful = [f"{p.author.label} {reservation}" for p in gentlest_first if (reservation := panel.reservation(p))]
-    both = f"both word coverage and {panel.meaning_name.lower()}"
+    both = f"both fair coverage and {panel.meaning_name.lower()}"
     if not sound:
         return f"Each setting that no other beats on {both} has a catch: {'; '.join(doubtful)}."
     worth = f"Worth paying for, as no other setting is better on {both}: {', '.join(sound)}."
     return f"{worth} Also unbeaten, but with a catch: {'; '.join(doubtful)}." if doubtful else worth
+
+
+def _describe_flags(point: Point) -> str:
+    commonest = LABELS[point.flags.most_common(1)[0][0]]
+    return (
+        f"{percent(point.flagged)}% of the texts are flagged, most often as “{commonest}”. "
+        "Read them, and mend the prompt, the model or the length limit."
+    )
 
 
 def cautions(panel: Panel) -> Iterator[str]:

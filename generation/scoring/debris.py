@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import regex
 import sentencex
 
-from generation.inputs.prompts import CONTROL_INSTRUCTIONS, INSTRUCTIONS, OPENINGS
 from generation.inputs.word_count import word_spans
 from generation.scoring.measures import words_of
 from generation.spec import GenerationSpec
@@ -39,8 +38,7 @@ class Prompting(NamedTuple):
     def of(cls, language: str, spec: GenerationSpec | None) -> Self:
         if spec is None:
             return cls(language)
-        built_in = (prompts.get(language, {}).values() for prompts in (INSTRUCTIONS, OPENINGS, CONTROL_INSTRUCTIONS))
-        prompts = [*spec.prompts.values(), spec.control_instruction or "", *(p for group in built_in for p in group)]
+        prompts = [*spec.prompts.values(), *spec.base_prompts.values(), spec.control_instruction or ""]
         sentences = (words_of(part) for prompt in prompts for part in regex.split(r"\{source\}|[.:!?\n]", prompt))
         return cls(language, tuple(tuple(words) for words in sentences if len(words) >= INSTRUCTION_WORDS))
 

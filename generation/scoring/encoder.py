@@ -9,7 +9,7 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from generation.decoding.model import best_device, exact_revision
-from generation.errors import UserError
+from generation.errors import UserError, is_device_lost
 
 WINDOW = 128  # tokens, the most that the default encoder was trained on
 BATCH = 32
@@ -30,6 +30,8 @@ class Encoder:
             self.model = model.to(best_device()).eval()
             self.embed(["A model of another kind fails here, and not in the middle of a study."])
         except Exception as error:  # the hub, the tokenizers and the weight readers share no base class
+            if is_device_lost(error):
+                raise
             cause = error.__cause__ if isinstance(error, UserError) else error  # its advice is for language models
             reason = next((line for line in str(cause).splitlines() if line.strip()), type(error).__name__)
             raise UserError(

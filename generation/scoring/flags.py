@@ -20,6 +20,7 @@ LABELS = {
     LANGUAGE: "another language",
     REFUSAL: "refusal",
 }
+LARGELY_FLAGGED = 1 / 3  # of a system's texts, from which on its figures are no ground for recommending it
 REFUSING = regex.compile(
     r"\b(?:I(?:['’]m| am) (?:sorry|afraid),? (?:but |I )|I apologi[sz]e|as an AI\b|as a (?:large )?language model"
     r"|I(?: can(?:not|['’]t)| won['’]t|(?:['’]m| am) (?:unable|not able) to) "

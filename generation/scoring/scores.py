@@ -1,6 +1,6 @@
 """A study's texts, whoever wrote them, and their stored scores."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from django.conf import settings
@@ -11,6 +11,8 @@ from generation.presentation.paths import without_folders
 from generation.scoring.debris import Prompting, ends_a_sentence
 from generation.scoring.flags import CUT_OFF, EMPTY, FLAGS, find_flags
 from generation.scoring.measures import copied_share, numbers_lacking, word_frequency, words_of
+from generation.scoring.trimming import Trimmed, keeps_ending, trim
+from generation.spec import Trim
 
 Role = Literal["baseline", "steered", "control", "imported"]
 DRIFTED_BELOW = 0.6  # in meaning
@@ -41,6 +43,18 @@ def with_cut_off(flags: list[str], source: str, text: str, cut_off: bool | None)
     if cut_off is None:
         cut_off = EMPTY not in flags and ends_a_sentence(source) and not ends_a_sentence(text)
     return [flag for flag in FLAGS if flag in flags or (flag == CUT_OFF and cut_off)]
+
+
+def trim_text(text: Text, rule: Collection[Trim], prompting: Prompting) -> Trimmed:
+    continues, cut_off = text.system.continues, bool(text.cut_off)
+    return trim(text.source.text, text.text, rule, prompting, continues=continues, cut_off=cut_off)
+
+
+def stays_flagged(source: str, text: Text, rule: Collection[Trim], prompting: Prompting, *, continues: bool) -> bool:
+    """Whether it has a flag even once it is trimmed, as annotators would see it."""
+    shown = trim(source, text.text, rule, prompting, continues=continues, cut_off=bool(text.cut_off)).text
+    flags = find_flags(source, shown, prompting, continues=continues)
+    return bool(with_cut_off(flags, source, shown, text.cut_off and keeps_ending(text.text, shown)))
 
 
 def scoring_model(study: Study) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from generation.scoring.flags import LARGELY_FLAGGED
 from generation.steering import STRENGTHS, Direction
 
 OPEN_SHARES = (0.4, 0.6, 0.8)  # of the baseline's steps, at the taus that are tried
@@ -33,6 +34,7 @@ class Reading(NamedTuple):
     coverage: float | None
     meaning: float | None
     cut_off: float
+    flagged: float = 0
 
 
 class Change(NamedTuple):
@@ -54,12 +56,16 @@ class Goal:
 @dataclass(frozen=True)
 class Outcome:
     setting: Setting
-    gain: Change  # in word coverage, in the study's direction
+    gain: Change  # in fair coverage, in the study's direction
     loss: Change | None  # of meaning
     cut_off: float
     confirmed: bool  # measured on new draws, and not those of the first look
+    flagged: float = 0  # the share of its texts or of the baseline's, whichever is larger
 
     def meets(self, goal: Goal) -> bool:
+        return self.flagged < LARGELY_FLAGGED and self.has_the_figures(goal)
+
+    def has_the_figures(self, goal: Goal) -> bool:
         affordable = goal.loss is None or (self.loss is not None and self.loss.high <= goal.loss)
         return affordable and self.gain.low > 0 and self.gain.low >= (goal.gain or 0)
 
@@ -139,7 +145,8 @@ def _compare(
     gains = [sign * (a.coverage - b.coverage) for a, b in both if a.coverage is not None and b.coverage is not None]
     losses = [b.meaning - a.meaning for a, b in both if a.meaning is not None and b.meaning is not None]
     cut_off = fmean(reading.cut_off for reading in steered)
-    return Outcome(setting, _change(gains), _change(losses) if losses else None, cut_off, confirmed)
+    flagged = max(fmean(reading.flagged for reading in side) for side in (steered, baseline))
+    return Outcome(setting, _change(gains), _change(losses) if losses else None, cut_off, confirmed, flagged)
 
 
 def _change(differences: list[float]) -> Change:

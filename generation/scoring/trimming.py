@@ -14,7 +14,8 @@ LABELS: dict[Trim, str] = {
     "preamble": "a preamble",
     "quotes": "wrapping quotes",
     "echo": "an echoed prompt",
-    "unfinished": "an unfinished last sentence",
+    "cut_off": "a last sentence cut off at the length limit",
+    "unfinished": "any unfinished last sentence",
 }
 
 
@@ -23,12 +24,15 @@ class Trimmed(NamedTuple):
     cuts: tuple[Trim, ...]
 
 
-def trim(source: str, text: str, rule: Collection[Trim], prompting: Prompting, *, continues: bool) -> Trimmed:
-    """A cut that would leave no word is not made."""
+def trim(
+    source: str, text: str, rule: Collection[Trim], prompting: Prompting, *, continues: bool, cut_off: bool = False
+) -> Trimmed:
+    """`cut_off` says that the text stopped at the length limit. A cut that would leave no word is not made."""
     steps = {
         "preamble": lambda text: debris.without_preamble(source, text),
         "quotes": lambda text: debris.without_quotes(source, text),
         "echo": lambda text: _without_echo(source if continues else "", text, prompting),
+        "cut_off": lambda text: debris.without_unfinished_sentence(text, prompting.language) if cut_off else text,
         "unfinished": lambda text: debris.without_unfinished_sentence(text, prompting.language),
     }
     cuts = []

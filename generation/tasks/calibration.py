@@ -25,7 +25,8 @@ def calibrate_waiting_models() -> None:
         if not states.isdisjoint(Task.OPEN):
             continue
         if states <= {Task.State.DONE}:
-            tau = float(np.quantile(baseline_entropies(model), 1 - model.study.generation.tau_share))
+            spec = model.study.generation
+            tau = min(float(np.quantile(baseline_entropies(model), 1 - spec.tau_share)), spec.tau_max)
             LanguageModel.objects.filter(pk=model.pk, tau__isnull=True).update(tau=tau)
         else:
             waiting.filter(model=model).update(state=Task.State.CANCELLED)  # the baseline's failure is the news

@@ -2,18 +2,21 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from pydantic import TypeAdapter
 
 from generation.errors import UserError
 from generation.models import Source, Study, Text
+from generation.scoring.scores import prompting_of, stays_flagged
 from generation.scoring.search import Goal, Outcome, Reading, Setting, ladder, search
 from generation.seeds import derive_seed
-from generation.spec import Decoding, WritingTask
+from generation.spec import Decoding, Trim, WritingTask
 from generation.steering import Steering, Variant
+from generation.tasks.orders import Order
 from generation.tasks.scoring import open_encoder
 from generation.tasks.worker import Run
 
@@ -42,6 +45,7 @@ class Finding:
     lexicon_tokens: int
     vocabulary: int
     encoder_failure: str = ""
+    measure: str = "fair coverage"  # what its gains are in
 
 
 SEARCH, FINDING = TypeAdapter(Search), TypeAdapter(Finding)
@@ -59,8 +63,8 @@ def tuning_sources(study: Study) -> list[Source]:
     return sorted(drawn, key=lambda source: source.number)
 
 
-def find_settings(run: Run, asked: Search, sources: list[Source]) -> Finding:
-    sampler, direction = _Sampler(run, asked, sources), run.study.generation.direction
+def find_settings(run: Run, asked: Search, sources: list[Source], trim: Collection[Trim]) -> Finding:
+    sampler, direction = _Sampler(run, asked, sources, trim), run.study.generation.direction
     baseline = [text for texts in sampler.write([None], confirming=False).values() for text in texts]
     settings = ladder(direction, [entropy for text in baseline for entropy in text.trace.entropies])
     proposal, outcomes = search(asked.goal, settings, direction, sampler)
@@ -69,8 +73,8 @@ def find_settings(run: Run, asked: Search, sources: list[Source]) -> Finding:
         proposal=proposal,
         outcomes=outcomes,
         sources=len(sources),
-        baseline_coverage=_mean(text.word_coverage for text in baseline) or 0,
-        lexicon_tokens=len(sampler.writer.lexicon),
+        baseline_coverage=_mean(text.fair_coverage for text in baseline) or 0,
+        lexicon_tokens=len(sampler.writer.model.tokens_by(run.study.lexicon_spec.tokens) or ()),
         vocabulary=len(sampler.writer.engine.info.tokenizer),
         encoder_failure=sampler.encoder_failure,
     )
@@ -79,8 +83,11 @@ def find_settings(run: Run, asked: Search, sources: list[Source]) -> Finding:
 class _Sampler:
     """All settings share their random numbers, so that a difference between them is the steering's."""
 
-    def __init__(self, run: Run, asked: Search, sources: list[Source]) -> None:
+    def __init__(self, run: Run, asked: Search, sources: list[Source], trim: Collection[Trim]) -> None:
         self.run, self.asked, self.sources = run, asked, sources
+        self.stays_flagged = partial(
+            stays_flagged, rule=trim, prompting=prompting_of(run.study), continues=asked.task == "continue"
+        )
         run.progress(0, 0, "Loading the models; their first use downloads them")
         self.encoder, self.encoder_failure = None, ""
         try:
@@ -100,10 +107,10 @@ class _Sampler:
         """Writes those that are new, together, and returns the texts of the first."""
         new = [setting for setting in settings if (setting, confirming) not in self.written]
         cells = [(setting, *draw) for draw in self._draws(confirming) for setting in new]
-        orders = [(source.text, self._steering(setting), seed) for setting, source, seed in cells]
+        orders = [Order(self.asked.task, source.text, self._steering(setting), seed) for setting, source, seed in cells]
         stage = "Checking the likeliest settings" if confirming else "Trying settings"
         texts: dict[int, Text] = {}
-        for finished in self.writer.write_samples(self.asked.task, orders):
+        for finished in self.writer.write(orders):
             texts |= finished
             self.run.progress(len(texts), len(cells), f"{stage}: {len(texts)} of {len(cells)} texts")
         for index, (setting, source, _) in enumerate(cells):
@@ -127,9 +134,10 @@ class _Sampler:
         meanings = dict(zip(pairs, self.encoder.meanings(pairs), strict=True)) if self.encoder else {}
         return [
             Reading(
-                coverage=_mean(text.word_coverage for text in texts),
+                coverage=_mean(text.fair_coverage for text in texts),
                 meaning=_mean(meanings.get((source.text, text.text)) for text in texts),
                 cut_off=fmean(text.finish_reason == "length" for text in texts),
+                flagged=fmean(self.stays_flagged(source.text, text) for text in texts),
             )
             for source, texts in written.items()
         ]

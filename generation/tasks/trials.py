@@ -12,6 +12,7 @@ from generation.models import Study, Task
 from generation.seeds import derive_seed
 from generation.steering import Steering, Variant
 from generation.tasks.kinds import task_kind
+from generation.tasks.orders import Order
 from generation.tasks.worker import Run
 
 KEPT_FOR = timedelta(days=1)
@@ -42,10 +43,10 @@ def queue_trial(
 @task_kind("trial", Task.Priority.TRIAL)
 def write_trial(run: Run, choices: dict[str, Any], steering: dict[str, Any], seed: int | None) -> list[dict[str, Any]]:
     """The baseline and the steered text. They share random numbers, so any difference is the steering's."""
-    orders = [(choices["source"], own, seed) for own in (None, Steering(**steering))]
-    texts = {i: text for step in run.writer().write_samples(choices["task"], orders) for i, text in step.items()}
+    orders = [Order(choices["task"], choices["source"], own, seed) for own in (None, Steering(**steering))]
+    texts = {i: text for step in run.writer().write(orders) for i, text in step.items()}
     return [
-        model_to_dict(text, ["text", "finish_reason", "word_coverage"])
+        model_to_dict(text, ["text", "finish_reason", "word_coverage", "fair_coverage"])
         | model_to_dict(text.trace, ["pieces", "token_ids", "entropies", "gates"])
         for text in (texts[0], texts[1])
     ]

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from generation.errors import UserError
+from generation.errors import DeviceLost, UserError, is_device_lost
 from generation.models import LanguageModel, Study, Task, WorkerStatus
 from generation.tasks import leases
 from generation.tasks.calibration import calibrate_waiting_models
@@ -98,8 +98,11 @@ class Worker:
                 leases.fail(task, str(error), retry=False)
             except Exception as error:
                 log.exception("Task %s failed", task.pk)
-                leases.fail(task, f"The worker failed with {type(error).__name__}: {error}", retry=True)
-            except BaseException:  # Ctrl-C: the next worker need not wait for the lease to run out
+                with suppress(leases.LeaseLost):
+                    leases.fail(task, f"The worker failed with {type(error).__name__}: {error}", retry=True)
+                if is_device_lost(error):  # any further task would fail here, whatever it is
+                    raise DeviceLost from error
+            except BaseException:  # Ctrl-C, or a restart: the next worker need not wait for the lease to run out
                 with suppress(leases.LeaseLost, DatabaseError):
                     leases.release(task)
                 raise
@@ -109,8 +112,9 @@ class Worker:
         """Cancelling a task may delete the rows that it works on, and the error that follows is no failure."""
         try:
             return kind_named(task.kind).work(Run(task, self), **task.arguments)
-        except Exception:
-            leases.renew(task)  # raises LeaseLost if it was cancelled
+        except Exception as error:
+            if not is_device_lost(error):
+                leases.renew(task)  # raises LeaseLost if it was cancelled
             raise
 
     def _writer(self, model: LanguageModel) -> "Writer":

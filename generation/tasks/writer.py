@@ -1,8 +1,10 @@
 """From a study's rows to requests for the decode loop, and from results to texts."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Self
 
@@ -16,13 +18,14 @@ from generation.decoding.hardware import describe_gpus, usable_device
 from generation.decoding.loop import decode_steps
 from generation.decoding.model import LoadedModel, ModelInfo, describe_model, exact_revision, load_model
 from generation.decoding.rows import Request, Result
-from generation.decoding.tokens import decode_text, token_pieces
+from generation.decoding.tokens import decode_text, spared_token_ids, token_pieces
 from generation.errors import UserError
-from generation.inputs.words import WordMatcher
-from generation.models import PROMPT_CONTROL, Condition, LanguageModel, Source, Text, Trace
-from generation.seeds import derive_seed
-from generation.steering import Steering
-from generation.tasks.tokenizer import FITTED_FIELDS, fit_tokenizer, prompt_tokens, token_coverage
+from generation.inputs.coverage import CoverageMeter
+from generation.inputs.facts import names_and_numbers
+from generation.models import Condition, LanguageModel, Source, Text, Trace
+from generation.steering import SPARING, Policy
+from generation.tasks.orders import Order, order_for
+from generation.tasks.tokenizer import FITTED_FIELDS, choose_tokens, fit_tokenizer, prompt_tokens, token_coverage
 from generation.version import __version__
 
 
@@ -66,16 +69,17 @@ class Writer:
 
     def __init__(self, model: LanguageModel, engine: Engine) -> None:
         self.model, self.engine, self.study = model, engine, model.study
-        forms = self.study.lexicon.all_forms
+        self.forms, self.editions = self.study.lexicon.all_forms, self.study.editions
         if model.lexicon_tokens is None:
-            fit_tokenizer(model, engine.info, forms, [source.text for source in self.study.sources.all()])
+            fit_tokenizer(model, engine.info, self.forms, [source.text for source in self.study.sources.all()])
             model.save(update_fields=FITTED_FIELDS)
         if model.revision != engine.info.revision:
             raise UserError(
                 f"The files of {model.location} have changed since this study first used them. "
                 "Put the old files back, or make a new study."
             )
-        self.lexicon, self.words = set(model.lexicon_tokens or []), WordMatcher(forms)
+        self.lexicon = set(model.lexicon_tokens or [])
+        self.meter = CoverageMeter(self.forms, self.study.language, self.study.generation.direction)
         self.provenance = {
             "revision": model.revision,
             "dtype": str(engine.loaded.model.dtype).removeprefix("torch."),
@@ -96,55 +100,59 @@ class Writer:
             for run in range(1, condition.runs + 1)
             if (condition.id, source.id, run) not in written
         ]
-        prompts = {
-            (task, text, control): prompt_tokens(self.study, self.engine.info, task, text, control=control)
-            for task, text, control in {_prompt_key(condition, source) for condition, source, _ in cells}
-        }
-        requests = [
-            self._request(
-                prompts[_prompt_key(condition, source)],
-                condition.steering(self.model.tau, self.study.generation.top_k),
-                self._seed(condition, source, run),
-            )
-            for condition, source, run in cells
-        ]
-        for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
-            texts = [self._text(result) for result in finished]
-            for text, result in zip(texts, finished, strict=True):
-                condition, text.source, text.run = cells[result.index]
+        orders = [order_for(self.model, condition, source.text, run) for condition, source, run in cells]
+        for finished in self.write(orders):
+            for index, text in finished.items():
+                condition, text.source, text.run = cells[index]
                 text.system = condition.system
-            yield texts
+            yield list(finished.values())
 
-    def write_samples(
-        self, task: str, orders: Sequence[tuple[str, Steering | None, int | None]]
-    ) -> Iterator[dict[int, Text]]:
-        """A text outside the grid for each source, steering and seed. Yields each step's ended texts, by index."""
-        requests = [
-            self._request(prompt_tokens(self.study, self.engine.info, task, source, control=False), steering, seed)
-            for source, steering, seed in orders
-        ]
-        for finished in decode_steps(self.engine.loaded, requests, self.lexicon):
-            yield {result.index: self._text(result) for result in finished}
+    def write(self, orders: Sequence[Order]) -> Iterator[dict[int, Text]]:
+        """Yields the texts that ended in each step, under their orders' places. They have no system or source yet."""
+        prompt = cache(partial(prompt_tokens, self.study, self.engine.info))
+        spared, spec = cache(self._spared), self.study.generation
+        by_policy = defaultdict(list)  # the decode loop takes one lexicon
+        for place, order in enumerate(orders):
+            by_policy[self.editions[order.edition].tokens].append(place)
+        for policy, places in by_policy.items():
+            requests = [
+                Request(
+                    prompt(order.task, order.source, control=order.asks),
+                    *(spec.max_new_tokens, order.steering, order.seed, spec.top_p, spec.temperature),
+                    spared=spared(_source_to_spare(order), order.edition),
+                )
+                for order in map(orders.__getitem__, places)
+            ]
+            for finished in decode_steps(self.engine.loaded, requests, self._tokens(policy)):
+                yield {places[done.index]: self._text(orders[places[done.index]], done) for done in finished}
 
-    def _seed(self, condition: Condition, source: Source, run: int) -> int | None:
-        if condition.decoding == "greedy":
-            return None
-        treatment = ("", "") if self.study.generation.paired_sampling else (condition.variant, condition.strength)
-        return derive_seed(self.study.seed, self.model.name, condition.task, *treatment, source.text, run)
+    def _tokens(self, policy: Policy) -> list[int]:
+        if (tokens := self.model.tokens_by(policy)) is None:
+            tokens, hit = choose_tokens(self.model, self.engine.info, self.forms, policy)
+            self.model.other_tokens[policy] = {"ids": tokens, "common_words_hit": hit}
+            self.model.save(update_fields=["other_tokens"])
+        return tokens
 
-    def _request(self, prompt: tuple[int, ...], steering: Steering | None, seed: int | None) -> Request:
-        spec = self.study.generation
-        return Request(prompt, spec.max_new_tokens, steering, seed, spec.top_p, spec.temperature)
+    def _spared(self, source: str, edition: str) -> frozenset[int]:
+        protect = self.editions[edition].protect
+        if not (source or protect):
+            return frozenset()
+        spared = spared_token_ids(self.engine.info.tokenizer, source, self.study.language, protect)
+        return spared | self.engine.loaded.end_tokens if source else spared
 
-    def _text(self, result: Result) -> Text:
+    def _text(self, order: Order, result: Result) -> Text:
         request, tokenizer = result.request, self.engine.info.tokenizer
         check_answers_directly(tokenizer, result.token_ids)
         text = decode_text(tokenizer, result.token_ids).strip()
-        settings = asdict(request)
-        del settings["prompt"]
-        if request.steering and request.steering.tau < 0:
-            settings["steering"]["tau"] = None  # JSON has no infinity
-        written = Text(text=text, finish_reason=result.finish_reason or "", word_coverage=self.words.coverage(text))
+        settings = {name: value for name, value in vars(request).items() if name not in ("prompt", "spared")}
+        if steering := request.steering:
+            settings["steering"] = asdict(steering)
+            if steering.tau < 0:
+                settings["steering"]["tau"] = None  # JSON has no infinity
+        if source := _source_to_spare(order):
+            settings["names_and_numbers"] = sorted(names_and_numbers(source, self.study.language))
+        coverage = self.meter.measure(order.source, text, continues=order.task == "continue")
+        written = Text(text=text, finish_reason=result.finish_reason or "", **coverage._asdict())
         written.trace = Trace(
             prompt_token_ids=list(request.prompt),
             token_ids=result.token_ids,
@@ -160,5 +168,5 @@ class Writer:
         return written
 
 
-def _prompt_key(condition: Condition, source: Source) -> tuple[str, str, bool]:
-    return condition.task, source.text, condition.control == PROMPT_CONTROL
+def _source_to_spare(order: Order) -> str:
+    return order.source if order.steering and order.steering.variant == SPARING else ""

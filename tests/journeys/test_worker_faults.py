@@ -25,6 +25,19 @@ def slowly(rows, *rest):
     extend(rows, *rest)
 forking.extend = slowly
 """
+# As with CUDA, a process in which the device has failed fails on every later step. The file says how many are to fail.
+DEVICE_FAILS = """
+from pathlib import Path
+from generation.decoding import forking
+extend, left = forking.extend, Path("faults")
+def failing(*arguments, lost=[]):
+    if not lost and left.read_text():
+        lost.append(left.write_text(left.read_text()[1:]))
+    if lost:
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+    extend(*arguments)
+forking.extend = failing
+"""
 
 
 @pytest.fixture
@@ -158,3 +171,27 @@ def test_a_batch_that_kills_its_worker_fails_alone(site, study):
     assert site.sql("SELECT state FROM generation_task ORDER BY id") == [("failed",), ("done",)]
     assert "died on this 3 times" in site.sql("SELECT error FROM generation_task ORDER BY id")[0][0]
     assert written(site) >= 4
+
+
+def with_faults(site, count, *arguments):
+    (site.home / "faults").write_text("x" * count)
+    site.forks = False  # a restart takes the interpreter's own arguments
+    return site.start(*arguments, program=altered(DEVICE_FAILS))
+
+
+def test_a_celery_worker_whose_device_fails_hands_its_work_back_and_starts_again(site, study, redis):
+    site.env["CELERY_BROKER_URL"] = redis.url
+    study([f"Sentence {i}." for i in range(65)], max_new_tokens=1)
+    queue(site)
+    worker = with_faults(site, 1, "worker")
+    assert_each_text_once(site, 3 * 65)
+    assert (worker.poll(), worker.output().count("starting again"), worker.output().count("Loading /")) == (None, 1, 2)
+
+
+def test_generate_starts_again_when_the_device_fails_but_not_for_ever(site, study):
+    study(["One.", "Two."], max_new_tokens=1)
+    generate = with_faults(site, 4, "generate", "tiny")
+    assert (generate.wait(200), generate.output().count("starting again")) == (1, 2)
+    assert "The GPU failed 3 times on one task" in generate.output()
+    assert with_faults(site, 0, "generate", "tiny").wait(200) == 0
+    assert_each_text_once(site, 6)

@@ -120,6 +120,14 @@ def without_withdrawn(study_file, results):
     return study_file
 
 
+def with_the_tau_used(study_file, coverage):
+    """The release's study file left an automatic tau to be measured again."""
+    used = {row["model"]: row["tau"] for row in PARSERS["csv"](coverage) if not row["variant"]}
+    for model in study_file.get("models", []):
+        model["tau"] = float(used[model["name"]]) if used.get(model["name"]) else model.get("tau", "auto")
+    return study_file
+
+
 def assert_files(new, old, study, passing):
     """Prose and typeset tables need only be there, since their wording may improve."""
     assert {name for name in old if "-with-excluded" not in name} <= new.keys(), study
@@ -127,7 +135,11 @@ def assert_files(new, old, study, passing):
         by_attempt = name == "results.csv" and json.loads(new["results.json"])["pooled"]
         if (parse := PARSERS.get(name.rpartition(".")[2])) and not by_attempt:
             timed = {"flags"} if name == "annotators.csv" and "minutes" in passing else set()
-            then = without_withdrawn(parse(text), old.get("results.json", "")) if name == "study.toml" else parse(text)
+            then = parse(text)
+            if name == "study.toml":
+                then = with_the_tau_used(
+                    without_withdrawn(then, old.get("results.json", "")), old.get("coverage.csv", "")
+                )
             assert_holds(parse(new[name]), then, f"{study}/{name}", passing | timed)
         if name.endswith(".csv"):
             assert new[name].startswith(text.splitlines()[0].removesuffix(",simulated")), (

@@ -13,11 +13,13 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
 
 from annotation.analysis.looks import queue_due_look
 from annotation.collecting.pass_rate import explain_pause
 from generation.errors import UserError
 from generation.models import Study
+from generation.presentation.formats import ExportFile
 from generation.tasks.model_checks import Named, checks_of
 from generation.tasks.progress import live_workers
 from ugldstudy.accounts.roles import Role, role_of
@@ -73,6 +75,11 @@ def show(request: HttpRequest, study: Study, template: str, **context: Any) -> H
         "is_owner": role == Role.OWNER,
     }
     return render(request, f"dashboard/{template}.html", shared | context)
+
+
+def attachment(file: ExportFile, content_type: str) -> HttpResponse:
+    disposition = content_disposition_header(True, file.name) or ""
+    return HttpResponse(file.chunks, content_type=content_type, headers={"Content-Disposition": disposition})
 
 
 def paged(request: HttpRequest, items: Sequence | QuerySet, key: str = "page", size: int = PAGE_SIZE) -> Page:

@@ -2,14 +2,13 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 
 from annotation.collecting.progress import with_counts
 from generation.errors import UserError
 from generation.models import Study
 from generation.tasks.model_checks import unopened_models
 from ugldstudy.accounts.roles import Role, role_of, visible_studies
-from ugldstudy.dashboard.common import checks_context, paged, show, study_view, user_of
+from ugldstudy.dashboard.common import attachment, checks_context, paged, show, study_view, user_of
 from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.exports.files import study_file
 from ugldstudy.studies.cleanup import delete_without_waiting
@@ -37,8 +36,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def download_study_file(request: HttpRequest, study: Study) -> HttpResponse:
     file = study_file(study, with_platform=role_of(user_of(request), study) >= Role.EDITOR)
-    disposition = content_disposition_header(True, f"{study.name}.toml") or ""
-    return HttpResponse(file.chunks, content_type="application/toml", headers={"Content-Disposition": disposition})
+    return attachment(file._replace(name=f"{study.name}.toml"), "application/toml")
 
 
 @study_view(see=Role.OWNER)

@@ -8,7 +8,7 @@ from ugldstudy.dashboard.collect import amend, annotators, prolific
 from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
 from ugldstudy.dashboard.results import export, names, pairs, report
 from ugldstudy.dashboard.setup import drafts, new_study, study_settings, systems
-from ugldstudy.dashboard.texts import clean, find_settings, generate, outputs, review, scores, trial
+from ugldstudy.dashboard.texts import clean, find_settings, generate, outputs, review, rewrite, scores, trial
 
 study_patterns = [
     path("", studies.overview, name="overview"),
@@ -17,6 +17,9 @@ study_patterns = [
     path("study.toml", studies.download_study_file, name="study-file"),
     path("try/", trial.try_it, name="try"),
     path("try/<int:number>/", trial.try_it, name="try"),
+    path("try/rewrite/", rewrite.rewrite_text, name="rewrite"),
+    path("try/rewrite/<int:number>/", rewrite.rewrite_text, name="rewrite"),
+    path("try/rewrite/<int:number>.<slug:kind>", rewrite.download, name="rewritten"),
     path("tune/", find_settings.find_settings, name="tune"),
     path("generate/", generate.generate, name="generate"),
     path("review/", review.review, name="review"),

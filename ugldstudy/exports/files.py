@@ -14,6 +14,7 @@ from django.utils import timezone
 from annotation.analysis.report import SIMULATED, Report, study_report
 from annotation.design.cleaning import describe_cleaning
 from annotation.design.display_names import display_names
+from annotation.design.evaluation import evaluation_of
 from annotation.design.texts import all_texts
 from annotation.models import Protocol, pseudonym
 from annotation.paying.roster import build_roster
@@ -97,7 +98,7 @@ def _study_files(study: Study) -> Iterator[ExportFile]:
         facts["generation"] = describe_generation(study, tables, names)
     if not study.simulated:
         scored = with_all_scores(study, all_texts(study))
-        yield from score_files(scored, trade_off(study, scored))
+        yield from score_files(scored, trade_off(study, scored, evaluation_of(study).trim))
         paragraphs = (" ".join(describe_scores(study)), " ".join(describe_cleaning(study)))
         facts["generation"] = [*facts.get("generation", []), *filter(None, paragraphs)]
     if protocol := Protocol.objects.filter(study=study).first():

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import QuerySet
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from generation.errors import UserError
+from generation.errors import DeviceLost, UserError
 from generation.models import Study, Task
 from generation.tasks.batches import queue_missing
 from generation.tasks.progress import WritingProgress, live_workers, writing_progress
@@ -37,7 +38,7 @@ def generate_and_wait(study: Study) -> WritingProgress:
         return Measure(progress.active, progress.done, progress.total, str(progress))
 
     try:
-        _wait(lambda worker: worker.drain(study), measure)
+        _wait(lambda worker: worker.drain(study), measure, study.tasks.all())
     except KeyboardInterrupt:
         Console(stderr=True).print(
             f"Stopped. Finished texts are kept; run ugldstudy generate {study.name} to carry on."
@@ -59,7 +60,7 @@ def wait_for_task(task: Task, *, here: bool = False) -> Any:
         return Measure(now.is_open, now.done, now.total, now.note or "starting")
 
     try:
-        _wait(lambda worker: worker.run_next(row), measure, here=here)
+        _wait(lambda worker: worker.run_next(row), measure, row, here=here)
     except KeyboardInterrupt:
         row.cancel()
         raise
@@ -69,10 +70,13 @@ def wait_for_task(task: Task, *, here: bool = False) -> Any:
     raise UserError(failed.error if failed else "It was cancelled.")
 
 
-def _wait(work: Callable[[Worker], object], measure: Callable[[], Measure], *, here: bool = False) -> None:
+def _wait(
+    work: Callable[[Worker], object], measure: Callable[[], Measure], tasks: QuerySet[Task], *, here: bool = False
+) -> None:
     """Without a broker this process works too, beside any other worker."""
     worker, console, here = Worker(), Console(stderr=True), here or not settings.CELERY_BROKER_URL
     warn_at: float | None = time.monotonic() + PATIENCE_SECONDS
+    failed_before = list(tasks.filter(state=Task.State.FAILED).values_list("pk", flat=True))
     try:
         with _progress_bar(measure, console):
             while True:
@@ -84,6 +88,11 @@ def _wait(work: Callable[[Worker], object], measure: Callable[[], Measure], *, h
                     console.print("No worker is running. Start one with: ugldstudy worker")
                     warn_at = None
                 time.sleep(REDRAW_SECONDS)
+    except DeviceLost:
+        # The command would queue it anew when it starts again, and so never end.
+        if given_up := tasks.filter(state=Task.State.FAILED).exclude(pk__in=failed_before).first():
+            raise UserError(f"The GPU failed {given_up.attempts} times on one task. {given_up.error}") from None
+        raise
     finally:
         worker.retire()
 

@@ -1,6 +1,6 @@
 """Creating, changing and finding studies. Commands and pages both come through here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from generation.grid import count_texts, grid_conditions, store_conditions
 from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.inputs.lexicons import Wordlist, build_lexicon
-from generation.inputs.prompts import check_prompts
+from generation.inputs.prompts import check_prompts, check_prompts_suit
 from generation.inputs.sources import Withheld, find_withheld, read_sources, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.inputs.word_count import count_words
@@ -36,6 +36,7 @@ from generation.scoring.scores import prompting_of
 from generation.scoring.trimming import trim
 from generation.spec import ModelSpec, SourcesSpec
 from ugldstudy.models import Member
+from ugldstudy.studies.defaults import Table
 from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_file, parse_toml
 
 COVERAGE_SAMPLE = 2_000  # of the sources
@@ -80,11 +81,11 @@ def find_study(name: str) -> Study:
     raise UserError(f'There is no study named "{name}". {suggest(name, known) or "Make one with ugldstudy create."}')
 
 
-def load_study_file(path: Path) -> tuple[StudyFile, FileFinder]:
-    """Paths in the file, model folders too, are relative to it."""
+def load_study_file(path: Path, complete: Callable[[Table], Table] = dict) -> tuple[StudyFile, FileFinder]:
+    """Paths in the file, model folders too, are relative to it. `complete` may add settings before they are checked."""
     data = parse_toml(open_file(path))
     try:
-        file = check_study_file(data)
+        file = check_study_file(complete(data))
     except UserError as error:
         raise UserError(f"{path.name}: {error}") from None
     for model in file.models or []:
@@ -183,6 +184,8 @@ def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find
         coverages = map(WordMatcher(prepared.wordlist.all_forms).coverage, sample)
         if file.generation and (warning := coverage_warning(coverages, file.generation.direction)):
             study.readings.append(Message("Warning: ", warning))
+    if study.generates:
+        check_prompts_suit(study.generation, file.language, prepared.sources)
     foreign, other = find_foreign(first := prepared.sources[:200], file.language)
     if 2 * foreign > len(first):
         study.readings.append(f'Warning: the language is "{file.language}", but the sources seem to be in {other}')

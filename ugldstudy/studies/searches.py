@@ -57,7 +57,7 @@ def tune(run: Run, search: dict[str, Any]) -> dict[str, Any]:
     """A published study's systems are fixed, so there a search can bias nothing, and keeps no source back."""
     study = run.study
     sources = tuning_sources(study)
-    finding = find_settings(run, SEARCH.validate_python(search), sources)
+    finding = find_settings(run, SEARCH.validate_python(search), sources, evaluation_of(study).trim)
     with run.storing():
         study.locked()
         if not is_published(study):

@@ -27,7 +27,7 @@ def snapshot(study: Study) -> dict[str, Any]:
     if not study.has_sources:
         return _fit_pairs(data | {"pairs": {"rows": _pairs_not_withdrawn(study)}})
     if study.generates:
-        data |= {"models": _pinned_models(study), "generation": study.generation.model_dump(exclude_none=True)}
+        data |= {"models": pinned_models(study), "generation": study.generation.model_dump(exclude_none=True)}
     data["sources"] = _whole_sources(study)
     if "lexicon" in study.spec:
         data["lexicon"] = _whole_lexicon(study)
@@ -83,12 +83,16 @@ def stored_texts(study: Study) -> dict[str, list[str]]:
     return systems
 
 
-def _pinned_models(study: Study) -> list[dict[str, Any]]:
-    revisions = dict(study.language_models.values_list("name", "revision"))
+def pinned_models(study: Study) -> list[dict[str, Any]]:
+    """With the revision and the tau that were used."""
+    stored = {model.name: model for model in study.language_models.only("study", "name", "revision", "tau")}
     models = [model.model_dump(exclude_none=True) for model in study.model_specs]
     for model in models:
-        if (revision := revisions[model["name"]]) and not revision.startswith("folder-"):
-            model["revision"] = revision
+        used = stored[model["name"]]
+        if used.revision and not used.revision.startswith("folder-"):
+            model["revision"] = used.revision
+        if used.tau is not None:
+            model["tau"] = used.tau
     return models
 
 
@@ -108,8 +112,10 @@ def settings_of(study: Study) -> dict[str, Any]:
     sections = {"evaluation": stored_evaluation(study).model_dump()}
     if study.generates:
         sections["generation"] = study.generation.model_dump()
+        origin = ("expert", "lay") if study.lexicon_spec.expert else ("file",)  # which the defaults follow from
+        blanks["lexicon"] = dict.fromkeys(origin, "") | {"tokens": study.lexicon_spec.tokens}
     if scoring := study.scoring.model_dump(exclude_none=True):
         sections["scoring"] = scoring
     models = {"models": [model.model_dump() for model in study.model_specs] or None}
     file = check_study_file({name: getattr(study, name) for name in HEAD} | sections | models | blanks)
-    return file.model_dump(exclude_defaults=True)
+    return file.without_defaults()

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from annotation.spec import EvaluationSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
+from generation.inputs.prompts import with_prompts, without_prompts
 from generation.spec import (
     GenerationSpec,
     LexiconSpec,
@@ -22,6 +23,7 @@ from generation.spec import (
     broken_rule,
     first_repeat,
 )
+from ugldstudy.studies.defaults import implied_defaults, with_defaults
 from ugldstudy.studies.validation import explain, mistake_in
 
 LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
@@ -45,6 +47,11 @@ class StudyFile(Section):
     pairs: PairsSpec | None = None
     scoring: ScoringSpec | None = None
     evaluation: EvaluationSpec | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply(cls, data: object) -> object:
+        return with_defaults(data) if isinstance(data, dict) else data
 
     @field_validator("name")
     @classmethod
@@ -85,15 +92,26 @@ class StudyFile(Section):
             raise broken_rule(f"{headings} must be given, or else [pairs] for pairs made elsewhere.", *missing)
         if number := first_repeat(model.name for model in self.models or []):
             raise broken_rule("Two models have the same name.", f"models.{number}.name", f"models.{number}.id")
-        self.generation = self.generation or GenerationSpec.model_validate({})
         return self
 
     def sections(self) -> dict[str, Any]:
         """As stored, with every setting written out. Texts given in the file have tables of their own."""
         bulk: Any = {"sources": {"texts", "left_out", "tuning"}, "pairs": {"rows"}, "systems": True}
         given = self.model_dump(exclude=dict.fromkeys(HEAD, True) | bulk)
+        if self.generation:
+            given["generation"] = with_prompts(self.generation, self.language).model_dump()
         always = {"evaluation": EvaluationSpec().model_dump(), "scoring": ScoringSpec().model_dump()}
         return always | {name: section for name, section in given.items() if section is not None}
+
+    def without_defaults(self) -> dict[str, Any]:
+        """The least that gives this file again. What is left out follows when another setting is changed."""
+        generation, whole = self.generation and without_prompts(self.generation, self.language), self.model_dump()
+        data = self.model_copy(update={"generation": generation}).model_dump(exclude_defaults=True)
+        for (section, key), usual in implied_defaults(whole).items():
+            data[section].pop(key, None)
+            if whole[section][key] != usual:
+                data[section][key] = whole[section][key]
+        return data
 
 
 def parse_toml(file: InputFile) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Changing a stored study without changing the meaning of anything that it holds."""
 
 import copy
+from contextlib import suppress
+from itertools import product
+from typing import Any
 
 from django.db import transaction
 
@@ -13,15 +16,43 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions
 from generation.models import Condition, LanguageModel, Study, Task
-from generation.spec import GenerationSpec, ModelSpec, Section
+from generation.spec import EditionSpec, GenerationSpec, ModelSpec, Section
 from generation.tasks.batches import queue_missing, write_batch
 from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up, sync_source_system
-from ugldstudy.studies.snapshot import withdrawn_sources
-from ugldstudy.studies.study_file import StudyFile, check_labels
+from ugldstudy.studies.defaults import Table, look_up
+from ugldstudy.studies.editions import settle_editions
+from ugldstudy.studies.snapshot import pinned_models, withdrawn_sources
+from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_file
 from ugldstudy.studies.validation import mistake_in
 
+CHANGING = ("lexicon", "models", "generation", "scoring", "evaluation")  # of the lexicon, only its tokens
 # Settings that may grow once texts exist, because that only adds texts.
 LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
+
+
+def kept_settings(data: Table) -> dict[tuple[str, ...], Any]:
+    """What a file for an update leaves out, and what its study keeps although the default is another by now.
+
+    Only settings that texts, the lexicon or a publication already rest on are kept. Each is under its path.
+    """
+    file = check_study_file(data)
+    if not (study := Study.objects.filter(name=file.name).first()):
+        return {}
+    paths: list[tuple[str, ...]] = [("lexicon", "exclude_frequent")]
+    if is_published(study):
+        paths.append(("evaluation", "trim"))
+    if study.systems.filter(condition__isnull=False, texts__isnull=False).exists():
+        paths += [("generation", key) for key in ("direction", "tau_max", "control_instruction")]
+        paths.append(("lexicon", "tokens"))
+        own = [task for task in study.generation.tasks if look_up(data, ("generation", "prompts", task)) is None]
+        paths += [("generation", key, task) for key in ("prompts", "base_prompts") for task in own]
+    usual = file.sections()
+    stored = {path: look_up(study.spec, path) for path in paths if path[0] in usual and look_up(data, path) is None}
+    kept = {path: value for path, value in stored.items() if value is not None}
+    differ = {path[-1] for path, value in kept.items() if value != look_up(usual, path)}
+    if "direction" in differ:  # these two follow from it
+        differ |= {"tokens", "control_instruction"}
+    return {path: value for path, value in kept.items() if path[-1] in differ}
 
 
 def check_same_inputs(study: Study, prepared: Prepared) -> None:
@@ -29,10 +60,7 @@ def check_same_inputs(study: Study, prepared: Prepared) -> None:
     same = same and stored_pairs(study) == [pair.model_dump() for pair in prepared.pairs]
     same = same and (not study.has_sources or [source.text for source in study.sources.all()] == prepared.sources)
     if same and ("lexicon" in study.spec or "lexicon" in prepared.study.spec):
-        same = "lexicon" in study.spec.keys() & prepared.study.spec.keys() and (
-            (study.lexicon.all_forms, study.lexicon_spec.tokens)
-            == (prepared.wordlist.all_forms, prepared.study.lexicon_spec.tokens)
-        )
+        same = study.has_lexicon and study.lexicon.all_forms == prepared.wordlist.all_forms
     if not same:
         raise UserError(
             f'The sources, lexicon or pairs of "{study.name}" cannot change. '
@@ -62,10 +90,17 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         del sections["evaluation"]
     else:
         check_labels(evaluation)
+    if study.generates and file.lexicon and file.generation:
+        main = EditionSpec(tokens=file.lexicon.tokens, protect=file.generation.protect)
+        settled = settle_editions(before, {"": main, **file.generation.editions})
+        editions = {name: own.model_dump() for name, own in settled.items()}
+        sections["lexicon"] = study.spec["lexicon"] | {"tokens": editions[""]["tokens"]}
+        sections["generation"] |= {"protect": editions.pop("")["protect"], "editions": editions}
+        sections["models"] = _models_as_stored(study, sections["models"])
+    else:
+        sections.pop("lexicon", None)
     study.title = file.title or study.name
-    study.spec = study.spec | {
-        name: sections[name] for name in ("models", "generation", "scoring", "evaluation") if name in sections
-    }
+    study.spec = study.spec | {name: sections[name] for name in CHANGING if name in sections}
     study.save()
     if study.has_sources:
         size_up(study, study.sources.count(), [system.name for system in study.imported_systems])
@@ -79,6 +114,21 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
     return study
 
 
+def changes_nothing(study: Study, file: StudyFile) -> bool:
+    """A file can differ from the stored settings and still lead to them, as by leaving out an edition that it made."""
+    with suppress(UserError), transaction.atomic():
+        updated = update_study(study, file, actor="")
+        transaction.set_rollback(True)
+        return (updated.title, updated.spec) == (study.title, study.spec)
+    return False
+
+
+def _models_as_stored(study: Study, given: list[Table]) -> list[Table]:
+    """An exported study file gives the revision and the tau that were used, which is no change."""
+    as_used = [ModelSpec(**model).model_dump() for model in pinned_models(study)]
+    return [study.spec["models"][as_used.index(model)] if model in as_used else model for model in given]
+
+
 def _agrees(given: object, stored: object) -> bool:
     """In every setting that is given. One that is left out may have had another default when the study was stored."""
     if isinstance(given, Section) and isinstance(stored, Section):
@@ -90,7 +140,7 @@ def _agrees(given: object, stored: object) -> bool:
 
 def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
     """A model that has no texts yet can be replaced freely. Texts that exist must keep their meaning."""
-    if (before.model_specs, before.generation) == (study.model_specs, study.generation):
+    if all(before.spec[name] == study.spec[name] for name in ("lexicon", "models", "generation")):
         return
     if write_batch.tasks(study).filter(state=Task.State.RUNNING).exists():
         raise UserError("Texts are being generated. Cancel that, or let it finish, before changing the grid.")
@@ -110,6 +160,10 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
     unchanged = [spec.name for spec in specs if old_specs.get(spec.name) == spec]
     study.language_models.exclude(name__in=unchanged).delete()
     LanguageModel.objects.bulk_create(new_model(study, spec) for spec in specs if spec.name not in unchanged)
+    unwritten = study.language_models.exclude(name__in=[model.name for model in written])
+    unwritten.exclude(token_policy=study.lexicon_spec.tokens).update(
+        lexicon_tokens=None, token_policy="", other_tokens={}, common_words_hit=[]
+    )
     store_conditions(study)
     if was_queued:
         queue_missing(study)
@@ -117,13 +171,14 @@ def _update_grid(before: Study, study: Study, specs: list[ModelSpec]) -> None:
 
 def _check_it_only_grows(old: GenerationSpec, new: GenerationSpec) -> None:
     kept = {name: getattr(old, name) == getattr(new, name) for name in GenerationSpec.model_fields}
-    del kept["custom_strengths"], kept["prompts"]
+    del kept["custom_strengths"], kept["prompts"], kept["base_prompts"], kept["protect"], kept["editions"]
     kept["runs"] = new.runs >= old.runs
     for name, own in old.custom_strengths.items():
         kept[f"custom_strengths.{name}"] = new.custom_strengths.get(name) == own
     # What no existing text was written with may still be chosen.
-    kept |= {f"prompts.{task}": new.prompts.get(task) == old.prompts.get(task) for task in old.tasks}
-    kept["control_instruction"] |= "prompt" not in old.controls
+    for key, task in product(("prompts", "base_prompts"), set(old.tasks) & set(new.tasks)):
+        kept[f"{key}.{task}"] = getattr(new, key).get(task) == getattr(old, key).get(task)
+    kept["control_instruction"] |= "prompt" not in set(old.controls) & set(new.controls)
     kept["top_k"] |= "topk" not in old.variants
     kept |= {name: set(getattr(old, name)) <= set(getattr(new, name)) for name in LISTS}
     if changed := [name for name, same in kept.items() if not same]:

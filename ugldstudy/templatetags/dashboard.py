@@ -7,7 +7,7 @@ register = template.Library()
 TABS = {
     "Overview": ("overview",),
     "Set up": ("settings", "systems", "delete"),
-    "Try it": ("try",),
+    "Try it": ("try", "rewrite"),
     "Find settings": ("tune",),
     "Generate": ("generate",),
     "Review": ("review", "outputs", "source", "lexicon", "scored", "trimming", "leave-out"),

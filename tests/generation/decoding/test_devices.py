@@ -14,9 +14,17 @@ from generation.errors import UserError
 from tests.tiny import LEXICON, PADDED, PROMPTS, sampled_requests, texts, tiny_model
 from tests.vocabularies import byte_level
 
-VARIANTS = ["uniform", "topk", "renorm", "fixed", "dynamic"]
+VARIANTS = ["uniform", "topk", "renorm", "sparing", "fixed", "dynamic"]
 MIXED = [
-    Request(prompt, 8, variant and Steering.named(variant, "soft", 2.0), seed, top_p=0.3, temperature=0.8)
+    Request(
+        prompt,
+        8,
+        variant and Steering.named(variant, "soft", 2.0),
+        seed,
+        0.3,
+        0.8,
+        frozenset(prompt if variant == "sparing" or seed == 2 else ()),
+    )
     for prompt in PROMPTS
     for variant in [None, *VARIANTS]
     for seed in (None, 1, 2)
@@ -65,7 +73,7 @@ def test_the_model_never_runs_with_cudnn_attention(architecture, gpu):
 @pytest.mark.parametrize("architecture", PADDED)
 def test_a_padded_batch_is_as_large_as_memory_allows(architecture, monkeypatch):
     loaded = adopt_model(tiny_model(architecture).cpu())
-    assert [len(batch) for batch in decode_steps(loaded, MIXED, LEXICON)] == [72]
+    assert [len(batch) for batch in decode_steps(loaded, MIXED, LEXICON)] == [84]
     monkeypatch.setattr("generation.decoding.loop.SHARED_MEMORY_BUDGET", 400_000)
     assert 10 < len(next(decode_steps(loaded, MIXED, LEXICON))) < 25
 
@@ -77,7 +85,15 @@ def test_a_large_vocabulary_makes_a_batch_smaller(monkeypatch):
     assert len(next(decode_steps(loaded, MIXED, LEXICON))) in (3, 4)
 
 
-@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        torch.AcceleratorError("CUDA error: out of memory"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("MPS backend out of memory (MPS allocated"),
+    ],
+)
 def test_running_out_of_memory_halves_the_batch_and_gives_the_same_texts(error):
     loaded, room = adopt_model(tiny_model("llama")), 5
     requests = sampled_requests()[::4]

@@ -44,6 +44,33 @@ def test_greedy_texts_of_a_multimodal_model_equal_its_own(family, text):
     assert texts(adopt_model(model), [Request(prompt, 12) for prompt in PROMPTS]) == expected
 
 
+def test_granite_4_forks_only_without_mamba_layers():
+    assert not can_fork(tiny_config("granitemoehybrid", layer_types=["mamba", "attention"]))
+    model = tiny_model("granitemoehybrid", num_local_experts=0, num_experts_per_tok=0)
+    expected = [greedy_text(model, prompt, [], 12) for prompt in PROMPTS]
+    assert texts(adopt_model(model), [Request(prompt, 12) for prompt in PROMPTS]) == expected
+
+
+@pytest.mark.parametrize("architecture", ["llama", "starcoder2"])
+def test_sparing_is_the_peers_renorm_over_the_lexicon_and_each_rows_own_spared_tokens(architecture, device):
+    model, steering = tiny_model(architecture).to(device), Steering.named("sparing", "strong", 1.0)
+    spared = [frozenset(range(start, 200, 4)) for start in range(4)]
+    cases = list(zip(PROMPTS, spared, strict=True))
+
+    def by_the_peer(prompt, green):
+        return greedy_text(model, prompt, [peer_processor("renorm", "strong", sorted(green), 1.0)], 12)
+
+    expected, plain = (
+        [by_the_peer(p, own.union(LEXICON)) for p, own in cases],
+        [by_the_peer(p, LEXICON) for p in PROMPTS],
+    )
+    assert [greedy_text(model, p, [UGLDLogitsProcessor(LEXICON, steering, own)], 12) for p, own in cases] == expected
+    requests = [Request(prompt, 12, steering, spared=own) for prompt, own in cases]
+    requests += [Request(prompt, 12, Steering.named("renorm", "strong", 1.0)) for prompt in PROMPTS]
+    assert texts(adopt_model(model), requests, batch_size=5) == expected + plain
+    assert expected != plain
+
+
 def test_a_text_past_the_limit_of_short_rope_factors_takes_the_padded_path():
     config = tiny_config("phi3")
     assert [can_fork(config, length) for length in (4096, 4097, None)] == [True, False, False]

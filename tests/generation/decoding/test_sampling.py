@@ -9,6 +9,7 @@ from generation.decoding import Request, Steering
 from generation.decoding.noise import device_noise
 from generation.decoding.rows import Result, extend
 from generation.decoding.sampling import sample_nucleus
+from generation.decoding.targets import Targets
 from tests.peer import peer_processor
 
 DRAWS = 12_000
@@ -61,7 +62,7 @@ def test_steering_comes_before_temperature_and_top_p(variant, temperature):
 
     steering = Steering.named(variant, "strong", 0.5)
     rows = [Result(i, Request((0,), 1, steering, i, 0.9, temperature)) for i in range(DRAWS)]
-    extend(rows, logits, [0] * DRAWS, torch.tensor(lexicon), set())
+    extend(rows, logits, [0] * DRAWS, Targets(lexicon), set())
     assert_drawn_from([row.token_ids[0] for row in rows], expected)
 
 

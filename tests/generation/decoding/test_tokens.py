@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from generation.decoding.tokens import encode_prompt, lexicon_token_ids, token_pieces, words_hit
+from generation.decoding.tokens import encode_prompt, lexicon_token_ids, spared_token_ids, token_pieces, words_hit
 from tests.support import SMOLLM
 from tests.vocabularies import byte_level, sentencepiece
 
@@ -70,3 +70,25 @@ def test_a_word_after_a_mark_is_in_the_lexicon_and_what_precedes_it_is_not(kind,
 
 def test_an_english_ending_does_not_join_the_lexicon():
     assert "'s" not in spelled(byte_level(), ["sole"], "pieces")
+
+
+def test_distinct_pieces_leave_the_articles_and_keep_the_jargon():
+    tokenizer, forms = AutoTokenizer.from_pretrained(SMOLLM), ["theophylline", "aetiology", "myocardial"]
+
+    def hit(policy):
+        return words_hit(tokenizer, ["the", "a", *forms], lexicon_token_ids(tokenizer, forms, policy))
+
+    assert (hit("pieces"), hit("distinct")) == (["the", "a", *forms], forms)
+
+
+def test_sparing_spares_the_end_stops_digits_and_the_sources_names_and_no_other_word():
+    tokenizer, source = AutoTokenizer.from_pretrained(SMOLLM), "Afterwards Zbigniew left Kraków in the 1990s."
+    spared = spared_token_ids(tokenizer, source, protect=["Insulin"])
+
+    def is_spared(text):
+        return spared.issuperset(tokenizer(text, add_special_tokens=False)["input_ids"])
+
+    assert tokenizer.eos_token_id in spared
+    assert all(map(is_spared, [".", ",", "\n", " 42%", "Zbigniew", " Kraków", " 1990s", " insulin"]))
+    assert not any(map(is_spared, ["Afterwards", " left", " the"]))
+    assert tokenizer.eos_token_id not in spared_token_ids(tokenizer, protect=["insulin"])

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generation.decoding import Steering, UGLDLogitsProcessor
+from generation.decoding.targets import Targets
 from generation.decoding.ugld import steer
 from tests.peer import PAPER_SETTINGS, peer_processor
 
@@ -42,7 +43,7 @@ def test_each_row_follows_its_own_setting():
 
 def test_entropy_is_in_nats_and_the_gate_is_half_open_at_tau():
     logits = torch.tensor([[0.5, 0.25, 0.25]]).log()
-    steered = steer(logits, torch.tensor([1]), [Steering("renorm", 0.4, tau=1.5 * math.log(2))])
+    steered = steer(logits, Targets([1]), [Steering("renorm", 0.4, tau=1.5 * math.log(2))], [frozenset()])
     assert steered.entropy.item() == pytest.approx(1.0397, abs=1e-4)
     assert steered.gate.item() == pytest.approx(0.5, abs=1e-5)
     assert steered.weights[0].tolist() == pytest.approx([0.4, 0.4, 0.2], abs=1e-5)
@@ -51,7 +52,8 @@ def test_entropy_is_in_nats_and_the_gate_is_half_open_at_tau():
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_the_strong_gate_is_a_step_in_half_precision(dtype):
     logits = logits_from_sure_to_unsure().to(dtype)
-    steered = steer(logits, torch.tensor(LEXICON), [Steering.named("renorm", "strong", 2.0)] * len(logits))
+    steerings = [Steering.named("renorm", "strong", 2.0)] * len(logits)
+    steered = steer(logits, Targets(LEXICON), steerings, [frozenset()] * len(logits))
     assert steered.weights.isfinite().all()
     assert steered.gate.tolist() == (steered.entropy > 2.0).float().tolist()
     assert set(steered.gate.tolist()) == {0.0, 1.0}
@@ -86,3 +88,27 @@ def test_steering_keeps_masks_and_moves_mass_one_way(scores, lexicon, variant, s
 def test_impossible_settings_are_refused(arguments):
     with pytest.raises(ValueError, match=r"must|unknown"):
         Steering(*arguments)
+
+
+@given(st.sampled_from([*VARIANTS, "sparing"]), st.sets(st.integers(0, 1999), min_size=1, max_size=40))
+def test_no_variant_makes_a_spared_token_less_likely(variant, spared):
+    logits, spared = logits_from_sure_to_unsure(), sorted(spared | {LEXICON[0]})
+    before, steering = logits.softmax(-1), Steering.named(variant, "strong", 0.5)
+    after = UGLDLogitsProcessor(LEXICON, steering, set(spared))(None, logits).exp()
+    assert (after[:, spared] >= before[:, spared] * (1 - 1e-4)).all()
+    others = sorted(set(LEXICON) - set(spared))
+    gain = after[0, others].sum() / before[0, others].sum()
+    assert gain < 0.1 if variant in ("fixed", "dynamic") else gain > 2
+
+
+@pytest.mark.parametrize("variant", ["fixed", "dynamic"])
+def test_against_a_lexicon_protecting_is_taking_out_of_it(variant):
+    logits = logits_from_sure_to_unsure()
+    expected = peer_processor(variant, "soft", LEXICON[50:], tau=2.0)(None, logits).softmax(-1)
+    found = UGLDLogitsProcessor(LEXICON, Steering.named(variant, "soft", 2.0), {0, 5000, *LEXICON[:50]})(None, logits)
+    assert (found.exp() - expected).abs().max() < 1e-5
+
+
+def test_sparing_nothing_is_refused():
+    with pytest.raises(ValueError, match="spared_token_ids"):
+        probabilities(Steering.named("sparing", "soft", 1.0), logits_from_sure_to_unsure())

@@ -5,15 +5,17 @@ import wordfreq
 from hypothesis import given
 from hypothesis import strategies as st
 
+from generation.inputs.prompts import with_prompts
 from generation.scoring.debris import Prompting
 from generation.scoring.flags import find_flags
 from generation.scoring.measures import copied_share, numbers_lacking, word_frequency
 from generation.scoring.scores import with_cut_off
 from generation.scoring.trimming import TRIMS, trim
-from generation.spec import GenerationSpec
+from generation.spec import USUAL_TRIM, GenerationSpec
 
 SOURCE = "The committee postponed its decision until Monday."
-ENGLISH, ITALIAN = (Prompting.of(language, GenerationSpec()) for language in ("en", "it"))
+EVERY_PROMPT = GenerationSpec(tasks=["paraphrase", "continue"], controls=["prompt"])
+ENGLISH, ITALIAN = (Prompting.of(language, with_prompts(EVERY_PROMPT, language)) for language in ("en", "it"))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_a_copy_is_wholly_copied_and_a_reordering_is_not():
         ("The committee had one answer: wait until its decision on Monday.", []),
         ("It was decided: they would wait.", []),
         ("Certainly, the group waited.", []),
-        ("Rewrite this sentence in your own words. The group waited.", ["echo"]),
+        ("Rewrite this sentence in English, in your own words. The group waited.", ["echo"]),
         ("The group waited and waited and waited and waited.", ["loop"]),
         ("They waited until the next week. They waited until the next week. They waited until the next", ["loop"]),
         ("The group waited a very, very long time, for 1,000,000,000 years.", []),
@@ -115,3 +117,9 @@ def test_trimming_only_ever_removes_and_never_everything(text, continues):
     assert all(character in rest for character in shown)
     assert (shown != text) == bool(cuts)
     assert shown == text or any(map(str.isalnum, shown))
+
+
+@pytest.mark.parametrize(("cut_off", "shown"), [(True, "They waited."), (False, "They waited. So did we")])
+def test_by_default_a_last_sentence_goes_only_if_the_length_limit_cut_it(cut_off, shown):
+    raw = 'Sure! Here is the sentence: "They waited. So did we'
+    assert trim(SOURCE, raw, USUAL_TRIM, ENGLISH, continues=False, cut_off=cut_off).text == shown

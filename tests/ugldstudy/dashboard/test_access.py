@@ -23,6 +23,7 @@ from ugldstudy.accounts.passwords import first_account_token
 from ugldstudy.dashboard import urls
 from ugldstudy.dashboard.setup import uploads
 from ugldstudy.models import Member, Setup
+from ugldstudy.studies.rewriting import queue_rewriting
 
 pytestmark = pytest.mark.django_db
 
@@ -49,6 +50,7 @@ def finished_study(model, name="tiny", sources=2):
     trial = queue_trial(
         study, model="m", source="Go.", task="paraphrase", variant="topk", strength="soft", tau=1, sample=1
     )
+    queue_rewriting(study, "soft", ["<script>Go."])
     Worker().drain()
     fill_seats(publish(study, "test"), 2 * sources)
     Annotator.objects.update(comment="<script>PRIVATE comment")
@@ -57,9 +59,11 @@ def finished_study(model, name="tiny", sources=2):
 
 def routes(study, trial):
     """Every route of a study, with arguments that exist."""
+    rewriting = study.tasks.get(kind="rewrite").pk
     for pattern in urls.study_patterns:
         values = {
-            "number": trial.pk if pattern.name == "try" else 1,
+            "number": {"try": trial.pk, "rewrite": rewriting, "rewritten": rewriting}.get(pattern.name, 1),
+            "kind": "csv",
             "step": 3,
             "figure": "forest" if "results" in pattern.name else "entropy",
         }

@@ -67,6 +67,17 @@ def test_a_worker_keeps_to_the_gpus_that_a_scheduler_gave_it(transactional_db, d
         call_command("worker", "--gpu=2", "--until-empty")
 
 
+@pytest.mark.parametrize(
+    ("visible", "expected"), [({}, ["1", "PCI_BUS_ID"]), ({"CUDA_VISIBLE_DEVICES": "2,3"}, ["3", None])]
+)
+def test_gpus_count_as_in_nvidia_smi_unless_a_scheduler_has_counted_them(transactional_db, driver, visible, expected):
+    os.environ.pop("CUDA_DEVICE_ORDER", None)
+    os.environ |= visible
+    with pytest.raises(UserError, match="No NVIDIA driver"):
+        call_command("worker", "--gpu=1", "--until-empty")
+    assert [os.environ.get(name) for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")] == expected
+
+
 def test_an_idle_worker_shows_its_device_and_warns_of_an_unused_gpu(transactional_db, driver, caplog):
     driver("550.54.15", "13.0")
     worker = Worker()

@@ -34,6 +34,12 @@ def test_its_commands_run_as_written(transactional_db, tiny_model, tmp_path, mon
     assert {"my-export", "my-export.zip", "studies.zip"} <= {path.name for path in tmp_path.iterdir()}
 
 
+def test_its_python_runs_as_written(capsys):
+    for block in blocks("python", *PAGES):
+        exec(block, {})
+    assert len(capsys.readouterr().out.split()) > 5
+
+
 def test_its_study_files_load():
     whole, *parts = map(tomllib.loads, blocks("toml", "study-file", "prolific"))
     for part in parts:

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from annotation.design.draft import draft_study
 from annotation.publishing.preflight import preflight, site_warnings
@@ -14,9 +13,10 @@ from annotation.publishing.preregistration import checksum_of, describe_outdated
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
 from annotation.views.preview import preview_page
 from generation.models import Study
+from generation.presentation.formats import text_file
 from generation.tasks.kinds import task_kind
 from ugldstudy.accounts.roles import Role
-from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.common import actor, attachment, show, study_view
 from ugldstudy.dashboard.long_tables import shortened
 from ugldstudy.studies.cache import MAIN, Parts, caching, read_cached
 
@@ -59,8 +59,7 @@ def _plan_context(study: Study, plan: str) -> dict[str, Any]:
 def _download_plan(study: Study) -> HttpResponse:
     text = preregistration_of(study)
     note_offer(study, text)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{study.name}-preregistration.txt") or ""}
-    return HttpResponse(text, content_type="text/plain; charset=utf-8", headers=headers)
+    return attachment(text_file(f"{study.name}-preregistration.txt", text), "text/plain; charset=utf-8")
 
 
 @study_view(change=Role.VIEWER)

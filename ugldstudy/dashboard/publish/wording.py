@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import still_in_english
@@ -12,7 +11,8 @@ from annotation.wording import LANGUAGES, catalogue
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from generation.models import Study
-from ugldstudy.dashboard.common import actor, show, study_view
+from generation.presentation.formats import text_file
+from ugldstudy.dashboard.common import actor, attachment, show, study_view
 
 MAX_BYTES = 2**20
 
@@ -32,6 +32,4 @@ def wording(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view()
 def download_wording(request: HttpRequest, study: Study) -> HttpResponse:
-    disposition = content_disposition_header(True, f"wording-{study.language}.toml") or ""
-    headers = {"Content-Disposition": disposition}
-    return HttpResponse(wording_file(study), content_type="text/plain; charset=utf-8", headers=headers)
+    return attachment(text_file(f"wording-{study.language}.toml", wording_file(study)), "text/plain; charset=utf-8")

@@ -9,14 +9,19 @@ from django.core.exceptions import ValidationError
 from generation.spec import MAX_STRENGTHS, GenerationSpec, ModelSpec, ScoringSpec, StrengthSpec
 from generation.steering import STRENGTHS, VARIANTS, Direction
 from generation.tasks.model_checks import Named
-from ugldstudy.dashboard.setup.fields import One, Real, Some, Text, Tick, Whole
+from ugldstudy.dashboard.setup.fields import One, Real, Some, Text, Tick, Whole, Words
+from ugldstudy.dashboard.setup.inputs import ADDS
 from ugldstudy.dashboard.setup.parts import Part, Row, Situation, Table, put
 from ugldstudy.studies.study_file import MAX_MODELS
 
 HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}")
 PAPERS_STRENGTHS = {name: name for name in STRENGTHS["towards"]}
 PRECISIONS = {name: name for name in ("auto", "float32", "bfloat16", "float16")}
-DIRECTIONS = {"towards": "towards these words", "against": "away from these words"}
+DIRECTIONS = {
+    "": "away from jargon, or towards other words",
+    "towards": "towards these words",
+    "against": "away from these words",
+}
 TASKS = {"paraphrase": "paraphrase the sentence", "continue": "continue it"}
 DECODINGS = {"nucleus": "nucleus sampling", "greedy": "greedy"}
 CONTROLS = {"ungated": "the gate always open", "prompt": "a prompt that simply asks"}
@@ -24,6 +29,7 @@ VARIANT_NAMES = {
     "uniform": "uniform (towards)",
     "topk": "top-K (towards)",
     "renorm": "re-normalising (towards)",
+    "sparing": "sparing stops, digits and names (towards; ours)",
     "fixed": "fixed weights (away)",
     "dynamic": "dynamic weights (away)",
 }
@@ -46,7 +52,7 @@ class Model(Row):
     noun, essential, most, at_least_one = "model", ("id",), MAX_MODELS, True
 
     id = Text("Model", "Its name on the Hugging Face Hub. Small ones suit a laptop; the paper's need a GPU.")
-    tau = Text("Threshold τ", "The entropy at which steering sets in, or auto to measure it.", more=True)
+    tau = Text("Threshold τ", "The entropy at which steering sets in, or auto to measure it, up to 0.8.", more=True)
     name = Text("Name in tables", "Taken from its full name if empty.", more=True)
     dtype = One("Precision", PRECISIONS, more=True)
     revision = Text("Revision", "A branch or commit. The latest if empty.", more=True)
@@ -71,13 +77,14 @@ class Model(Row):
 
 
 class Generation(Part):
-    path, spec = ("generation",), GenerationSpec
+    path, spec, implied = ("generation",), GenerationSpec, ("direction",)
 
     direction = One("Steer", DIRECTIONS)
     tasks = Some("Tasks", TASKS)
     strengths = Some("Strengths", PAPERS_STRENGTHS)
     max_new_tokens = Whole("Longest text, in tokens", "A text that is cut off looks ungrammatical.", more=True)
     variants = Some("Variants", VARIANT_NAMES, "With none ticked: re-normalising, or dynamic weights.", more=True)
+    protect = Words("Words to protect", f"Steering never pushes them away. {ADDS}", rows=2, more=True)
     controls = Some("Controls", CONTROLS, more=True)
     decoding = Some("Decoding", DECODINGS, more=True)
     runs = Whole("Samples of each sentence", "The paper's tables average nine. People rate the first.", more=True)
@@ -99,8 +106,8 @@ class Generation(Part):
             table["strengths"] = [*table["strengths"], *table.get("custom_strengths", {})]
 
     def check(self) -> None:
-        direction: Direction = self.value("direction") or "towards"
-        if wrong := [name for name in self.value("variants") if name not in VARIANTS[direction]]:
+        direction: Direction | None = self.value("direction")  # if it is implied, the study file's rules say this
+        if direction and (wrong := [name for name in self.value("variants") if name not in VARIANTS[direction]]):
             self.refuse(
                 "variants",
                 f"“{VARIANT_NAMES[wrong[0]]}” cannot steer {DIRECTIONS[direction]}. Untick it, or change “Steer”.",

@@ -19,6 +19,7 @@ from ugldstudy.dashboard.setup.parts import Part, Table
 from ugldstudy.studies.study_file import StudyFile
 
 CORPUS = "One file with a document on each line or row, or many text files."
+ADDS = "Once there are texts, a change adds conditions."
 SPLITS = {"lines": "one sentence a line or row", "sentences": "documents, to be split into sentences"}
 LEXICONS = {
     "file": "a word list",
@@ -26,7 +27,9 @@ LEXICONS = {
     "expert": "jargon, found by contrasting expert and lay texts",
 }
 TOKENS = {
+    "": "as suits the direction: every piece towards, distinct ones away",
     "pieces": "every piece of a word, as in the paper",
+    "distinct": "the pieces that no common word has",
     "first": "only a word's first piece",
     "whole": "only words that are one token",
 }
@@ -61,8 +64,16 @@ class Sources(Part):
     max_words = Whole("Most words in a sentence", more=True)
 
 
-class Lexicon(Part):
-    path, spec, helpers = ("lexicon",), LexiconSpec, ("kind", "paste", "without_forms")
+class Tokens(Part):
+    """All that a stored study can change about its lexicon."""
+
+    path, spec, implied = ("lexicon",), LexiconSpec, ("tokens", "exclude_frequent")
+
+    tokens = One("Tokens that count", TOKENS, f"Pieces of listed words also occur in other words. {ADDS}", more=True)
+
+
+class Lexicon(Tokens):
+    helpers = ("kind", "paste", "without_forms")
 
     kind = One("They come from", LEXICONS)
     file = File("Upload the word list", "A word a line, or a table.", when=LISTED)
@@ -72,7 +83,9 @@ class Lexicon(Part):
     lay = File("Lay texts", CORPUS, many=True, when=JARGON)
     size = Whole("How many terms", when=JARGON, more=True)
     inflect = Tick("Add each word's other forms", "So that “go” brings “goes” and “went”.", more=True)
-    exclude_frequent = Whole("Commonest words to leave out", "With none, “the” can count as jargon.", more=True)
+    exclude_frequent = Whole(
+        "Commonest words to leave out", "If empty: 2,000 for jargon, and otherwise none.", more=True
+    )
     exclude = Words("Other words to leave out", "With commas between them, or one a line.", rows=2, more=True)
     column = Column()
     header = Header(when=LISTED)
@@ -80,7 +93,6 @@ class Lexicon(Part):
     keep = Filters("Keep only rows where", "As in: pos = noun, verb", rows=1, when=LISTED, more=True)
     forms = File("Your own table of forms", "A lemma and its forms in each row.", needed=False, more=True)
     without_forms = Tick("Remove that table", more=True)
-    tokens = One("Tokens that count", TOKENS, "Pieces of listed words also occur in other words.", more=True)
 
     def shown(self) -> Table:
         if "lexicon-forms" not in self.situation.uploads:

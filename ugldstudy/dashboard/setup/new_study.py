@@ -15,9 +15,8 @@ from generation.spec import LexiconSpec
 from ugldstudy.accounts.roles import Role, role_of, visible_studies
 from ugldstudy.dashboard.common import user_of
 from ugldstudy.dashboard.setup import uploads
-from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.dashboard.setup.parts import models_in
-from ugldstudy.dashboard.setup.presets import PRESETS
+from ugldstudy.dashboard.setup.presets import PRESETS, read_preset
 from ugldstudy.models import Setup
 from ugldstudy.studies.snapshot import snapshot
 from ugldstudy.studies.study_file import check_study_file, parse_toml
@@ -39,8 +38,9 @@ def start(request: HttpRequest) -> HttpResponse:
 
 def _begin(request: HttpRequest) -> Setup:
     user = user_of(request)
-    if preset := PRESETS.get(request.POST.get("preset", "")):
-        return uploads.begin(user, preset, typed=OFFERED_FIRST)
+    if request.POST.get("preset") in PRESETS:
+        settings, typed = read_preset(request.POST["preset"])
+        return uploads.begin(user, settings, typed=typed)
     if "copy" in request.POST:
         study = get_object_or_404(visible_studies(user), name=request.POST["copy"].replace("\0", ""))
         return _copy(study, user)
@@ -59,6 +59,8 @@ def _copy(study: Study, user: User) -> Setup:
     _forget_codes(platform)
     if role_of(user, study) < Role.EDITOR:  # the return address may hold a credit token
         del platform["return_url"]
+    for model, given in zip(data.get("models", []), study.model_specs, strict=True):
+        model["tau"] = given.tau  # an automatic one is measured anew, since the copy may get another model
     file = check_study_file(data)
     if file.lexicon:
         file.lexicon = _copied_lexicon(study.lexicon_spec, file.lexicon)

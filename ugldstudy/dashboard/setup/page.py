@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from generation.errors import UserError
-from generation.presentation.messages import FileOnly, Mention, Message
+from generation.presentation.messages import in_a_form
 from generation.tasks.model_checks import Named
 from ugldstudy.dashboard.setup import comparisons, design, evaluation, generation, inputs
 from ugldstudy.dashboard.setup.others import Others
@@ -29,7 +29,7 @@ def _layout(situation: Situation) -> Layout:
         yield "Words to steer by", [inputs.Lexicon]
     if generates:
         yield "Language model", [generation.Model]
-        yield "Texts to generate", [generation.Generation, generation.Strength]
+        yield "Texts to generate", [generation.Generation, *([] if new else [inputs.Tokens]), generation.Strength]
     if "pairs" not in settings:
         imported = [comparisons.System if generates else comparisons.OnlySystem] if new else []
         yield "What is compared", [*imported, comparisons.Comparisons]
@@ -125,13 +125,9 @@ class SetupPage:
                 part.refuse(name, mistake.message if part is self.others else self.with_labels(mistake.message))
 
     def with_labels(self, text: str) -> str:
-        """A setting without a field on this page keeps its key."""
-        if isinstance(text, Message):
-            return "".join(map(self.with_labels, text.parts))
-        if isinstance(text, Mention):
-            fields = (part.fields[name] for part, name in self._fields() if keys_of(name) == text.key.split("."))
-            return next((text.in_form.format_map(field.labels) for field in fields), text)
-        return "" if isinstance(text, FileOnly) else text
+        """Where two fields have one key, as in two tables, the first counts."""
+        fields = reversed(list(self._fields()))
+        return in_a_form(text, {".".join(keys_of(name)): part.fields[name].labels for part, name in fields})
 
     def _build(self, kind: type[Part], sent: Mapping[str, Any]) -> Part | Rows:
         if issubclass(kind, Row):

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ugldstudy.dashboard.setup.fields import File, One, Setting, Tick
+from ugldstudy.studies.defaults import Table, look_up
 
-Table = dict[str, Any]
 SPARE_ROWS = 4
 
 
@@ -33,12 +33,6 @@ class Situation:
 def models_in(settings: Table) -> list[str]:
     """Those of a stored study, which may be folders, are trusted."""
     return [*(model["id"] for model in settings.get("models", [])), look_up(settings, ["scoring", "model"]) or ""]
-
-
-def look_up(table: Any, keys: Sequence[str]) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
 
 
 def put(table: Table, keys: Sequence[str], value: Any) -> None:
@@ -70,6 +64,7 @@ class Part(forms.Form):
     spec: ClassVar[type[BaseModel]]
     introduction: ClassVar[str] = ""
     helpers: ClassVar[tuple[str, ...]] = ()  # fields that are not settings themselves
+    implied: ClassVar[tuple[str, ...]] = ()  # settings whose default follows from others, and that so start empty
     fields: dict[str, Setting]  # type: ignore[assignment]
 
     def __init__(self, data: Mapping[str, Any], initial: Table | None = None, *, situation: Situation, **options: Any):
@@ -113,7 +108,7 @@ class Part(forms.Form):
         defaults = {
             setting.alias or name: to_jsonable_python(setting.default)
             for name, setting in self.spec.model_fields.items()
-            if not setting.is_required()
+            if not setting.is_required() and name not in self.implied
         }
 
         def first_value(name: str) -> Any:

@@ -1,27 +1,23 @@
-"""The unfinished study files that new studies start from."""
+"""The study files in ugldstudy/presets, as the form starts from them."""
 
-from typing import Any
+import tomllib
+from pathlib import Path
 
-# With this small model, an automatic tau steers next to nothing. The taus and strengths below were seen to work.
-MODEL: dict[str, Any] = {"id": "HuggingFaceTB/SmolLM2-360M-Instruct"}
-TASKS = {"tasks": ["paraphrase"]}
-# For paraphrases: simpler, and no worse in grammar or meaning.
-CLAIM = {"questions": [{"name": "grammatical"}, {"name": "meaning"}, {"name": "simple"}], "show_source": True}
-PRESETS: dict[str, dict[str, Any]] = {
-    "simple": {
-        "title": "Is it simpler, and no worse in grammar or meaning?",
-        "lexicon": {"file": "", "inflect": True},
-        "models": [MODEL | {"tau": 1.0}],
-        "generation": TASKS | {"direction": "towards", "strengths": ["medium", "strong"]},
-        "evaluation": CLAIM,
-    },
-    "jargon": {
-        "title": "Is text with less jargon simpler, and no worse?",
-        "lexicon": {"expert": "", "inflect": True, "exclude_frequent": 2000},
-        "models": [MODEL | {"tau": 0.3}],
-        "generation": TASKS | {"direction": "against", "strengths": ["soft", "strong"]},
-        "evaluation": CLAIM,
-    },
-    "systems": {"sources": {}, "systems": [{"file": ""}, {"file": ""}]},
-    "pairs": {"pairs": {}},
-}
+from ugldstudy.dashboard.setup.design import NUMBERS, OFFERED_FIRST
+from ugldstudy.dashboard.setup.parts import Table
+
+PRESETS = {path.stem: path for path in (Path(__file__).parents[2] / "presets").glob("*.toml")}
+
+
+def read_preset(name: str) -> tuple[Table, Table]:
+    """Its settings, with blanks for the names and files, and what stands as typed over them.
+
+    Its design counts as chosen in the form, which then fits it to the number of pairs.
+    """
+    data = tomllib.loads(PRESETS[name].read_text(encoding="utf-8"))
+    for table in [data, *data.get("models", []), *data.get("systems", [])]:
+        del table["name"]
+    for table in [*(data.get(key, {}) for key in ("sources", "lexicon", "pairs")), *data.get("systems", [])]:
+        table |= dict.fromkeys(table.keys() & ("file", "expert", "lay"), "")
+    data["evaluation"] = {key: value for key, value in data["evaluation"].items() if key not in NUMBERS}
+    return data, OFFERED_FIRST

@@ -20,7 +20,7 @@ from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation, models_in
 from ugldstudy.studies.snapshot import settings_of
 from ugldstudy.studies.study_file import check_study_file
-from ugldstudy.studies.update import update_study
+from ugldstudy.studies.update import changes_nothing, update_study
 
 
 @study_view()
@@ -35,7 +35,8 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
         then = _when_opened(request.POST, now)
         page = SetupPage(then, request.POST)
         file = page.study_file()
-        if file == check_study_file(now.settings):  # no edit, or the other half of a double click
+        # No edit, or the other half of a double click.
+        if file == check_study_file(now.settings) or (file and then != now and changes_nothing(study, file)):
             return _saved(request, study)
         if then != now:
             return _show(request, study, _brought_up_to_date(page, now))

@@ -47,7 +47,7 @@ def begin_from_file(
     user: User, file: StudyFile, beside: Sequence[InputFile], trusted_folders: Sequence[str] = ()
 ) -> Setup:
     """What the study file holds itself, or names and came with, becomes uploads. Its paths are dropped."""
-    data = file.model_dump(exclude_defaults=True)
+    data = file.without_defaults()
     files = {slot: [_as_json_lines(slot, records)] for slot, records in _take_inline(data).items() if records}
     for prefix, table, keys in _tables_with_files(data):
         for key in (key for key in keys if table.get(key)):

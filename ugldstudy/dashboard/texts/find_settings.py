@@ -19,7 +19,7 @@ from ugldstudy.studies import searches
 
 class SearchForm(forms.Form):
     gain = forms.FloatField(
-        label="The gain in word coverage that you want",
+        label="The gain in fair coverage that you want",
         help_text="As a share: 0.05 is five more words in a hundred.",
         required=False,
     )
@@ -36,7 +36,7 @@ class SearchForm(forms.Form):
             initial = vars(search) | vars(search.goal)
         super().__init__(data, initial=initial)
         if study.generation.direction == "against":
-            self.fields["gain"].label = "The fall in word coverage that you want"
+            self.fields["gain"].label = "The fall in fair coverage that you want"
             self.fields["gain"].help_text = "As a share: 0.05 is five fewer of the lexicon's words in a hundred."
         for name, values in searches.choices_of(study).items():
             if len(values) > 1:

@@ -63,6 +63,7 @@ def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
             "spans": words.spans(output.text),
             "steps": steps(output.trace.pieces, output.trace.entropies, output.trace.gates),
             "word_coverage": output.word_coverage,
+            "fair_coverage": output.fair_coverage,
             "finish_reason": output.finish_reason,
         }
         for condition, output in generated_for(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)

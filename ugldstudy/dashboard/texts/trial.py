@@ -22,7 +22,9 @@ class TrialForm(forms.Form):
         spec, models = study.generation, study.language_models.all()
         first = {"source": study.sources.all()[0].text, "variant": spec.variants[-1], "strength": "strong", "sample": 1}
         super().__init__(
-            data, initial=initial or first | {"tau": round(1.0 if models[0].tau is None else models[0].tau, 2)}
+            data,
+            initial=initial
+            or first | {"tau": round(min(spec.tau_max, 1) if models[0].tau is None else models[0].tau, 2)},
         )
         options = {
             "model": [model.name for model in models],

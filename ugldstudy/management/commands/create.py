@@ -1,3 +1,4 @@
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from generation.models import Study
 from generation.results.tables import lexicon_table
 from ugldstudy.management import base
 from ugldstudy.studies.creation import check_models, find_study, load_study_file, prepare_study, store_study
+from ugldstudy.studies.defaults import Table
 from ugldstudy.studies.imported_systems import replace_systems
-from ugldstudy.studies.update import check_same_inputs, update_study
+from ugldstudy.studies.update import check_same_inputs, kept_settings, update_study
 
 
 class Command(base.Command):
@@ -26,7 +28,7 @@ class Command(base.Command):
         parser.add_argument("--no-model-check", action="store_true", help="for a model that only the workers can reach")
 
     def handle(self, file: Path, update: bool, owner: str | None, no_model_check: bool, check: bool, **_: Any) -> None:
-        spec, find = load_study_file(file)
+        spec, find = load_study_file(file, self._with_kept_settings if update else dict)
         if not update and Study.objects.filter(name=spec.name).exists():
             raise UserError(f'A study named "{spec.name}" exists already. Choose another name, or add --update.')
         user = User.objects.filter(username=owner).first()
@@ -56,3 +58,11 @@ class Command(base.Command):
         step = f"Next: ugldstudy {'generate' if study.generates else 'publish'} {study.name}"
         verb = "Checked" if check else "Updated" if update else "Created"
         self.print(f"{verb} {study.name}, with {size}. {'Nothing was stored.' if check else step}")
+
+    def _with_kept_settings(self, data: Table) -> Table:
+        kept = kept_settings(data)
+        for (*tables, key), value in kept.items():
+            reduce(lambda table, name: table.setdefault(name, {}), tables, data)[key] = value
+        if kept:
+            self.say(f"The file leaves these out, so they stay as they are stored: {', '.join(map('.'.join, kept))}")
+        return data

@@ -21,7 +21,7 @@ class Command(base.StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        gain = f"the change in word coverage that you want ({searches.DEFAULT_GAIN}, unless --loss is given)"
+        gain = f"the change in fair coverage that you want ({searches.DEFAULT_GAIN}, unless --loss is given)"
         parser.add_argument("--gain", type=float, metavar="SHARE", help=gain)
         parser.add_argument("--loss", type=float, metavar="COSINE", help="the loss of meaning that you accept")
         for part in PARTS:

@@ -14,8 +14,8 @@ import psutil
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from generation.errors import UserError
-from generation.tasks.celery_worker import worker
+from generation.errors import DeviceLost, UserError
+from generation.tasks.celery_worker import device_lost, worker
 from generation.tasks.progress import live_workers
 from ugldstudy.celery import app
 from ugldstudy.management import base
@@ -60,6 +60,8 @@ class Command(base.Command):
                 worker.poll(POLL_SECONDS)
         finally:
             worker.retire()
+            if device_lost.is_set():
+                raise DeviceLost
         return None
 
 
@@ -74,6 +76,8 @@ def _see_only(gpus: str) -> int:
         if numbers[-1] >= len(given):
             raise UserError(f'CUDA_VISIBLE_DEVICES="{visible}" leaves no GPU {numbers[-1]}. Its GPUs count from 0.')
         chosen = [given[number] for number in numbers]
+    else:
+        os.environ["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"  # as nvidia-smi counts; CUDA itself puts the fastest first
     os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(chosen)
     return len(chosen)
 

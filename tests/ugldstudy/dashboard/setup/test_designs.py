@@ -22,7 +22,7 @@ def lines(texts, name="texts.txt"):
 
 def design(name):
     return evaluation_of(Study.objects.get(name=name)).model_dump(
-        exclude_defaults=True, exclude={"questions", "show_source", "gold"}
+        exclude_defaults=True, exclude={"questions", "show_source", "gold", "trim"}
     )
 
 

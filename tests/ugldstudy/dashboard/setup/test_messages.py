@@ -17,7 +17,7 @@ from tests.filling import errors, send
 from tests.support import ROOT
 from ugldstudy.dashboard.setup.page import SetupPage
 from ugldstudy.dashboard.setup.parts import Situation
-from ugldstudy.dashboard.setup.presets import PRESETS
+from ugldstudy.dashboard.setup.presets import read_preset
 from ugldstudy.studies.study_file import StudyFile
 
 pytestmark = pytest.mark.django_db
@@ -223,7 +223,7 @@ def test_every_setting_that_a_message_names_exists():
 
 
 def test_every_mention_can_be_said_with_a_label():
-    page = SetupPage(Situation(PRESETS["simple"]), {})
+    page = SetupPage(Situation(read_preset("simple")[0]), {})
     for call in calls_of("Mention"):
         if all(isinstance(argument, ast.Constant) for argument in call.args):
             assert "“" in page.with_labels(Mention(*map(ast.literal_eval, call.args))), ast.unparse(call)

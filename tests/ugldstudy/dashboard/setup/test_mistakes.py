@@ -28,7 +28,8 @@ def draft(admin_client):
 def test_a_corpus_is_blamed_for_its_own_fault(admin_client, draft):
     def corpora(lay):
         expert = File("texts.txt", b"The infarct.\nA stenosis.")
-        return errors(send(admin_client, draft, lexicon__kind="expert", lexicon__expert=expert, lexicon__lay=lay))
+        jargon = {"lexicon__kind": "expert", "generation__variants": []}
+        return errors(send(admin_client, draft, lexicon__expert=expert, lexicon__lay=lay, **jargon))
 
     assert "PDF" in corpora(File("texts.pdf", b"%PDF-1.7\n1 0 obj"))["lexicon-lay"][0]
     assert "expert texts again" in corpora(File("copy.txt", b"The infarct.\nA stenosis."))["lexicon-lay"][0]
@@ -129,7 +130,7 @@ def test_a_task_with_its_own_prompt_is_added_later_and_texts_are_found_in_any_ca
         ][0]
     )
     send(admin_client, page, generation__tasks=["paraphrase", "continue"], generation__prompts__continue="On: {source}")
-    assert Study.objects.get().generation.prompts == {"continue": "On: {source}"}
+    assert Study.objects.get().generation.prompts["continue"] == "On: {source}"
 
     Text.objects.update(text="nothing")
     Text.objects.filter(pk=Text.objects.first().pk).update(text="Ärzte der Straße, ΟΔΟΣ, Москва, İzmir")

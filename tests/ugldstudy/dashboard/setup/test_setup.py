@@ -184,7 +184,7 @@ def test_all_mistakes_show_together_and_coming_back_finds_what_was_typed(admin_c
 
     (address,) = re.findall(r'href="(/new/\d+/)">mine<', admin_client.get("/").text)
     page = send(admin_client, admin_client.get(address))
-    assert "the sources seem to be in Italian" in page.text
+    assert "do not seem to be in English" in errors(page)["language"][0]
     send(admin_client, page, language="Italiano", action="create")
     study = Study.objects.get()
     assert (study.language, evaluation_of(study).raters, study.lexicon.all_forms) == ("it", 3, {"casa"})

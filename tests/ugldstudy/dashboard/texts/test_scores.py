@@ -16,7 +16,7 @@ from annotation.publishing.preflight import preflight
 from annotation.publishing.publication import publish
 from generation.errors import UserError
 from generation.models import Condition, Score, Text
-from generation.results.tradeoff import cautions, recommendation
+from generation.results.tradeoff import cautions, recommendation, trade_off
 from generation.scoring.scores import stored_scores
 from generation.tasks import batches
 from generation.tasks.trials import queue_trial
@@ -45,7 +45,7 @@ def planted(settings, **evaluation):
     """A scored study whose figures are those of TRUTH, and whose strong texts all have a preamble."""
     own = {"idle": {"alpha": 0.1}, "poor": {"alpha": 0.4, "tau": 0.3}}
     data = model_study_data("no/model", custom_strengths=own)
-    study = make_study(data | {"sources": {"texts": SOURCES}, "evaluation": {"raters": 1} | evaluation})
+    study = make_study(data | {"sources": {"texts": SOURCES}, "evaluation": {"raters": 1, "trim": []} | evaluation})
     meanings = {}
     for condition in Condition.objects.all():
         coverage, meaning = TRUTH[condition.strength]
@@ -67,14 +67,18 @@ def test_both_wrong_guesses_are_warned_of_and_each_verdict_stands_beside_the_shi
     db, settings, run, undrawn, tmp_path
 ):
     study = planted(settings)
-    [panel] = scoring_of(study).panels
+    assert [point.author.name for point in scoring_of(study).panels[0].worth_rating] == ["soft"]
+    assert "100% flagged" in run("coverage", "tiny")
+    [panel] = trade_off(study, scoring_of(study).scored, ["preamble"])
     assert [point.author.name for point in panel.worth_rating] == ["soft", "strong"]
     assert ": renorm soft (+0.100, −0.020). Also unbeaten, but with a catch: renorm strong drifts" in recommendation(
         panel
     )
     assert [text.split(":")[0] for text in cautions(panel)] == ["renorm strong"]
     printed = run("coverage", "tiny")
-    assert all(text in printed for text in (recommendation(panel), "beaten by renorm soft", "no clear effect"))
+    assert all(
+        text in printed for text in ("renorm soft (+0.100, −0.020).", "beaten by renorm soft", "no clear effect")
+    )
 
     warnings = preflight(draft_study(study)).warnings
     for text, strength in (("told from zero", "idle"), ("100% of the texts have drifted", "strong")):
@@ -87,13 +91,22 @@ def test_both_wrong_guesses_are_warned_of_and_each_verdict_stands_beside_the_shi
     fill_seats(protocol, 4, judge=always("yes"))
     report = study_report(protocol)
     sentences = {result.name.split("-")[-1]: report.sentence(result) for result in report.results}
-    assert "shifted word coverage by +0.100" in sentences["soft"]
+    assert "shifted fair coverage by +0.100" in sentences["soft"]
     assert [name for name, sentence in sentences.items() if "no finding" in sentence] == ["idle"]
     rows, methods = exported(run, "tiny", tmp_path)
     assert [row["flags"] for row in rows if row["system"] == "strong"] == ["preamble"] * 20
     assert "poor (alpha = 0.4, s = 0.3, with its own tau = 0.3)" in methods
     assert "an/encoder (revision r1)" in methods
     assert (tmp_path / "figures/trade-off.svg").exists()
+
+
+def test_nothing_is_recommended_over_a_baseline_that_is_largely_in_another_language(db, settings):
+    study = planted(settings)
+    some = Score.objects.filter(text__system__condition__variant="", text__source__number__lte=9)
+    some.update(flags=["language"])
+    [panel] = scoring_of(study).panels
+    assert panel.worth_rating == []
+    assert "without steering 45% of the texts are flagged, most often as “another language”" in recommendation(panel)
 
 
 def test_trimming_and_leaving_out_reach_the_annotators_and_the_methods(db, settings, run, undrawn, tmp_path):
@@ -185,7 +198,9 @@ def test_without_its_encoder_a_study_gets_the_other_scores_and_later_the_meaning
 @pytest.mark.database
 def test_scoring_waits_for_the_texts_and_a_strength_steers_with_its_own_tau(db, tiny_model):
     own = {"shut": {"alpha": 1, "s": 1e-12, "tau": 99}}
-    study = make_study(model_study_data(tiny_model, tau=0, strengths=["strong"], custom_strengths=own))
+    study = make_study(
+        model_study_data(tiny_model, tau=0, strengths=["strong"], custom_strengths=own) | {"evaluation": {"trim": []}}
+    )
     batches.queue_missing(study)
     run_here(task := queue_scoring(study, after_texts=True))
     assert task.state == "queued"
@@ -200,7 +215,9 @@ def test_scoring_waits_for_the_texts_and_a_strength_steers_with_its_own_tau(db, 
 
 
 @pytest.mark.database
-def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(db, tiny_model, run, undrawn, tmp_path):
+def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(
+    db, tiny_model, run, undrawn, tmp_path, monkeypatch
+):
     data = model_study_data(tiny_model, strengths=["soft"], runs=3, max_new_tokens=12)
     data["lexicon"]["tokens"] = "whole"
     study = make_study(data | {"sources": {"texts": SOURCES[:12]}, "scoring": {"model": str(tiny_model)}})
@@ -211,6 +228,8 @@ def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(db,
     with pytest.raises(UserError, match="nothing to accept"):
         searches.accept(study, searches.finding_of(searches.tune.tasks(study).last()), "test")
 
+    assert "are flagged even after trimming" in " ".join(run("tune", "tiny", "--gain", 0.1).split())
+    monkeypatch.setattr("generation.scoring.search.LARGELY_FLAGGED", 2)  # random weights write nothing else
     setting = json.loads(run("tune", "tiny", "--gain", 0.1, "--json"))["proposal"]["setting"]
     for _ in range(2):
         run("tune", "tiny", "--accept")
@@ -220,7 +239,7 @@ def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(db,
 
     def fresh(strength):
         texts = Text.objects.filter(system__condition__strength=strength, source__tuning=False)
-        return sum(text.word_coverage or 0 for text in texts) / len(texts)
+        return sum(text.fair_coverage or 0 for text in texts) / len(texts)
 
     assert fresh("tuned") - fresh("") >= 0.1
     publish(study, "test")
@@ -241,7 +260,7 @@ def test_a_mixed_study_from_the_dashboards_generate_to_a_search_that_is_accepted
     paraphrases, continuations = scoring_of(study).panels
     assert [point.author.role for point in paraphrases.points] == ["baseline", "steered", "control", "imported"]
     assert (paraphrases.points[-1].vocabulary.mean, len(continuations.points)) == (1, 3)
-    assert "Word coverage against relatedness" in admin_client.get("/studies/tiny/review/").text
+    assert "Fair coverage against relatedness" in admin_client.get("/studies/tiny/review/").text
     assert "<td" in admin_client.get("/studies/tiny/publish/").text.partition("flags by system")[2]
 
     for _ in range(2):
