@@ -39,7 +39,7 @@ seed = 2
 sources = {{ file = '{DATA / "sentences/wiki_en.txt"}', sample = 60 }}
 lexicon = {{ file = '{DATA / "lexicons/NGSL_1.2_stats.csv"}', inflect = true }}
 models = [{{ name = "smollm", id = "HuggingFaceTB/SmolLM2-360M-Instruct" }}]
-generation = {{ strengths = ["soft"], max_new_tokens = 64 }}
+generation = {{ variants = ["sparing"], strengths = ["soft"], max_new_tokens = 64 }}
 """
 
 

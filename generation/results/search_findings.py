@@ -2,18 +2,20 @@
 
 from generation.presentation.tables import Cell, Table, number, percent
 from generation.scoring.search import CONFIDENCE, Goal, Outcome, Setting
-from generation.steering import Direction, direction_of
+from generation.steering import SPARING, Direction, direction_of
 from generation.tasks.settings_search import Finding
 
 SURE = f"with {percent(CONFIDENCE)}% confidence"
 CUT_OFF_SHARE = 0.1
+TRY_SPARING = "Or search with the variant sparing, whose texts do not run on, and so often gain more."
 
 
 def describe_finding(finding: Finding) -> list[str]:
     """Sentences, the answer first."""
     direction = direction_of(finding.search.variant)
     if not (proposal := finding.proposal):
-        return [_no_setting(finding, direction), *_why_not(finding, direction)]
+        ours = [TRY_SPARING] if direction == "towards" and finding.search.variant != SPARING else []
+        return [_no_setting(finding, direction), *_why_not(finding, direction), *ours]
     best = "strongest" if finding.search.goal.gain is None else "gentlest"
     moved = "rose" if direction == "towards" else "fell"
     sentences = [

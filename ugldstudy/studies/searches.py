@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 
 from annotation.design.evaluation import evaluation_of
-from annotation.design.treatments import default_decoding, default_variant
+from annotation.design.treatments import default_decoding, rated_variants
 from annotation.models import is_published, log_event
 from generation.errors import UserError, suggest
 from generation.models import Study, Task
@@ -12,6 +12,7 @@ from generation.presentation.tables import plural
 from generation.scoring.scores import scoring_model
 from generation.scoring.search import Goal, Setting
 from generation.spec import StrengthSpec
+from generation.steering import SPARING
 from generation.tasks.kinds import task_kind
 from generation.tasks.settings_search import FINDING, SEARCH, Finding, Search, find_settings, tuning_sources
 from generation.tasks.worker import Run
@@ -25,12 +26,13 @@ DEFAULT_GAIN = 0.05
 def choices_of(study: Study) -> dict[str, list[str]]:
     """What a search can be about. The first of each is what people would rate."""
     spec, evaluation = study.generation, evaluation_of(study)
-    decoding, variant = default_decoding(evaluation, spec), default_variant(evaluation, spec)
+    decoding, ours = default_decoding(evaluation, spec), [SPARING] if spec.direction == "towards" else []
+    rated = [variant for variant in reversed(rated_variants(evaluation, spec)) if variant in spec.variants]
     return {
         "model": [model.name for model in study.language_models.all()],
         "task": list(spec.tasks),
         "decoding": sorted(spec.decoding, key=lambda name: name != decoding),
-        "variant": sorted(spec.variants, key=lambda name: name != variant),
+        "variant": list(dict.fromkeys([*rated, *spec.variants, *ours])),
     }
 
 
@@ -91,14 +93,15 @@ def accepted_as(study: Study, setting: Setting) -> str:
 
 
 def accept(study: Study, finding: Finding, actor: str) -> str:
-    """Adds the proposal as a strength, once however often it is asked to, and returns that strength's name."""
+    """Adds the proposal's strength and variant, once however often it is asked to, and returns the strength's name."""
     if not finding.proposal:
         raise UserError("That search found no setting, so there is nothing to accept.")
-    if name := accepted_as(study, finding.proposal.setting):
-        return name
     names = ("tuned" if number == 1 else f"tuned-{number}" for number in count(1))
-    name, data = next(name for name in names if name not in study.generation.strengths), settings_of(study)
-    own = data.setdefault("generation", {}).setdefault("custom_strengths", {})
-    own[name] = strength_of(study, finding.proposal.setting).model_dump(exclude_none=True)
-    update_study(study, check_study_file(data), actor)
+    spec, data, setting = study.generation, settings_of(study), finding.proposal.setting
+    name = accepted_as(study, setting) or next(name for name in names if name not in spec.strengths)
+    if name not in spec.strengths or finding.search.variant not in spec.variants:
+        own = data["generation"].setdefault("custom_strengths", {})
+        own[name] = strength_of(study, setting).model_dump(exclude_none=True)
+        data["generation"]["variants"] = [*spec.variants, finding.search.variant]
+        update_study(study, check_study_file(data), actor)
     return name

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 from django.contrib.auth.models import User
@@ -246,6 +247,17 @@ def test_tune_proposes_a_setting_whose_gain_holds_and_keeps_its_sources_back(
     used = {source.text for source in study.sources.filter(tuning=True)}
     assert (len(used), set(Page.objects.values_list("source_text", flat=True))) == (4, set(SOURCES[:12]) - used)
     assert "searched for settings on 4 sources, which annotators never saw" in exported(run, "tiny", tmp_path)[1]
+
+
+def test_a_search_may_try_sparing_and_accepting_it_adds_the_variant(db, tiny_model, run):
+    study = make_study(model_study_data(tiny_model, max_new_tokens=2))
+    assert "Or search with the variant sparing" in " ".join(run("tune", "tiny", "--gain", 0.99).split())
+    run("tune", "tiny", "--gain", 0.99, "--variant", "sparing")
+    finding = searches.finding_of(searches.tune.tasks(study).last())
+    for _ in range(2):
+        searches.accept(find_study("tiny"), replace(finding, proposal=finding.outcomes[0]), "test")
+    generation = find_study("tiny").generation
+    assert (generation.variants, generation.strengths) == (["renorm", "sparing"], ["soft", "strong", "tuned"])
 
 
 def test_a_mixed_study_from_the_dashboards_generate_to_a_search_that_is_accepted(admin_client, tiny_model):
