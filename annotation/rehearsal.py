@@ -1,7 +1,7 @@
 """Simulated annotators, sent through the real views on a copy of a study."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import timedelta
@@ -26,7 +26,9 @@ from annotation.extension import open_next_wave
 from annotation.models import Assignment, Protocol, Seat
 from annotation.publishing.publication import missing_direction, publish, set_state
 from annotation.questions import KINDS
+from annotation.questions.marks import NOTHING
 from annotation.removal import delete_study
+from annotation.simulated_marks import Marker
 from annotation.spec import Platform, Question, sign_of
 from annotation.views.simulated import SimulatedBrowser
 from generation.errors import UserError, suggest
@@ -52,6 +54,7 @@ class Crowd:
     noise: float = field(default=0.10, metadata={"help": "how often a careful rater gets a text wrong"})
     dropouts: float = field(default=0.05, metadata={"help": "the share of people who leave halfway"})
     careless: float = field(default=0.05, metadata={"help": "the share of people who answer at random"})
+    steered_odds: float = field(default=1.0, metadata={"help": "how many times as readily a steered word is marked"})
     seed: int = field(default=0, metadata={"help": "another number gives another crowd"})
     truths: dict[str, list[float]] = field(default_factory=dict)  # by question, two rates in place of the first two
 
@@ -59,6 +62,10 @@ class Crowd:
         rates = self.baseline_rate, self.treatment_rate, *chain(*self.truths.values())
         if not all(0 <= rate <= 1 for rate in (*rates, self.noise, self.careless)):
             raise UserError("Give the rates, the noise and the careless as fractions between 0 and 1.")
+        if not 0 < self.steered_odds <= 1000:
+            raise UserError(
+                "The odds for steered words must lie above 0 and up to 1,000; with 1, steering is harmless."
+            )
         if not 0 <= self.dropouts <= 0.8:
             raise UserError("The share of drop-outs must lie between 0 and 0.8.")
 
@@ -108,7 +115,7 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) 
     finished = Assignment.objects.counted().filter(annotator__protocol=protocol)
     rng = random.Random(derive_seed(study.seed, "rehearsal", crowd.seed))
     truth, names = _plant_truth(protocol, crowd, rng), (f"SIMULATED-{number}" for number in count(1))
-    careless, pauses = set[str](), 0
+    careless, pauses, marker = set[str](), 0, Marker(protocol, crowd.steered_odds, rng)
     while True:
         seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
         # Checks that hardly anybody passes would otherwise keep the seats turning over for ever.
@@ -116,7 +123,7 @@ def _fill_seats(protocol: Protocol, crowd: Crowd, actor: str, report: Reporter) 
             report(done := finished.count(), seats, f"{done:,} of {seats:,} seats are finished")
             if rng.random() < crowd.careless:
                 careless.add(name)
-            if not _take_part(protocol, name, truth, crowd, rng, careless=name in careless):
+            if not _take_part(protocol, name, truth, marker, crowd, rng, careless=name in careless):
                 break
         protocol.refresh_from_db(fields=["state"])
         if protocol.state == Protocol.State.PAUSED and (pauses := pauses + 1) <= PAUSES_OVERRULED:
@@ -148,6 +155,11 @@ def _describe_planted(protocol: Protocol, crowd: Crowd, careless: set[str], paus
     for question in protocol.spec.questions:
         reference, candidate = map(percent, crowd.rates(question.name))
         yield f"{question.name}: {reference}% of the reference's texts are good, and {candidate}% of each candidate's."
+    if any(question.kind == "marks" for question in protocol.spec.questions):
+        steered = (
+            f", and a steered one at {crowd.steered_odds:g} times the odds" if crowd.steered_odds != 1 else " alone"
+        )
+        yield f"In a bad text, words are marked by how unsure the model was{steered}."
     people = dict(
         protocol.annotators.filter(assignments__finished_at__isnull=False).values_list("platform_id", "exclusion")
     )
@@ -185,7 +197,7 @@ def _copy_of(study: Study) -> Iterator[Study]:
 
 
 def _take_part(
-    protocol: Protocol, name: str, truth: Truth, crowd: Crowd, rng: random.Random, *, careless: bool
+    protocol: Protocol, name: str, truth: Truth, marker: Marker, crowd: Crowd, rng: random.Random, *, careless: bool
 ) -> bool:
     """False once the study is full, or paused."""
     spec, submit = protocol.spec, SimulatedBrowser().submit
@@ -201,7 +213,7 @@ def _take_part(
     items = [Item(*item) for item in assignment.items]
     for item in items[: rng.randrange(len(items))] if leaves else items:
         slips = {"rated": crowd.noise, "gold": crowd.noise / 2, "attention": 0}  # plain damage is easier to see
-        url = submit(url, _fill_in(protocol, item, truth, 0.5 if careless else slips[item.kind], rng))
+        url = submit(url, _fill_in(protocol, item, truth, marker, 0.5 if careless else slips[item.kind], rng))
     if leaves:  # as if the time-out had passed
         waited = timedelta(minutes=spec.seat_timeout_minutes + 1)
         Assignment.objects.filter(pk=assignment.pk).update(active_at=F("active_at") - waited)
@@ -210,13 +222,19 @@ def _take_part(
     return True
 
 
-def _fill_in(protocol: Protocol, item: Item, truth: Truth, noise: float, rng: random.Random) -> dict[str, str]:
-    form: dict[str, str] = {}
+def _fill_in(
+    protocol: Protocol, item: Item, truth: Truth, marker: Marker, noise: float, rng: random.Random
+) -> dict[str, str | list[str]]:
+    form: dict[str, str | list[str]] = {}
     attention = item.kind == "attention"
     for i, question in enumerate(attention_questions(protocol) if attention else protocol.spec.questions, 1):
         good = [truth[question.name, item.key, slot] if item.kind == "rated" else slot % 2 == 0 for slot in item.order]
         kind, seen = KINDS[question.kind], [is_good != (rng.random() < noise) for is_good in good]
-        if attention:
+        values: Sequence[str | list[str]]
+        if question.kind == "marks" and item.kind == "rated":
+            marking = zip(item.order, _high(question, seen), strict=True)
+            values = [marker.mark(item.key, slot, noise) if marks else [NOTHING] for slot, marks in marking]
+        elif attention:
             values = kind.extremes(question, seen)
         elif item.kind == "gold" and noise < 0.5:  # a careful reader puts plain damage at the end of a scale
             values = kind.extremes(question, _high(question, seen))

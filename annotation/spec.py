@@ -18,7 +18,7 @@ from generation.errors import suggest
 from generation.presentation.messages import Mention, Message
 from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask, broken_rule, first_repeat
 
-Kind = Literal["yes_no", "scale", "slider", "preference"]
+Kind = Literal["yes_no", "scale", "slider", "preference", "marks"]
 Measure = Literal["majority", "share"]
 Good = Literal["high", "low", "yes", "no"]  # a preference is high if the text that is chosen is the better one
 SOURCE = "source"  # the built-in system
@@ -31,13 +31,14 @@ BothNames = Annotated[list[str], Field(min_length=2, max_length=2)]  # the refer
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{4,40}$")]
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 
-# Their texts are in the wording, in each language. Yes, or a high answer, is the good one.
+# Their texts are in the wording, in each language. Yes or a high answer is the good one, and no mark.
 BUILT_IN_QUESTIONS: dict[str, Kind] = {
     "grammatical": "yes_no",
     "meaning": "yes_no",
     "natural": "scale",
     "simple": "scale",
     "preferred": "preference",
+    "errors": "marks",
 }
 AIM_AT_BETTER = ("simple", "preferred")
 Contrasts = Literal["reference", "all"] | Sequence[Sequence[str]]
@@ -73,8 +74,13 @@ class PairsSpec(Section):
 
 def good_answer(kind: Kind, good: Good) -> Good:
     """In the words of that kind of question."""
-    words: tuple[Good, Good] = ("yes", "no") if kind == "yes_no" else ("high", "low")
+    words: tuple[Good, Good] = ("yes", "no") if kind in ("yes_no", "marks") else ("high", "low")
     return words[sign_of(good) < 0]
+
+
+def usual_good(kind: Kind) -> Good:
+    """Of a built-in question."""
+    return good_answer(kind, "low" if kind == "marks" else "high")
 
 
 def sign_of(good: Good | None) -> int:
@@ -116,17 +122,18 @@ class Question(Section):
         asked_as = "scale" if self.kind == "slider" else self.kind  # a built-in scale may be a slider instead
         if self.text is None and BUILT_IN_QUESTIONS.get(self.name) != asked_as:
             raise broken_rule(f'The question "{self.name}" needs a text; {{n}} in it stands for 1 or 2.', "text")
-        if self.text is None and sign_of(self.good) < 0:
-            raise broken_rule(f'The good answer to "{self.name}" is {good_answer(self.kind, "high")}.', "good")
-        if self.good or self.text is None:
-            self.good = good_answer(self.kind, self.good or "high")
+        usual = usual_good(self.kind)
+        if self.text is None and sign_of(self.good or usual) != sign_of(usual):
+            raise broken_rule(f'The good answer to "{self.name}" is {usual}.', "good")
+        if self.good or self.text is None or self.kind == "marks":
+            self.good = good_answer(self.kind, self.good or usual)
         self.goal = self.goal or usual_goal(self.name, self.kind)
         self.model_fields_set.intersection_update(given)  # what was filled in here is a default like any other
         self._check_margin()
         return self
 
     def _check_margin(self) -> None:
-        if self.margin and self.kind in ("yes_no", "preference") and self.margin >= 1:
+        if self.margin and self.kind in ("yes_no", "preference", "marks") and self.margin >= 1:
             raise broken_rule("Give this question's margin as a fraction: 0.05 for five points.", "margin", "kind")
         if self.margin and self.kind == "scale" and self.margin >= self.points - 1:
             reason = f"The margin must be less than the scale's range of {self.points - 1} points."

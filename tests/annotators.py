@@ -26,6 +26,10 @@ class Page(HTMLParser):
             self.options.setdefault(attributes["name"], []).append(attributes["value"])
             if "checked" in attributes:
                 self.checked[attributes["name"]] = attributes["value"]
+        if attributes.get("type") == "checkbox":
+            self.options.setdefault(attributes["name"], []).append(attributes["value"])
+            if "checked" in attributes:
+                self.checked.setdefault(attributes["name"], []).append(attributes["value"])
         if tag == "a":
             self.links.append(attributes["href"])
         lists = {"text": self.texts, "legend": self.legends, "h1": self.headings, "code": self.codes}

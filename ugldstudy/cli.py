@@ -11,7 +11,7 @@ COMMANDS = {
     "Make the texts": ["create", "generate", "score", "coverage", "tune", "clean", "rewrite"],
     "Have them rated": ["wording", "publish", "serve", "collect", "prolific", "results", "export"],
     "Plan and check": ["list", "power", "rehearse", "analyze", "inspect"],
-    "Write it up": ["names"],
+    "Write it up, and go on": ["names", "protect"],
     "Run a server": ["doctor", "worker", "periodic", "account", "backup", "restore", "delete"],
 }
 DJANGO_COMMANDS_WITH_DATA = ("createsuperuser", "changepassword", "shell", "runserver")

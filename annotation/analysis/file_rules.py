@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from annotation.collecting.ratings import score
-from annotation.questions import KINDS
+from annotation.questions import KINDS, judged_as
 from annotation.ratings_files import RatingsFile
 from annotation.ratings_files.recipe import EVERY_QUESTION, Recipe
 from annotation.result import DecisionRule
-from annotation.spec import BUILT_IN_QUESTIONS, good_answer, usual_goal
+from annotation.spec import BUILT_IN_QUESTIONS, Good, Kind, good_answer, usual_goal
 from annotation.stats.means import YES_NO, Bounds
 from generation.errors import UserError, suggest
 
@@ -31,7 +31,7 @@ def find_rules(file: RatingsFile, recipe: Recipe) -> dict[str, DecisionRule]:
         margin = margins.get(question) or round(recipe.margin * (bounds[1] - bounds[0]), 9)
         if bounds[0] == bounds[1]:  # or the intervals would have no width
             bounds = bounds[0] - 1, bounds[1] + 1
-        good = goods.get(question, "high" if name in BUILT_IN_QUESTIONS else None)
+        good = goods.get(question, _usual_good(name, kind))
         rules[question] = DecisionRule(
             kind,
             bounds,
@@ -41,6 +41,13 @@ def find_rules(file: RatingsFile, recipe: Recipe) -> dict[str, DecisionRule]:
             good and good_answer(kind, good),
         )
     return rules
+
+
+def _usual_good(name: str, kind: Kind) -> Good | None:
+    """An export's ratings say of marked words only whether there were any."""
+    if BUILT_IN_QUESTIONS.get(name) == "marks" or kind == "marks":
+        return "no" if judged_as(kind) == "yes_no" else None
+    return "high" if name in BUILT_IN_QUESTIONS else None
 
 
 def _by_question(given: Mapping[str, Value], questions: Collection[str]) -> dict[str, Value]:

@@ -9,7 +9,7 @@ from annotation.analysis.report import Report, study_report
 from annotation.collecting.ratings import score
 from annotation.models import Protocol
 from annotation.planning.brief import Pilot
-from annotation.questions import KINDS
+from annotation.questions import KINDS, judged_as
 from annotation.stats.variation import Variation, Votes, measure_variation
 from generation.errors import UserError
 
@@ -28,7 +28,7 @@ def read_pilots(
     name = protocol.study.name
     if protocol.simulated:
         raise UserError("A rehearsal is no pilot: its variation is the one that was planted.")
-    if not any(question.kind == kind for question in protocol.spec.questions):
+    if not any(judged_as(question.kind) == kind for question in protocol.spec.questions):
         raise UserError(f'"{name}" has no {kind.replace("_", "/")} question, so it is no pilot for one.')
     if not (pilots := read(protocol)):
         raise UserError(f'"{name}" has too few finished pairs to be a pilot.')
@@ -42,7 +42,7 @@ def pilots_in(report: Report, name: str) -> tuple[Pilot, ...]:
 
 def _measure(report: Report, name: str, question: str, groups: Mapping[tuple[str, str], RatedPages]) -> Pilot | None:
     """From all the comparisons."""
-    kind, (low, high) = report.rules[question].kind, report.rules[question].bounds
+    kind, (low, high) = judged_as(report.rules[question].kind), report.rules[question].bounds
     variations, sizes, raters = [], [], Counter[int]()
     for comparison in report.comparisons:
         rated = rated_pairs(groups[comparison.page_set.name, question], comparison, kind)

@@ -13,6 +13,7 @@ from annotation.analysis.columns import derived_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons
 from annotation.analysis.file_comparisons import find_comparisons, find_groups
 from annotation.analysis.file_rules import find_rules
+from annotation.analysis.marks import MarkedComparison, agreement_on_marks, analyse_marks
 from annotation.analysis.overall_agreement import overall_agreement
 from annotation.analysis.recorded_looks import RecordedLook, recorded_looks
 from annotation.analysis.score_agreement import ScoreAgreement, agreement_with_scores
@@ -28,6 +29,7 @@ from annotation.design.comparisons import systems_in
 from annotation.design.display_names import Label, display_names, label_comparison
 from annotation.design.effects import Effect, describe_effects, effects_of
 from annotation.design.evaluation import names_systems
+from annotation.design.marked_texts import MarkedText, TextKey, marked_texts
 from annotation.design.systems import describe_system
 from annotation.design.treatments import describe_treatment
 from annotation.models import BASELINE, Comparison, Protocol
@@ -38,9 +40,11 @@ from annotation.questions.question_text import describe_question
 from annotation.ratings_files import RatingsFile
 from annotation.ratings_files.recipe import Recipe
 from annotation.result import DecisionRule, Result, SystemResult, claim_from
+from annotation.stats.marks import WordAgreement
 from annotation.stats.reliability import Reliability
 from annotation.stats.verdicts import Claim
 from generation.presentation.names import NO_NAMES, Names
+from generation.presentation.tables import plural
 
 SIMULATED = "SIMULATED"
 
@@ -79,6 +83,19 @@ class Report:
     groups: dict[str, str] = field(default_factory=dict)  # of each page set that has ratings
     systems: list[SystemResult] = field(default_factory=list)
     rules: Mapping[str, DecisionRule] = field(default_factory=dict)  # by question
+    texts: Mapping[TextKey, MarkedText] = field(default_factory=dict)  # if words were marked
+
+    @cached_property
+    def marks(self) -> dict[tuple[str, str], MarkedComparison]:
+        """By comparison and question."""
+        found = analyse_marks(self.ratings, self.comparisons, list(self.mark_agreement), self.texts)
+        return {(own.name, own.question): own for own in found}
+
+    @cached_property
+    def mark_agreement(self) -> dict[str, WordAgreement]:
+        """For each question that asks for marks."""
+        questions = [question for question, rule in self.rules.items() if rule.kind == "marks"]
+        return {question: agreement_on_marks(self.ratings, question, self.texts) for question in questions}
 
     def caption(self, title: str) -> str:
         marks = [mark for mark, applies in ((SIMULATED, self.simulated), ("interim", self.interim)) if applies]
@@ -120,8 +137,8 @@ class Report:
 
     @property
     def scope(self) -> str:
-        people = "simulated annotators" if self.simulated else "annotators"
-        scope = f"{self.n_answers:,} answers from {self.n_annotators:,} {people} are counted."
+        people = plural(self.n_annotators, "simulated annotator" if self.simulated else "annotator")
+        scope = f"{self.n_answers:,} answers from {people} are counted."
         return f"{scope} {describe_left_out(self.left_out)}".strip()
 
     @property
@@ -184,6 +201,8 @@ class Report:
             "cautions": self.plain_cautions or self.cautions,
             "steering": [{"name": name} | effect.as_dict() for name, own in self.effects.items() for effect in own],
             "score_agreement": [asdict(agreement) for agreement in self.score_agreement],
+            "marks": [own.as_dict() for own in self.marks.values()],
+            "mark_agreement": [{"question": question} | own._asdict() for question, own in self.mark_agreement.items()],
             "left_out": self.left_out,
             "preregistration_sha256": self.preregistration or None,
         }
@@ -253,6 +272,7 @@ def study_report(protocol: Protocol) -> Report:
         groups=groups,
         rules=rules,
         systems=analyse_systems(collected.counted, rules, comparisons, groups),
+        texts=marked_texts(protocol) if any(rule.kind == "marks" for rule in rules.values()) else {},
     )
     if collected.without_exclusions:
         report.with_excluded = analyse_attempts(progress, collected.without_exclusions).results
@@ -292,4 +312,5 @@ def file_report(title: str, file: RatingsFile, recipe: Recipe) -> Report:
         groups=groups,
         rules=rules,
         systems=analyse_systems(file.ratings, rules, found, groups),
+        texts=file.texts,
     )

@@ -4,10 +4,11 @@ A `PageForm` holds nothing but strings in the order shown. Templates get no more
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import regex
+from django.http import QueryDict
 
 from annotation.collecting.attention import attention_questions, required_values
 from annotation.collecting.queries import page_texts
@@ -40,6 +41,11 @@ class Card:
     text: str
     fields: list[Field] = field(default_factory=list)
 
+    @property
+    def is_marked(self) -> bool:
+        """Then its first field shows the text."""
+        return bool(self.fields) and self.fields[0].layout == "marks"
+
 
 @dataclass
 class PageForm:
@@ -67,17 +73,17 @@ class PageForm:
         return [entry for entry in self.fields() if entry.missing]
 
     @property
-    def has_slider(self) -> bool:
-        return any(question.kind == "slider" for question in self.questions)
+    def has_shortcuts(self) -> bool:
+        return all(question.kind not in ("slider", "marks") for question in self.questions)
 
-    def read(self, form: Mapping[str, object]) -> Answers | None:
+    @property
+    def has_marks(self) -> bool:
+        return self.cards[0].is_marked
+
+    def read(self, form: QueryDict) -> Answers | None:
         """The form's answers, or None after marking the fields that have none."""
         for entry in self.fields():
-            value = str(form.get(entry.name, ""))
-            if value.startswith("0"):  # typed into a slider's box
-                value = value.lstrip("0") or "0"
-            entry.missing = value not in dict(entry.options)
-            entry.chosen = "" if entry.missing else value
+            entry.take(form.getlist(entry.name))
         if self.missing:
             return None
         chosen = {entry.name: entry.chosen for entry in self.fields()}
@@ -91,7 +97,7 @@ class PageForm:
         for question, names in self.field_names():
             chosen |= zip(names, KINDS[question.kind].show(answers[question.name]), strict=True)
         for entry in self.fields():
-            entry.chosen = chosen[entry.name]
+            entry.restore(chosen[entry.name])
 
     def field_names(self) -> Iterator[tuple[Question, list[str]]]:
         for number, question in enumerate(self.questions, 1):
@@ -115,10 +121,10 @@ def item_page(protocol: Protocol, item: Item, beginning: bool = False) -> PageFo
     return texts_page(protocol, source, [texts[slot] for slot in order], beginning)
 
 
-def read_answers(protocol: Protocol, item: Item, form: Mapping[str, object]) -> Answers | None:
-    """Like `PageForm.read`, without fetching the texts."""
-    blank = [""] * len(item.order)
-    page = texts_page(protocol, "", blank) if item.kind == "rated" else item_page(protocol, item)
+def read_answers(protocol: Protocol, item: Item, form: QueryDict) -> Answers | None:
+    """Like `PageForm.read`, without fetching the texts unless their words are the answers."""
+    needs_texts = item.kind != "rated" or any(question.kind == "marks" for question in protocol.spec.questions)
+    page = item_page(protocol, item) if needs_texts else texts_page(protocol, "", [""] * len(item.order))
     return page.read(form)
 
 
@@ -141,7 +147,10 @@ def texts_page(
             if kind.joint:
                 page.joint_fields.append(kind.field(question, name, text, labels, words))
             else:
-                cards[n - 1].fields.append(kind.field(question, name, fill(text, n=n), labels, words))
+                cards[n - 1].fields.append(own := kind.field(question, name, fill(text, n=n), labels, words))
+                own.show_text(texts[n - 1], cards[n - 1].text)
+    for card in cards:
+        card.fields.sort(key=lambda own: own.layout != "marks")
     return page
 
 

@@ -32,7 +32,10 @@ def compare_raters(questions: list[Question], votes: Votes, excluded: Collection
         question = by_name[name]
         joint = KINDS[question.kind].joint
         low, high = (-1, 1) if joint else KINDS[question.kind].bounds(question)
-        scores = {person: score(answer) / (high - low) for person, answer in answers.items()}
+        scores = {
+            person: score(KINDS[question.kind].without_details(answer)) / (high - low)
+            for person, answer in answers.items()
+        }
         for person, own in scores.items():
             if not (
                 others := [theirs for other, theirs in scores.items() if other != person and other not in excluded]

@@ -9,6 +9,9 @@ from annotation.collecting.claims import counted_without_exclusions
 from annotation.collecting.seats import needed_seats, seats_with_pages
 from annotation.collecting.waves import waves_of
 from annotation.models import Assignment, Page, Protocol, Response, page_name
+from annotation.questions import KINDS
+from annotation.questions.marks import marks_in
+from generation.inputs.word_count import Span
 
 SCORES = {"no": 0, "yes": 1, "worse": -1, "tie": 0, "better": 1}
 
@@ -26,6 +29,7 @@ class Rating(NamedTuple):
     # The export has these columns only if some rating needs them.
     cluster: str = ""  # the same for pairs that share a source
     attempt: int = 1
+    marks: tuple[Span, ...] = ()  # the words of the text that were marked; marks.csv has them
 
 
 @dataclass
@@ -107,6 +111,7 @@ def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int
     )
     clusters = _clusters(protocol)
     questions = [question.name for question in protocol.spec.questions]
+    marking = {question.name for question in protocol.spec.questions if question.kind == "marks"}
     for page_set, number, assignment, withdrawal, attempt, order, answers in rows:
         if assignment not in pseudonyms:
             continue  # arrived between the two queries
@@ -120,7 +125,13 @@ def _pages(protocol: Protocol, pseudonyms: dict[int, str]) -> Iterator[tuple[int
             for question in questions
             for position, slot in shown
         ]
+        if marking:
+            ratings = [_with_marks(rating) if rating.question in marking else rating for rating in ratings]
         yield assignment, withdrawal is not None, ratings
+
+
+def _with_marks(rating: Rating) -> Rating:
+    return rating._replace(answer=KINDS["marks"].without_details(rating.answer), marks=marks_in(rating.answer))
 
 
 def _clusters(protocol: Protocol) -> dict[tuple[int, int], str]:

@@ -44,7 +44,7 @@ def blind_texts(study: Study, sources: Iterable[Source]) -> list[tuple[Source, l
     pool = read_pool(study, evaluation_of(study), systems)
     blind = []
     for source in sources:
-        texts = sorted(pool.words(text) for system in systems if (text := pool.text(system, source)))
+        texts = sorted(pool.shown(text).words for system in systems if (text := pool.text(system, source)))
         random.Random(derive_seed(study.seed, "blind", source.number)).shuffle(texts)
         blind.append((source, texts))
     return blind

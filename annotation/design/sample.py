@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from annotation.models import Page, PageSet, PageText
 from annotation.spec import EvaluationSpec
@@ -31,9 +32,10 @@ class Pool:
     def text(self, system: System, source: Source) -> Text | None:
         return self._texts[system.key].get(source.number)
 
-    def words(self, text: Text) -> str:
-        """As annotators would see them."""
-        return trim_text(text, self.spec.trim, self._prompting).text
+    def shown(self, text: Text, **place: Any) -> PageText:
+        """As annotators would see it."""
+        trimmed = trim_text(text, self.spec.trim, self._prompting)
+        return PageText(text=text, words=trimmed.text, start=trimmed.start, **place)
 
     def paired(self, page_set: PageSet, source: Source) -> dict[int, Text]:
         """By slot, the source's texts that some comparison can use."""
@@ -47,7 +49,7 @@ class Pool:
         for number, source in sources.items():
             page = Page(number=number, source=source, source_text=source.text)
             paired = self.paired(page_set, source).items()
-            page.texts = {slot: PageText(page=page, slot=slot, text=t, words=self.words(t)) for slot, t in paired}
+            page.texts = {slot: self.shown(text, page=page, slot=slot) for slot, text in paired}
             pages += [page] if page.texts else []
         for comparison in page_set.comparisons:
             generated = [system for _, system in comparison.systems if system.condition]

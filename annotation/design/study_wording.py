@@ -91,6 +91,7 @@ def keys_in_use(spec: EvaluationSpec) -> list[str]:
     needed = {  # by how the keys begin
         **{f"{name}_": name in built_in for name in BUILT_IN_QUESTIONS},
         "slider_": any(question.kind == "slider" for question in spec.questions),
+        "marks_": any(question.kind == "marks" for question in spec.questions),
         "tie": any(question.tie for question in spec.questions),
         "note_": spec.ask_note,
         "source_": spec.show_source,

@@ -135,6 +135,7 @@ class PageText(models.Model):
     slot = models.PositiveSmallIntegerField(help_text="Its system's place among those of the page's set.")
     text = models.ForeignKey(Text, models.RESTRICT, related_name="on_pages")
     words = models.TextField(blank=True, help_text="The text after any trimming, which only cuts at its ends.")
+    start = models.PositiveIntegerField(null=True, help_text="Of those words in the text. An older page lacks it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["page", "slot"], name="one_text_a_slot")]

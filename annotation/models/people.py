@@ -1,5 +1,6 @@
 """Seats, the people who take them, and their answers."""
 
+import re
 from typing import Self
 
 from django.db import models
@@ -160,4 +161,9 @@ class Response(models.Model):
     @property
     def answer_rows(self) -> list[tuple[str, list[str]]]:
         """For templates, in which a question named "items" would hide the dictionary's method."""
-        return list(self.answers.items())
+        return [(question, list(map(_with_its_words, own, self.shown))) for question, own in self.answers.items()]
+
+
+def _with_its_words(answer: str, text: str) -> str:
+    """An answer that marks words holds only their places."""
+    return re.sub(r"(\d+):(\d+)", lambda mark: f"“{text[int(mark[1]) : int(mark[2])]}”", answer)

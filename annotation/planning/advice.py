@@ -9,6 +9,7 @@ from annotation.planning.brief import Brief, brief_of_spec
 from annotation.planning.cost import Cost
 from annotation.planning.planner import Advice, Outlook, smallest_like, variation_of
 from annotation.planning.power_plan import PowerPlan, plan_power, power_table
+from annotation.questions import KINDS
 from annotation.questions.base import capital
 from annotation.spec import EvaluationSpec
 from annotation.stats.forecast import Forecast
@@ -53,7 +54,7 @@ def power_warnings(spec: EvaluationSpec, pairs: int) -> Iterator[str]:
     brief = brief_of_spec(spec, pairs)
     if Outlook.given(brief).as_hoped.holds < TARGET - 0.02:  # the variation is only assumed, so a near miss is none
         yield _low_power(brief)
-    if spec.measure == "majority" and spec.raters % 2 == 0 and any(q.kind == "yes_no" for q in spec.questions):
+    if spec.measure == "majority" and spec.raters % 2 == 0 and any(KINDS[q.kind].has_majority for q in spec.questions):
         yield f"{spec.raters} raters can tie, and a tie counts against the text. An odd number avoids that."
     if spec.questionnaires_per_annotator > 1:
         yield "The interval allows for raters, so it is wider if a few people take most of the questionnaires."
@@ -110,7 +111,7 @@ def settings_of(outlook: Outlook) -> str:
         lines += [f"overlap = {design.overlap}", f"looks = {design.looks}"]
     if design.candidates > 1:
         lines.append('layout = "together"')
-    if yes_no or any(question.kind == "yes_no" for question in outlook.brief.others):
+    if yes_no or any(KINDS[question.kind].has_majority for question in outlook.brief.others):
         lines.append(f'measure = "{"majority" if outlook.by_majority else "share"}"')
     for_the_study = yes_no and not outlook.brief.has_own_margin
     lines.append(f"{'' if for_the_study else '# and with the question: '}margin = {outlook.margin:g}")

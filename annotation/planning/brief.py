@@ -9,7 +9,7 @@ from annotation.design.comparisons import MAX_COMPARISONS
 from annotation.design.draft import Draft
 from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, cost_of_draft
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
-from annotation.questions import KINDS
+from annotation.questions import KINDS, judged_as
 from annotation.spec import MAX_LOOKS, MAX_TOGETHER, EvaluationSpec, Question
 from annotation.stats.forecast import Design
 from annotation.stats.power import MAX_PAIRS, TARGET
@@ -170,7 +170,7 @@ class Brief:
 def about_question(question: Question, study_margin: float) -> dict[str, Any]:
     """The fields of a brief that differ from question to question. The loss is as large as the margin."""
     margin = KINDS[question.kind].rule(question, study_margin, "share").margin
-    own = question.model_dump(include={"kind", "points", "goal"})
+    own = question.model_dump(include={"points", "goal"}) | {"kind": judged_as(question.kind)}
     return own | {"question": question.name, "margin": margin, "drop": margin, "sd": None}
 
 

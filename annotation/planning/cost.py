@@ -66,7 +66,8 @@ def estimate_minutes(spec: EvaluationSpec, size: int, texts: int, words: float) 
     """For a questionnaire of `size` pages, each with so many texts and so many words in all."""
     answers = sum(1 if KINDS[question.kind].joint else texts for question in spec.questions)
     pages = size + spec.gold_pages + len(spec.practice)
-    seconds = pages * (words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
+    readings = 1 + sum(KINDS[question.kind].readings for question in spec.questions)
+    seconds = pages * (readings * words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
     return INTRO_MINUTES + math.ceil(seconds / 60)
 
 

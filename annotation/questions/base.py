@@ -20,15 +20,34 @@ Means = list[tuple[float, float]]  # for each pair, the mean score of its refere
 
 @dataclass
 class Field:
-    """One group of radio buttons, or a slider."""
+    """One group of radio buttons, a slider, or a text to mark."""
 
     name: str
     legend: str
     options: list[tuple[str, str]]  # value and label
     ends: tuple[str, ...] = ()  # what a scale's lowest and highest points mean
-    layout: str = ""  # "scale", "stacked" or "slider"
+    layout: str = ""  # "scale", "stacked", "slider" or "marks"
     chosen: str = ""
     missing: bool = False
+
+    def show_text(self, text: str, tidied: str) -> None:
+        """Only a field that holds its text needs it."""
+
+    def take(self, values: Sequence[str]) -> None:
+        """From what a form sent under its name."""
+        value = values[-1] if values else ""
+        if value.startswith("0"):  # typed into a slider's box
+            value = value.lstrip("0") or "0"
+        self.missing = value not in dict(self.options)
+        self.chosen = "" if self.missing else value
+
+    def restore(self, answer: str) -> None:
+        self.chosen = answer
+
+    @property
+    def values(self) -> list[str]:
+        """What a form would send."""
+        return [self.chosen]
 
 
 class Method(NamedTuple):
@@ -49,6 +68,7 @@ class QuestionKind(ABC):
     quantity = ""  # what a system's mean is
     scoring = ""  # how its answers become numbers, unless they are
     widget = "radio buttons"
+    readings = 0  # how often the text is read again to answer it
 
     @abstractmethod
     def field(self, question: Question, name: str, legend: str, labels: Sequence[str], words: Words) -> Field:
@@ -61,6 +81,10 @@ class QuestionKind(ABC):
     def show(self, answers: list[str]) -> list[str]:
         """The reverse of `read`."""
         return answers
+
+    def without_details(self, answer: str) -> str:
+        """The part of a stored answer that is scored."""
+        return answer
 
     @abstractmethod
     def lead(self, first: str, second: str) -> float:

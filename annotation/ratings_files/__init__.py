@@ -1,19 +1,23 @@
 """Reading ratings that were collected anywhere.
 
 A `recipe` says what the user knows. `table` gives the rows that count, `slots` the columns that hold answers, `records`
-a rating for each cell, and `answers` each question's kind. If the columns are unknown, `guess` proposes a recipe.
+a rating for each cell, and `answers` each question's kind. `spans` reads marked words.
+If the columns are unknown, `guess` proposes a recipe.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from annotation.collecting.ratings import Rating
+from annotation.design.marked_texts import MarkedText, TextKey
 from annotation.models import BASELINE
 from annotation.ratings_files.answers import find_kind
 from annotation.ratings_files.guess import advice
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.records import Numbered, read_records
 from annotation.ratings_files.slots import find_slots
+from annotation.ratings_files.spans import holds_spans, read_spans
 from annotation.ratings_files.table import NoSuchColumn, RatingsTable, open_table
 from annotation.spec import Kind
 from generation.errors import UserError, suggest
@@ -30,12 +34,20 @@ class RatingsFile:
     missing: int
     simulated: bool
     summary: str
+    texts: Mapping[TextKey, MarkedText] = field(default_factory=dict)  # if words were marked
 
 
 def follow_recipe(file: InputFile, recipe: Recipe, path: str) -> RatingsFile:
     """`path` is what a proposed command calls the file."""
     reading = Reading()
     table = open_table(file, recipe, reading)
+    if holds_spans(table, recipe):
+        numbered, texts = read_spans(table, recipe, reading)
+        ratings = [rating for _, rating in numbered]
+        kinds: dict[str, Kind] = {rating.question: "marks" for rating in ratings}
+        summary = f"{file.name}: {len(ratings):,} ratings, with {sum(len(r.marks) for r in ratings):,} marked words"
+        baseline = _baseline(file.name, ratings, recipe.baseline)
+        return RatingsFile(ratings, kinds, baseline, 0, _is_simulated(table), f"{summary}; {reading}", texts)
     try:
         slots = find_slots(table, recipe, reading)
     except NoSuchColumn as error:

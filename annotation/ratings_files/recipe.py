@@ -15,7 +15,8 @@ from generation.inputs.files.inputs import InputFile
 
 # Of an answer.
 LABELS = ("comparison", "pair", "annotator", "system", "position", "question", "first", "second", "cluster")
-ROLES = (*LABELS, "answer", "winner")
+SPAN_ROLES = ("text", "marked", "start", "end")
+ROLES = (*LABELS, "answer", "winner", *SPAN_ROLES)
 ACROSS = ("question", "system", "annotator", "pair")
 DEFAULT_MARGIN = 0.1
 REPEATS = ("first", "last")

@@ -152,7 +152,7 @@ def _one_spelling(name: str, ratings: Numbered, recipe: Recipe) -> Numbered:
         return spellings.setdefault((role, label.casefold() if role == "annotator" else value_key(label)), label)
 
     unified = []
-    for number, (comparison, pair, annotator, system, position, question, answer, cluster, _) in ratings:
+    for number, (comparison, pair, annotator, system, position, question, answer, cluster, *_) in ratings:
         rater = annotator if recipe.rater_case == "keep" else first_spelling("annotator", annotator)
         if rater != annotator and recipe.rater_case is None:
             raise UserError(

@@ -21,6 +21,7 @@ from annotation.design.randomisation import Item
 from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
 from annotation.reporting.findings import findings_of
+from annotation.reporting.marks import marks_sheets
 from annotation.reporting.plots import result_plots
 from annotation.reporting.recompute_plan import LOOK_COLUMNS, recompute_script
 from annotation.reporting.tables import report_tables
@@ -43,6 +44,7 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
         "results": _result_rows(report),
         "systems": [[field.name for field in fields(SystemResult)], *map(astuple, report.systems)],
         "ratings": rating_rows(report.ratings),
+        **marks_sheets(report),
         **more_sheets,
     }
     if report.simulated:
@@ -123,10 +125,12 @@ def questionnaire_files(protocol: Protocol) -> Iterator[ExportFile]:
 
 
 def rating_rows(ratings: Sequence[Rating]) -> Rows:
-    """A column that most studies do without is there only if some rating needs it."""
+    """A column that most studies do without is there only if some rating needs it. Marks have their own file."""
     usual = Rating._field_defaults
     names = [
-        name for name in Rating._fields if name not in usual or any(getattr(r, name) != usual[name] for r in ratings)
+        name
+        for name in Rating._fields[:-1]
+        if name not in usual or any(getattr(r, name) != usual[name] for r in ratings)
     ]
     return [names, *map(attrgetter(*names), ratings)]
 

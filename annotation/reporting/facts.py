@@ -16,7 +16,7 @@ from annotation.planning.cost import cost_of
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
 from annotation.publishing.analysis_plan import describe_exclusion_rules
 from annotation.publishing.preregistration import planned_waves
-from annotation.questions import KINDS
+from annotation.questions import KINDS, judged_as
 from annotation.questions.claim_text import describe_goal
 from annotation.questions.question_text import describe_question
 from annotation.reporting.tables import result_label
@@ -110,7 +110,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         power=percent(detection_power(fewest, discordance, spec.margin)),
         claim_power=describe_power(spec, fewest),
         discordance=percent(discordance),
-        kinds={question.kind for question in spec.questions},
+        kinds={judged_as(question.kind) for question in spec.questions},
         questions=[describe_question(question, protocol.words, spec.layout) for question in spec.questions],
         criteria=[_criterion(question, protocol, report) for question in spec.questions],
         kappas=_kappas(report),

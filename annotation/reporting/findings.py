@@ -12,6 +12,7 @@ from annotation.collecting.progress import Progress, Stage
 from annotation.models import Protocol
 from annotation.questions import KINDS
 from annotation.questions.base import QuestionKind, verdict_cell
+from annotation.reporting.marks import describe_agreement, describe_marked
 from annotation.reporting.tables import comparison_label, system_label
 from annotation.result import Estimate, Result, SystemResult
 from annotation.stats.reliability import Reliability
@@ -40,6 +41,7 @@ class Finding:
     sentence: str
     caveat: str
     steering: str
+    marks: str
 
     @property
     def verdict(self) -> Cell:
@@ -89,6 +91,7 @@ def answers_of(report: Report) -> list[Answer]:
     for question, kind in ((question, KINDS[name]) for question, name in kinds.items()):
         results = [result for result in report.results if result.question == question]
         systems = [system for system in report.systems if system.question == question and report.names_systems]
+        on_words = describe_agreement(report.mark_agreement.get(question))
         answers.append(
             Answer(
                 question,
@@ -97,7 +100,7 @@ def answers_of(report: Report) -> list[Answer]:
                 _findings(report, results, kind),
                 kind.quantity,
                 _system_bars(report, systems, kind),
-                _agreement(report.agreement.get(question), kind),
+                f"{_agreement(report.agreement.get(question), kind)} {on_words}".strip(),
             )
         )
     return answers
@@ -161,7 +164,8 @@ def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> 
             bar = _bar(result.difference.estimate, axis, kind, "+")._replace(
                 zero=_place(0, axis), margin=_place(margin, axis)
             )
-        findings.append(Finding(result, comparison_label(report, result), bar, *report.sentences(result)))
+        label, marks = comparison_label(report, result), describe_marked(report, result)
+        findings.append(Finding(result, label, bar, *report.sentences(result), marks))
     return findings
 
 

@@ -14,6 +14,7 @@ from annotation.models import Amendment
 from annotation.publishing.analysis_plan import describe_analysis, describe_checks
 from annotation.reporting.facts import EvaluationFacts
 from annotation.reporting.findings import claims_of
+from annotation.reporting.marks import describe_marks
 from annotation.result import Result, claim_from
 from generation.models import GridCell
 from generation.presentation.names import Names
@@ -23,7 +24,7 @@ from generation.presentation.tables import listed, number, percent, plural
 def describe_evaluation(facts: EvaluationFacts) -> list[str]:
     paragraphs = [
         [_systems, _cut_off, _pages, _raters, _checks, _people],
-        [_analysis, _stops, _amendments, _claims, _agreement, _provenance],
+        [_analysis, _stops, _amendments, _claims, _agreement, _marks, _provenance],
     ]
     return [" ".join(sentence for part in parts for sentence in part(facts)) for parts in paragraphs]
 
@@ -202,6 +203,10 @@ def _agreement(facts: EvaluationFacts) -> Iterator[str]:
         yield f"Fleiss' kappa (Fleiss, 1971){basis} was {facts.kappas}."
     elif facts.spec.raters == 1 and not facts.spec.overlap:
         yield "Agreement was not measured, since each text had one rater."
+
+
+def _marks(facts: EvaluationFacts) -> Iterator[str]:
+    return describe_marks(facts.report)
 
 
 def _provenance(facts: EvaluationFacts) -> Iterator[str]:

@@ -11,13 +11,20 @@ from matplotlib.figure import Figure
 from annotation.analysis.report import Report
 from annotation.models import Protocol
 from annotation.questions import KINDS
+from annotation.reporting.marks import marked_results
 from annotation.reporting.tables import comparison_label, result_label, system_label
 from annotation.result import Result, SystemResult
 from annotation.spec import Kind
 from generation.presentation.figures import COLUMN_INCHES, INK, MUTED, Plot, wrap_label
 from generation.results.coverage import CoverageTable
 
-FIGURES: dict[Kind, str] = {"yes_no": "forest", "scale": "scales", "slider": "sliders", "preference": "preferences"}
+FIGURES: dict[Kind, str] = {
+    "yes_no": "forest",
+    "scale": "scales",
+    "slider": "sliders",
+    "preference": "preferences",
+    "marks": "marks",
+}
 MARKS = {"preserved": "o", "better": "^", "worse": "v", "no_gain": "X", "inconclusive": "s", None: "s"}
 LINE, MAX_INCHES = 44, 60  # the letters that fit in a column; and what a picture's size can be
 Entry = TypeVar("Entry", Result, SystemResult)
@@ -53,6 +60,8 @@ def result_plots(report: Report, shifts: Mapping[str, float]) -> dict[str, Plot]
             plots[name] = partial(_plot_changes, report=report, results=results)
     if steered := [r for r in report.results if r.kind == "yes_no" and r.n_pairs and r.name in shifts]:
         plots["coverage-fluency"] = partial(_plot_trade, report=report, results=steered, shifts=shifts)
+    if any(marks.effect and marks.effect.texts for marks in report.marks.values()):
+        plots["steered-marks"] = partial(_plot_steered_marks, report=report)
     return plots
 
 
@@ -75,6 +84,18 @@ def _plot_changes(figure: Figure, report: Report, results: list[Result]) -> None
             axes.axvline(KINDS[result.kind].points_per_score * margin, color=INK, lw=0.7, ls="--", zorder=1)
             caption += " (dashed: the margin)"
         axes.set(title=wrap_label(_title(report, question), LINE), xlabel=caption)
+
+
+def _plot_steered_marks(figure: Figure, report: Report) -> None:
+    rows = [
+        _Row(result_label(report, result), *_in_points("marks", effect.difference), "o")
+        for result, marks in marked_results(report)
+        if (effect := marks.effect) and effect.texts
+    ]
+    [axes] = _draw_rows(figure, [rows])
+    axes.axvline(0, color=INK, lw=0.7, zorder=1)
+    title = report.caption("Marks on steered words, less those on equally uncertain ones")
+    axes.set(title=wrap_label(title, LINE), xlabel="Difference in points")
 
 
 def _plot_systems(figure: Figure, report: Report) -> None:

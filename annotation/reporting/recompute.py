@@ -1,6 +1,6 @@
 """Recomputes the report's figures from the ratings beside it, and says whether results.json agrees.
 
-python recompute.py [comparisons | claims | systems | looks | other_attempts | pooled]
+python recompute.py [comparisons | claims | systems | looks | other_attempts | pooled | marks | mark_agreement]
 
 It prints a line of JSON for each result, and exits with 1 if results.json differs. It needs statsmodels, with its NumPy
 and SciPy. This file is copied into every export, and shares no code with the program that made the export.
@@ -13,7 +13,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -227,7 +227,7 @@ def _measure(sides: list[list[Text]], rule: Figures, level: float) -> Figures:
         return figures | {"mean_baseline": before.mean(), "mean_treatment": after.mean()}
 
     won = before > after, after > before
-    if kind == "yes_no":
+    if kind in ("yes_no", "marks"):
         won = _majorities(sides[0], rule["good"]), _majorities(sides[1], rule["good"])
         figures |= {"share_baseline": before.mean(), "share_treatment": after.mean()} | _kappas_by_position(sides)
     gained, lost = int((won[1] & ~won[0]).sum()), int((won[0] & ~won[1]).sum())
@@ -342,7 +342,7 @@ def _systems(ratings: list[Row]) -> Iterator[Figures]:
             name = f"{group}: {system}" if group and len(set(PLAN["groups"].values())) > 1 else system
             figures = {"name": name, "question": question, "n_texts": len(texts)}
             figures |= {"mean": mean, "ci_low": low, "ci_high": high} | strengths.get(system, {})
-            if kind == "yes_no":
+            if kind in ("yes_no", "marks"):
                 yes = int(_majorities(texts, rule["good"]).sum())
                 low, high = proportion_confint(yes, len(texts), method="wilson")
                 figures |= {"rate": yes / len(texts), "rate_low": low, "rate_high": high}
@@ -377,6 +377,81 @@ def _bradley_terry(rows: list[Row]) -> dict[str, Figures]:
         low, high = strengths[i] - reach, strengths[i] + reach
         figures[system] = {"strength": strengths[i], "strength_low": low, "strength_high": high}
     return figures
+
+
+def _marked(ratings: list[Row]) -> dict[tuple[str, ...], tuple[list[Row], Text, list[set[int]]]]:
+    """By question, comparison, pair and system: the text's words, its ratings, and the words that each marked."""
+    if not (ratings := [row for row in ratings if PLAN["questions"][row["question"]]["kind"] == "marks"]):
+        return {}
+    text = ("comparison", "pair", "system")
+    words, marks = _group(_read("words.csv"), *text), _group(_read("marks.csv"), "question", *text, "annotator")
+    found = {}
+    for key, rows in _group(ratings, "question", *text).items():
+        places = {(word["start"], word["end"], word["word"]): place for place, word in enumerate(words[key[1:]])}
+        given = [
+            {places.get((m["start"], m["end"], m["marked"]), -1) for m in marks[*key, r["annotator"]]} for r in rows
+        ]
+        if any(-1 in own or bool(own) != (row["answer"] == "yes") for row, own in zip(rows, given, strict=True)):
+            sys.exit(f"{', '.join(key)}: marks.csv does not fit ratings.csv and words.csv")
+        found[key] = words[key[1:]], rows, given
+    return found
+
+
+def _marks(marked: dict) -> Iterator[Figures]:
+    for contrast, question in product(PLAN["contrasts"], dict.fromkeys(key[0] for key in marked)):
+        sides = [
+            {
+                key[2]: own
+                for key, own in marked.items()
+                if key[:2] + key[3:] == (question, contrast["comparison"], system)
+            }
+            for system in (contrast["reference"], contrast["candidate"])
+        ]
+        if not (pairs := sorted(sides[0].keys() & sides[1])):
+            continue
+        figures: Figures = {"name": contrast["name"], "question": question}
+        for name, side in zip(("baseline", "treatment"), sides, strict=True):
+            words = sum(len(side[pair][0]) for pair in pairs)
+            marks = sum(np.mean([len(own) for own in side[pair][2]]) for pair in pairs)
+            figures[f"per_hundred_{name}"] = 100 * marks / words if words else None
+        if matched := [shares for pair in pairs if (shares := _matched_shares(*sides[1][pair]))]:
+            estimate = _estimate([list(side) for side in zip(*matched, strict=True)], [0, 1], 0.95)
+            figures |= dict(zip(("difference", "ci_low", "ci_high"), estimate, strict=False)) | {"texts": len(matched)}
+        yield figures
+
+
+def _matched_shares(words: list[Row], rows: Text, given: list[set[int]]) -> list[Text]:
+    """As ratings: the share that each rater marked of the steered words' matches, and of those words."""
+    matches = []
+    for place, word in ((place, word) for place, word in enumerate(words) if word["steered"] == "True"):
+        distances = [
+            (abs(float(other["entropy"]) - float(word["entropy"])), number)
+            for number, other in enumerate(words)
+            if other["steered"] == "False" and (int(other["tokens"]) > 1) == (int(word["tokens"]) > 1)
+        ]
+        matches += [(min(distances)[1], place)] if distances and min(distances)[0] <= 0.2 else []
+    return [
+        [row | {"answer": str(np.mean([place in own for place in side]))} for row, own in zip(rows, given, strict=True)]
+        for side in zip(*matches, strict=True)
+    ]
+
+
+def _mark_agreement(marked: dict) -> Iterator[Figures]:
+    for question in (name for name, rule in PLAN["questions"].items() if rule["kind"] == "marks"):
+        texts = [(len(words), given) for key, (words, _, given) in marked.items() if key[0] == question and given[1:]]
+        units = [(sum(word in own for own in given), len(given)) for length, given in texts for word in range(length)]
+        marks, values = np.sum(units or [(0, 0)], axis=0)
+        differing = sum(yes * (raters - yes) / (raters - 1) for yes, raters in units)
+        alpha = 1 - (values - 1) * differing / marks / (values - marks) if 0 < marks < values else None
+        met = [(2 * len(a & b), len(a) + len(b)) for _, given in texts for a, b in combinations(given, 2)]
+        both, either = np.sum(met or [(0, 0)], axis=0)
+        yield {
+            "name": "",
+            "question": question,
+            "words": len(units),
+            "alpha": alpha,
+            "f1": both / either if either else None,
+        }
 
 
 def _differences(found: list[Figures], reported: list[Figures]) -> Iterator[str]:
@@ -415,6 +490,10 @@ def main() -> None:
     looks = _as_recorded(list(_looks(ratings)), reported["looks"])
     found = _comparisons(ratings, looks) | {"systems": list(_systems(ratings)), "looks": looks}
     found["claims"] = list(_claims(found["comparisons"]))
+    marked = _marked(ratings)
+    found |= {"marks": list(_marks(marked)), "mark_agreement": list(_mark_agreement(marked))}
+    reported["marks"] = [entry | (entry["steering"] or {}) for entry in reported.get("marks", [])]
+    reported["mark_agreement"] = [entry | {"name": ""} for entry in reported.get("mark_agreement", [])]
     wanted = sys.argv[1] if len(sys.argv) > 1 else "comparisons"
     if wanted not in found:
         sys.exit(__doc__)

@@ -11,6 +11,7 @@ from annotation.models import PageSet
 from annotation.questions import KINDS
 from annotation.questions.base import Labeller, capital, side_names
 from annotation.reporting import captions
+from annotation.reporting.marks import marks_tables
 from annotation.reporting.verdict_tables import attempts_table, claims_table, looks_table, verdicts_table
 from annotation.result import Result, SystemResult
 from annotation.spec import Kind
@@ -18,8 +19,8 @@ from generation.presentation.tables import UNDEFINED, Cell, Table, number, p_val
 
 ORDER = (
     *("claims", "verdicts", "attempts", "systems", "ranking", "shares", "table5", "extended", "scales", "sliders"),
-    *("distributions", "preferences", "looks", "counts", "positions", "overall-agreement", "agreement"),
-    *("score-agreement", "amendments"),
+    *("distributions", "preferences", "marks", "steered-marks", "displaced", "looks", "counts", "positions"),
+    *("overall-agreement", "agreement", "score-agreement", "amendments"),
 )
 WITH_EXCLUDED = "With the excluded annotators, in place of their replacements"
 Linker = Callable[[Result], str]
@@ -57,7 +58,7 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
         "amendments": [],
     }
     for kind in KINDS:
-        own = _of_kind(kind, report, report.results, label)
+        own = marks_tables(report, label) if kind == "marks" else _of_kind(kind, report, report.results, label)
         tables |= own
         about |= {name: [result for result in report.results if result.kind == kind] for name in own}
     names = sorted(tables, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))

@@ -77,8 +77,8 @@ def to_feedback(request: HttpRequest, context: dict[str, Any]) -> HttpResponse |
     """Practice answers are stored nowhere, so they go into the address of the reply to them: it survives a reload."""
     if request.method != "POST":
         return None
-    chosen = {field.name: field.chosen for field in context["page"].fields()}
-    return HttpResponseRedirect(f"{request.path}?{urlencode(chosen)}")
+    chosen = {field.name: field.values or "" for field in context["page"].fields()}
+    return HttpResponseRedirect(f"{request.path}?{urlencode(chosen, doseq=True)}")
 
 
 def practice_context(

@@ -1,5 +1,6 @@
 """What a simulated annotator has in place of a browser."""
 
+from collections.abc import Mapping
 from urllib.parse import urlencode, urlsplit
 
 from django.http import HttpRequest, QueryDict
@@ -14,11 +15,11 @@ class SimulatedBrowser:
     def __init__(self) -> None:
         self.cookies: dict[str, str] = {}
 
-    def submit(self, url: str, form: dict[str, str]) -> str:
+    def submit(self, url: str, form: Mapping[str, str | list[str]]) -> str:
         """Returns the address that the page leads on to, or "" if it leads nowhere."""
         request, address = HttpRequest(), urlsplit(url)
         request.method, request.path, request.COOKIES = "POST", address.path, self.cookies
-        request.GET, request.POST = QueryDict(address.query), QueryDict(urlencode(form))
+        request.GET, request.POST = QueryDict(address.query), QueryDict(urlencode(form, doseq=True))
         request.META[REHEARSAL_KEY] = True
         page = request.resolver_match = resolve(address.path)
         response = page.func(request, **page.kwargs)

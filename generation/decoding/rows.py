@@ -53,6 +53,8 @@ class Result:
     entropies: list[float] = field(default_factory=list)
     gates: list[float] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)  # under the unsteered model
+    favourites: list[int] = field(default_factory=list)  # the tokens that it liked best
+    caused: list[float] = field(default_factory=list)  # the chance that steering caused each token
     finish_reason: Literal["stop", "length"] | None = None
 
 
@@ -65,13 +67,17 @@ def extend(rows: Sequence[Result], logits: Tensor, lines: Sequence[int], targets
         own = logits.index_select(0, upload([lines[i] for i in chunk], logits.device))
         choices.append(_choose([rows[i] for i in chunk], own, targets))
     # The only place in a step where the host waits for a GPU.
-    for i, (token, entropy, gate, log_prob) in zip(chain(*chunks), torch.cat(choices).tolist(), strict=True):
+    for i, (token, entropy, gate, log_prob, favourite, caused) in zip(
+        chain(*chunks), torch.cat(choices).tolist(), strict=True
+    ):
         if math.isnan(log_prob):
             raise UserError('The model gave scores that are not numbers. Try dtype = "float32".')
         row = rows[i]
         row.entropies.append(entropy)
         row.gates.append(gate)
         row.log_probs.append(log_prob)
+        row.favourites.append(int(favourite))
+        row.caused.append(caused if row.request.steering else 0.0)
         if int(token) in ends:
             row.finish_reason = "stop"
             continue
@@ -89,16 +95,28 @@ def _alike(rows: Sequence[Result], most: int) -> Iterator[list[int]]:
 
 
 def _choose(rows: Sequence[Result], logits: Tensor, targets: Targets) -> Tensor:
-    """Each row's token, entropy, gate and log probability, [B, 4]. A float32 holds any token id exactly."""
+    """What `extend` records of each row, [B, 6]. A float32 holds any token id exactly."""
     requests = [row.request for row in rows]
     steerings, spared = [request.steering for request in requests], [request.spared for request in requests]
     weights, log_p, entropy, gate = steer(logits, targets, steerings, spared)
+    favourites, unsteered = _argmax(log_p), log_p
     if streams := [(row.request.seed, len(row.token_ids)) for row in rows if row.request.seed is not None]:
         if any(request.temperature != 1 for request in requests):
             temperature = upload([[request.temperature] for request in requests], weights.device, weights.dtype)
-            weights = torch.softmax(weights.log() / temperature, dim=1)
+            weights, unsteered = (weights.log() / temperature).softmax(dim=1), (log_p / temperature).log_softmax(dim=1)
         tokens = sample_nucleus(weights, [request.top_p for request in requests], streams)
+        chosen = tokens[:, None].clamp(max=logits.shape[1] - 1)
+        # Of the draws that give this token, p / p' would have given it without steering too.
+        ratio = unsteered.gather(1, chosen).exp()[:, 0] * weights.sum(dim=1) / weights.gather(1, chosen)[:, 0]
+        caused = (1 - ratio).clamp(min=0)
     else:
-        tokens = weights.argmax(dim=1)
-    log_probs = log_p.gather(1, tokens[:, None].clamp(max=logits.shape[1] - 1))[:, 0]
-    return torch.stack([tokens.float(), entropy, gate, log_probs], dim=1)
+        tokens = _argmax(weights)
+        chosen, caused = tokens[:, None], (tokens != favourites).float()
+    return torch.stack(
+        [tokens.float(), entropy, gate, log_p.gather(1, chosen)[:, 0], favourites.float(), caused], dim=1
+    )
+
+
+def _argmax(scores: Tensor) -> Tensor:
+    """The first of each row's best. On a CPU, NumPy finds it many times as fast as torch."""
+    return torch.from_numpy(scores.numpy().argmax(axis=1)) if scores.is_cpu else scores.argmax(dim=1)

@@ -59,6 +59,16 @@ def token_pieces(tokenizer: PreTrainedTokenizerBase, token_ids: list[int]) -> li
     return pieces
 
 
+def favourite_pieces(
+    tokenizer: PreTrainedTokenizerBase, token_ids: list[int], favourites: list[int]
+) -> list[str | None]:
+    """The text that each step's favourite would have added, or None where it was chosen. An end token adds none."""
+    return [
+        token_pieces(tokenizer, [*token_ids[max(0, step - 1) : step], favourite])[-1] if favourite != token else None
+        for step, (token, favourite) in enumerate(zip(token_ids, favourites, strict=False))
+    ]
+
+
 def _storable(text: str) -> str:
     return text.replace("\0", "\ufffd")  # PostgreSQL cannot store NUL
 

@@ -5,14 +5,24 @@ from collections.abc import Iterator
 import regex
 from icu4py.breakers import WordBreaker
 
+Span = tuple[int, int]
+
 # An apostrophe parts words, as in the paper's Table 6: "all'arte" is two.
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+# What a reader would tap as one: "don't", "well-known", "1,200". What is drawn as nothing never begins or ends it.
+_LETTERS = r"[[\p{L}\p{N}]--\p{DI}](?:[\p{L}\p{M}\p{N}\p{DI}--\u200b]*[[\p{L}\p{M}\p{N}]--\p{DI}])?"
+WHOLE_WORD = regex.compile(rf"{_LETTERS}(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTERS})*", regex.VERSION1)
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
-def word_spans(text: str) -> Iterator[tuple[int, int]]:
+def whole_word_spans(text: str) -> list[Span]:
+    """Of the words that can be marked."""
+    return [word.span() for start, end in word_spans(text, WHOLE_WORD) if (word := WHOLE_WORD.search(text, start, end))]
+
+
+def word_spans(text: str, runs: regex.Pattern = WORD) -> Iterator[Span]:
     """Where each word starts and ends. ICU's dictionaries divide a run of an unspaced script."""
-    for run in WORD.finditer(text):
+    for run in runs.finditer(text):
         if run[0].isascii() or not UNSPACED.search(run[0]):
             yield run.span()
             continue

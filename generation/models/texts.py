@@ -79,6 +79,10 @@ class Trace(models.Model):
     entropies = models.JSONField(help_text="One for each step, the one that chose the end token included.")
     gates = models.JSONField()
     settings = models.JSONField(help_text="Everything needed to write this text again.")
+    # These too are for each step. An older text lacks them.
+    caused = models.JSONField(null=True, help_text="The chance that steering caused the token.")
+    favourites = models.JSONField(null=True, help_text="The token that the unsteered model liked best.")
+    favourite_pieces = models.JSONField(null=True, help_text="Its text, or null where it was chosen.")
 
 
 class Score(models.Model):

@@ -15,6 +15,7 @@ CONDITION_COLUMNS = GridCell._fields
 OUTPUT_FIELDS = (
     *("run", "text", "prompt_token_ids", "token_ids", "finish_reason", "token_coverage", "word_coverage"),
     *("entropies", "gates", "log_prob", "settings", "other_coverage", "fair_coverage"),
+    *("pieces", "caused", "favourites", "favourite_pieces"),
 )
 COVERAGE_COLUMNS = (
     *CONDITION_COLUMNS,

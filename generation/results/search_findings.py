@@ -20,8 +20,8 @@ def describe_finding(finding: Finding) -> list[str]:
     moved = "rose" if direction == "towards" else "fell"
     sentences = [
         f"The {best} setting that does it is {describe_setting(proposal.setting, direction)}.",
-        f"{finding.measure.capitalize()} {moved} by {number(proposal.gain.mean, 3)} (by at least {number(proposal.gain.low, 3)}, "
-        f"{SURE}), when it was checked on new draws.",
+        f"{finding.measure.capitalize()} {moved} by {number(proposal.gain.mean, 3)} (by at least "
+        f"{number(proposal.gain.low, 3)}, {SURE}), when it was checked on new draws.",
     ]
     if proposal.loss:
         sentences.append(
@@ -91,8 +91,8 @@ def finding_table(finding: Finding) -> Table:
     table.notes = [
         f"On {finding.sources} sources, against a baseline with the same random numbers. Gain: in {finding.measure}, "
         f"the wanted way. The loss is an automatic score. Each bound holds {SURE}. Flagged: after trimming, or "
-        "the baseline's share if that is larger. A first look is rough; only a setting that was checked on new draws can "
-        "be proposed."
+        "the baseline's share if that is larger. A first look is rough; only a setting that was checked on new "
+        "draws can be proposed."
     ]
     if finding.encoder_failure:
         table.notes.append(f"The loss is missing. {finding.encoder_failure}")

@@ -22,6 +22,7 @@ LABELS: dict[Trim, str] = {
 class Trimmed(NamedTuple):
     text: str
     cuts: tuple[Trim, ...]
+    start: int  # where it begins in the raw text
 
 
 def trim(
@@ -35,12 +36,20 @@ def trim(
         "cut_off": lambda text: debris.without_unfinished_sentence(text, prompting.language) if cut_off else text,
         "unfinished": lambda text: debris.without_unfinished_sentence(text, prompting.language),
     }
-    cuts = []
+    cuts, start = [], 0
     for name in TRIMS:
         if name in rule and (shorter := steps[name](text)) != text and words_of(shorter):
+            start += _length_cut_from_the_start(name, text, shorter)
             text = shorter
             cuts.append(name)
-    return Trimmed(text, tuple(cuts))
+    return Trimmed(text, tuple(cuts), start)
+
+
+def _length_cut_from_the_start(cut: Trim, text: str, shorter: str) -> int:
+    """Searching for what is left could find an earlier copy of it, as after an echo."""
+    if cut == "quotes":
+        return len(text) - len(text[1:].lstrip())
+    return len(text) - len(shorter) if cut in ("preamble", "echo") else 0
 
 
 def _without_echo(beginning: str, text: str, prompting: Prompting) -> str:

@@ -47,6 +47,6 @@ def write_trial(run: Run, choices: dict[str, Any], steering: dict[str, Any], see
     texts = {i: text for step in run.writer().write(orders) for i, text in step.items()}
     return [
         model_to_dict(text, ["text", "finish_reason", "word_coverage", "fair_coverage"])
-        | model_to_dict(text.trace, ["pieces", "token_ids", "entropies", "gates"])
+        | model_to_dict(text.trace, ["pieces", "token_ids", "entropies", "gates", "caused", "favourite_pieces"])
         for text in (texts[0], texts[1])
     ]

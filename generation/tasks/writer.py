@@ -18,7 +18,7 @@ from generation.decoding.hardware import describe_gpus, usable_device
 from generation.decoding.loop import decode_steps
 from generation.decoding.model import LoadedModel, ModelInfo, describe_model, exact_revision, load_model
 from generation.decoding.rows import Request, Result
-from generation.decoding.tokens import decode_text, spared_token_ids, token_pieces
+from generation.decoding.tokens import decode_text, favourite_pieces, spared_token_ids, token_pieces
 from generation.errors import UserError
 from generation.inputs.coverage import CoverageMeter
 from generation.inputs.facts import names_and_numbers
@@ -159,6 +159,9 @@ class Writer:
             pieces=token_pieces(tokenizer, result.token_ids),
             entropies=[round(entropy, 6) for entropy in result.entropies],
             gates=[round(gate, 6) for gate in result.gates],
+            caused=[round(chance, 4) for chance in result.caused],
+            favourites=result.favourites,
+            favourite_pieces=favourite_pieces(tokenizer, result.token_ids, result.favourites),
             length=len(result.token_ids),
             token_coverage=token_coverage(result.token_ids, self.lexicon),
             open_steps=sum(gate > 0.5 for gate in result.gates),

@@ -8,7 +8,7 @@ from ugldstudy.dashboard.collect import amend, annotators, prolific
 from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
 from ugldstudy.dashboard.results import export, names, pairs, report
 from ugldstudy.dashboard.setup import drafts, new_study, study_settings, systems
-from ugldstudy.dashboard.texts import clean, find_settings, generate, outputs, review, rewrite, scores, trial
+from ugldstudy.dashboard.texts import clean, find_settings, generate, one_text, outputs, review, rewrite, scores, trial
 
 study_patterns = [
     path("", studies.overview, name="overview"),
@@ -25,6 +25,8 @@ study_patterns = [
     path("review/", review.review, name="review"),
     path("review/outputs/", outputs.outputs, name="outputs"),
     path("review/sources/<int:number>/", outputs.source, name="source"),
+    path("review/texts/<int:number>/", one_text.one_text, name="text"),
+    path("review/texts/<int:number>/<int:reference>/", one_text.one_text, name="text"),
     path("review/scored/", scores.scored_texts, name="scored"),
     path("review/trimming/", clean.trimming, name="trimming"),
     path("review/leave-out/", clean.leaving_out, name="leave-out"),

@@ -1,5 +1,6 @@
 from annotation.analysis.report import Report
 from annotation.reporting.findings import CLAIM_STATES, claims_of, next_step
+from annotation.reporting.marks import describe_marked, marked_results
 from annotation.reporting.tables import report_tables, result_label
 from generation.presentation.formats import to_json
 from ugldstudy.management.base import Command
@@ -14,6 +15,8 @@ def print_report(command: Command, report: Report, as_json: bool) -> None:
     command.print(
         *report.cautions, *(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results)
     )
+    for result, marks in marked_results(report):
+        command.print(f"{result_label(report, result)}: {describe_marked(report, result)} {marks.grounds}".strip())
     if claims := claims_of(report):
         command.print("", f"The claim is that each candidate is {report.claim}.")
         command.print(*(f"{label}: {CLAIM_STATES[claim]}. {reason}" for label, claim, reason in claims))

@@ -18,6 +18,7 @@ addEventListener("pageshow", (event) => {
   location.reload();
 });
 
+for (const marks of document.querySelectorAll(".marks")) helpToMark(marks);
 const draft = answers && keepDraft(answers);
 for (const form of document.querySelectorAll("form[method=post]")) sendInBackground(form);
 for (const link of document.querySelectorAll("a[href^='/'], a.button")) {
@@ -95,7 +96,7 @@ function keepDraft(form) {
   let sent = false;
   const update = () => {
     const fields = fieldsOf(form);
-    const correction = stored === "yes" || (stored === "no" && sent && form.checkValidity());
+    const correction = stored === "yes" || (stored === "no" && sent && isComplete(form));
     storeDraft(location.pathname, fields === onServer ? null : { fields, correction });
     if (mark) mark.hidden = fields === onServer;
   };
@@ -120,10 +121,15 @@ function keepDraft(form) {
   return { serverHas };
 }
 
+function isComplete(form) {
+  return form.checkValidity() && [...form.querySelectorAll(".marks")].every((marks) => marks.querySelector(":checked"));
+}
+
 function fillIn(form, fields) {
   for (const control of form.querySelectorAll("input[name]:not([type=hidden]), textarea")) {
-    if (!fields.has(control.name)) continue;
-    if (control.type === "radio") control.checked = control.value === fields.get(control.name);
+    if (control.type === "checkbox") control.checked = fields.getAll(control.name).includes(control.value);
+    else if (!fields.has(control.name)) continue;
+    else if (control.type === "radio") control.checked = control.value === fields.get(control.name);
     else control.value = fields.get(control.name);
   }
 }
@@ -204,6 +210,25 @@ function tieRangeToBox(range, box) {
   range.hidden = false;
   box.previousElementSibling.textContent = range.dataset.hint;
   show();
+}
+
+// A marked word and "nothing is wrong" exclude each other. This runs before the form hears of the change.
+function helpToMark(marks) {
+  const boxes = [...marks.querySelectorAll("input")];
+  const nothing = boxes.at(-1);
+  const forwards = getComputedStyle(marks.querySelector(".text")).direction === "rtl" ? -1 : 1;
+  marks.addEventListener("input", ({ target }) => {
+    if (!target.checked) return;
+    for (const box of target === nothing ? boxes.slice(0, -1) : [nothing]) box.checked = false;
+  });
+  marks.addEventListener("keydown", (event) => {
+    const step = { ArrowRight: forwards, ArrowLeft: -forwards }[event.key];
+    const next = event.key === "ArrowDown" ? nothing : boxes[boxes.indexOf(event.target) + step];
+    if (!next || next === event.target || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    next.focus();
+  });
+  document.querySelector(".arrows").hidden = false;
 }
 
 function listenToKeys(form) {

@@ -1,5 +1,6 @@
 """From a stored study back to a study file."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -11,6 +12,8 @@ from annotation.models import Page, PageText
 from generation.models import Study
 from generation.spec import MAX_LEFT_OUT_REASON
 from ugldstudy.studies.study_file import HEAD, check_study_file
+
+CODES = ("completion_code", "no_consent_code", "return_code")
 
 
 def snapshot(study: Study) -> dict[str, Any]:
@@ -34,6 +37,14 @@ def snapshot(study: Study) -> dict[str, Any]:
     if systems := [{"name": name, "texts": texts} for name, texts in stored_texts(study).items()]:
         data["systems"] = systems
     return _fit_pairs(data)
+
+
+def forget_codes(platform: dict[str, str]) -> None:
+    """A code pays for one study, so a copy gets new ones. Its return address takes them where it held an old one."""
+    old = [platform.pop(key) for key in CODES if key in platform]
+    old += re.findall(r"[?&]cc=([\w-]+)", platform["return_url"])  # Prolific's, which the settings need not name
+    for code in old:
+        platform["return_url"] = re.sub(rf"(?<=[=/]){code}(?![\w.-])", "{code}", platform["return_url"])
 
 
 def withdrawn_sources(study: Study) -> dict[str, str]:

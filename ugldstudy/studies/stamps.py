@@ -26,7 +26,10 @@ PROGRAM_LENGTH = 16  # a stamp begins with that of the program
 # These columns are long and never change, so hashing the row's id is enough.
 NEVER_CHANGED = {
     "generation.Text": {"text"},
-    "generation.Trace": {"prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings"},
+    "generation.Trace": {
+        *("prompt_token_ids", "token_ids", "pieces", "entropies", "gates", "settings"),
+        *("caused", "favourites", "favourite_pieces"),
+    },
     "annotation.Page": {"source_text"},
     "annotation.PageText": {"words"},
 }

@@ -10,7 +10,7 @@ TABS = {
     "Try it": ("try", "rewrite"),
     "Find settings": ("tune",),
     "Generate": ("generate",),
-    "Review": ("review", "outputs", "source", "lexicon", "scored", "trimming", "leave-out"),
+    "Review": ("review", "outputs", "source", "text", "lexicon", "scored", "trimming", "leave-out"),
     "Publish": ("publish", "rehearse"),
     "Collect": ("collect", "annotator", "prolific", "amend", "next-wave"),
     "Results": ("results", "exporting", "pairs", "names"),

@@ -86,3 +86,25 @@ def test_a_seed_draws_the_same_tokens_on_a_cpu_as_in_the_first_release():
     weights = torch.tensor(shuffled(np.arange(1, 701) ** -1.0)).repeat(12, 1)
     tokens = sample_nucleus(weights, [0.5] * 12, [(2**62 + i, i) for i in range(12)])
     assert tokens.tolist() == [599, 686, 158, 260, 26, 347, 599, 599, 599, 644, 347, 138]
+
+
+@pytest.mark.parametrize(("variant", "temperature"), [("renorm", 1.0), ("dynamic", 1.0), ("uniform", 0.7)])
+def test_the_chance_that_steering_caused_a_token_is_one_less_p_over_its_steered_probability(variant, temperature):
+    logits, lexicon = torch.tensor(shuffled(np.arange(1, 201) ** -1.6)).log()[None], list(range(0, 200, 3))
+    plain = (logits / temperature).softmax(-1)[0]
+    steered = (peer_processor(variant, "soft", lexicon, tau=0.5)(None, logits) / temperature).softmax(-1)[0]
+    steerings = [Steering.named(variant, "soft", 0.5), None]
+    rows = [Result(i, Request((0,), 1, steerings[i % 2], i, 0.9, temperature)) for i in range(400)]
+    extend(rows, logits, [0] * len(rows), Targets(lexicon), set())
+    expected = (1 - plain / steered).clamp(min=0)[[row.token_ids[0] for row in rows[::2]]]
+    assert [row.caused[0] for row in rows[::2]] == pytest.approx(expected.tolist(), abs=1e-4)
+    assert expected.max() > 0
+    assert {row.caused[0] for row in rows[1::2]} == {0}
+    assert {row.favourites[0] for row in rows} == {plain.argmax().item()}
+
+
+def test_in_greedy_decoding_steering_caused_a_token_if_the_favourite_was_another():
+    logits, steering = torch.tensor([[0.5, 0.3, 0.2]]).log(), Steering("renorm", 0.9, tau=0)
+    for lexicon, expected in (([1], (1, 0, 1)), ([0], (0, 0, 0))):
+        extend([row := Result(0, Request((0,), 1, steering))], logits, [0], Targets(lexicon), set())
+        assert (*row.token_ids, *row.favourites, *row.caused) == expected

@@ -103,8 +103,8 @@ def test_a_text_from_elsewhere_is_cut_off_if_it_stops_where_its_source_does_not(
     ],
 )
 def test_trimming(text, continues, shown, cuts):
-    assert trim(SOURCE, text, TRIMS, ENGLISH, continues=continues) == (shown, cuts)
-    assert trim(SOURCE, text, [], ENGLISH, continues=continues) == (text, ())
+    assert trim(SOURCE, text, TRIMS, ENGLISH, continues=continues)[:2] == (shown, cuts)
+    assert trim(SOURCE, text, [], ENGLISH, continues=continues) == (text, (), 0)
 
 
 PIECES = st.sampled_from([SOURCE, "Here is the text:", "Sure!", "go", "İß", *"\"“”' \n.:*1", "。"])
@@ -112,7 +112,8 @@ PIECES = st.sampled_from([SOURCE, "Here is the text:", "Sure!", "go", "İß", *"
 
 @given(st.lists(PIECES, max_size=10).map("".join), st.booleans())
 def test_trimming_only_ever_removes_and_never_everything(text, continues):
-    shown, cuts = trim(SOURCE, text, TRIMS, ENGLISH, continues=continues)
+    shown, cuts, start = trim(SOURCE, text, TRIMS, ENGLISH, continues=continues)
+    assert text[start:].startswith(shown.rstrip(". "))
     rest = iter(text)
     assert all(character in rest for character in shown)
     assert (shown != text) == bool(cuts)
@@ -123,3 +124,8 @@ def test_trimming_only_ever_removes_and_never_everything(text, continues):
 def test_by_default_a_last_sentence_goes_only_if_the_length_limit_cut_it(cut_off, shown):
     raw = 'Sure! Here is the sentence: "They waited. So did we'
     assert trim(SOURCE, raw, USUAL_TRIM, ENGLISH, continues=False, cut_off=cut_off).text == shown
+
+
+def test_what_is_left_after_an_echo_is_placed_after_it_although_it_stands_earlier_too():
+    trimmed = trim("It rained.", '" It rained. It rained."', TRIMS, ENGLISH, continues=True)
+    assert (trimmed.text, trimmed.start) == ("It rained.", 13)

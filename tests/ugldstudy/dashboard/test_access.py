@@ -60,10 +60,14 @@ def finished_study(model, name="tiny", sources=2):
 def routes(study, trial):
     """Every route of a study, with arguments that exist."""
     rewriting = study.tasks.get(kind="rewrite").pk
+    reference, text = study.sources.first().texts.values_list("pk", flat=True)[:2]
     for pattern in urls.study_patterns:
         values = {
-            "number": {"try": trial.pk, "rewrite": rewriting, "rewritten": rewriting}.get(pattern.name, 1),
+            "number": {"try": trial.pk, "rewrite": rewriting, "rewritten": rewriting, "text": text}.get(
+                pattern.name, 1
+            ),
             "kind": "csv",
+            "reference": reference,
             "step": 3,
             "figure": "forest" if "results" in pattern.name else "entropy",
         }

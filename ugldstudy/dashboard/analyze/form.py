@@ -8,6 +8,7 @@ from django import forms
 from annotation.models import BASELINE
 from annotation.ratings_files.recipe import (
     DEFAULT_MARGIN,
+    SPAN_ROLES,
     Recipe,
     parse_columns,
     parse_contrasts,
@@ -30,6 +31,10 @@ ROLES = {
     "position": "The place on the page",
     "comparison": "A group, compared alone",
     "cluster": "A source that several items share",
+    "text": "The text in which words were marked",
+    "marked": "The marked words",
+    "start": "Where they start",
+    "end": "Where they end",
 }
 
 
@@ -133,9 +138,10 @@ class ColumnsForm(forms.Form):
                 columns.setdefault(role, []).append(column["name"])
         # The page shows every column, so what nobody chose is not there, even if a column has its name.
         headings = {column["name"].casefold() for column in self.outline["columns"]}
-        absent = headings & set(ROLES) - {"", "answer", "winner"}
+        marks = {"marked", "start"} & columns.keys()
+        absent = headings & set(ROLES) - {"", "answer", "winner", *(() if marks else SPAN_ROLES)}
         if not has_key:
-            absent |= {"pair", "annotator", "system"} if "answer" in columns else {"pair", "annotator"}
+            absent |= {"pair", "annotator", "system"} if "answer" in columns or marks else {"pair", "annotator"}
             absent -= {self.cleaned_data["across"]}
         columns |= {role: [""] for role in sorted(absent) if role not in columns}
         if "answer" in columns and "winner" in columns:

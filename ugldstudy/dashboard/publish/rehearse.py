@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from annotation.design.evaluation import evaluation_of
 from annotation.rehearsal import NUMBERS, Crowd, count_pages, queue_rehearsal, run_rehearsal
 from annotation.size import count_rows, is_small, run_if_small
+from annotation.spec import Question
 from generation.errors import UserError
 from generation.models import Study, Task
 from generation.tasks.progress import live_workers
@@ -21,9 +22,10 @@ SIDES = ("the reference", "each candidate")
 
 
 class CrowdForm(forms.Form):
-    def __init__(self, data: dict | None, questions: list[str]) -> None:
+    def __init__(self, data: dict | None, asked: list[Question]) -> None:
         super().__init__(data)
-        for field in NUMBERS:
+        questions, marks = [question.name for question in asked], any(question.kind == "marks" for question in asked)
+        for field in (field for field in NUMBERS if marks or field.name != "steered_odds"):
             kind = forms.IntegerField if field.name == "seed" else forms.FloatField
             self.fields[field.name] = kind(initial=field.default, help_text=field.metadata["help"].capitalize() + ".")
         self.questions = questions if len(questions) > 1 else []
@@ -40,7 +42,7 @@ class CrowdForm(forms.Form):
             )
             if own != [None, None]:
                 truths[question] = [default if rate is None else rate for rate, default in zip(own, usual, strict=True)]
-        return Crowd(**{field.name: given[field.name] for field in NUMBERS}, truths=truths)
+        return Crowd(**{field.name: given[field.name] for field in NUMBERS if field.name in given}, truths=truths)
 
     def start_from(self, crowd: Crowd) -> None:
         rates = {f"{name}-{place}": rate for name, own in crowd.truths.items() for place, rate in enumerate(own)}
@@ -54,7 +56,7 @@ def rehearse_study(request: HttpRequest, study: Study) -> HttpResponse:
         run_rehearsal.cancel(study)
         delete_abandoned_rehearsals()
         return redirect(request.path)
-    form = CrowdForm(request.POST or None, [question.name for question in evaluation_of(study).questions])
+    form = CrowdForm(request.POST or None, evaluation_of(study).questions)
     if form.is_valid():
         try:
             return _start(request, study, form.crowd())

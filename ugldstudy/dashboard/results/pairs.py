@@ -2,25 +2,32 @@
 
 from itertools import chain
 from statistics import pvariance
-from typing import NamedTuple
 
+from django.contrib import messages
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from annotation.analysis.comparisons import RatedPair, group_texts, mean_score, rated_pairs
+from annotation.analysis.marks import analyse_marks
 from annotation.analysis.recorded_looks import pages_counted
 from annotation.collecting.notes import notes_on
 from annotation.collecting.ratings import Rating, collect_ratings, score
 from annotation.design.comparisons import systems_in
 from annotation.design.evaluation import names_systems
+from annotation.design.marked_texts import marked_texts, read_words
 from annotation.design.pages import pages_of
-from annotation.models import Protocol
+from annotation.models import Comparison, Protocol
 from annotation.publishing.publication import protocol_of
-from annotation.questions import rules_of
+from annotation.questions import judged_as, rules_of
 from annotation.questions.yes_no import is_yes
 from annotation.result import DecisionRule
 from generation.models import Study
-from ugldstudy.dashboard.common import paged, show, study_view
+from generation.presentation.tables import plural
+from ugldstudy.dashboard.common import paged, show, study_view, user_of
+from ugldstudy.dashboard.compared_texts import Side, compare
+from ugldstudy.dashboard.setup.new_study import begin_from_study
+from ugldstudy.studies.follow_up import follow_up
 
 SIDES = ("Baseline", "Treatment")
 CELLS = {
@@ -31,12 +38,6 @@ CELLS = {
 }
 
 
-class RatedText(NamedTuple):
-    system: str
-    text: str
-    ratings: list[Rating]
-
-
 @study_view()
 def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     protocol, cell = protocol_of(study), request.GET.get("cell", "")
@@ -44,9 +45,13 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     question = next((q for q in protocol.spec.questions if q.name == request.GET.get("question")), None)
     if not (comparison and question):
         raise Http404
+    if word := request.POST.get("protect", "").replace("\0", ""):
+        return _protect(request, study, comparison, word)
     own, (ratings, scope) = comparison.page_set, _ratings_asked_for(request, protocol)
-    rated = rated_pairs(group_texts(ratings)[own.name, question.name], comparison, question.kind)
-    has_cells, named = question.kind == "yes_no", names_systems(protocol.spec, systems_in(protocol.sets))
+    groups = group_texts(ratings)
+    rated = rated_pairs(groups[own.name, question.name], comparison, question.kind)
+    marking = next((q.name for q in (question, *protocol.spec.questions) if q.kind == "marks"), "")
+    has_cells, named = judged_as(question.kind) == "yes_no", names_systems(protocol.spec, systems_in(protocol.sets))
     rule = rules_of(protocol.spec)[question.name]
     outcomes = {key: _outcome(pair, rule) if has_cells else "" for key, pair in rated.items() if all(pair)}
     chosen = [key for key, outcome in outcomes.items() if cell in ("", outcome)]
@@ -58,14 +63,27 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))[own]
     by_name, notes = {pair.page.name: pair for pair in comparison.pairs(stored)}, notes_on(stored)
     names, rows = (comparison.reference, comparison.candidate) if named else SIDES, []
+    texts = read_words(stored, study.language)
     for key in page:
-        pair = by_name[key]
-        texts = list(map(RatedText, names, (text.words for text in pair.texts), rated[key]))
-        rows.append((pair.page, texts, labels.get(outcomes[key]), notes[pair.page]))
+        pair, marks = by_name[key], (groups[own.name, marking][key][system] for system, _ in comparison.systems)
+        sides = compare(*map(Side, names, (texts[shown.pk] for shown in pair.texts), marks, rated[key]))
+        rows.append((pair, sides, labels.get(outcomes[key]), notes[pair.page]))
     context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell, "scope": scope}
+    context |= {"has_marks": bool(marking), "has_steering": any(text.is_steered for text in texts.values())}
+    if question.kind == "marks":
+        found = analyse_marks(ratings, [comparison], [question.name], marked_texts(protocol))
+        context |= {"marks_asked": True, "why": found[0] if found else None}
     if has_cells and rule.good:
         context |= {"good": rule.good, "bad": "no" if rule.good == "yes" else "yes"}
     return show(request, study, "pairs", cells=labels if has_cells else {}, **context)
+
+
+def _protect(request: HttpRequest, study: Study, comparison: Comparison, word: str) -> HttpResponse:
+    data = follow_up(study, comparison.name, [word])
+    setup, sources = begin_from_study(study, user_of(request), data), len(data["sources"].get("texts", ()))
+    with_sources = f"It has the {plural(sources, 'source')} that nobody rated." if sources else "Give it new sentences."
+    messages.success(request, f"This follow-up tries the setting with and without “{word}” protected. {with_sources}")
+    return redirect("setup", setup.pk)
 
 
 def _ratings_asked_for(request: HttpRequest, protocol: Protocol) -> tuple[list[Rating], str]:

@@ -21,6 +21,7 @@ OWN_QUESTIONS = {
     "scale": "My own, answered on a scale",
     "slider": "My own, answered on a slider from 0 to 100",
     "preference": "My own, choosing one of the two",
+    "marks": "My own, marking words",
 }
 QUESTIONS = {
     "": "None",
@@ -31,12 +32,13 @@ QUESTIONS = {
     "simple-slider": "How simple is it? (a slider from 0 to 100)",
     "preferred": "Which of the two reads better?",
     "meaning": "Does it mean the same as the original?",
+    "errors": "Which words are wrong? (people mark them)",
 } | OWN_QUESTIONS
 OWN = ("choice", OWN_QUESTIONS)
 GOOD = {
     "": "Not chosen yet",
-    "high": "Yes, a high score, or being chosen",
-    "low": "No, a low score, or not being chosen",
+    "high": "Yes, a high score, being chosen, or a mark",
+    "low": "No, a low score, not being chosen, or no mark",
 }
 GOALS = {
     "": "The usual one: better for simplicity and preferences, otherwise no worse",

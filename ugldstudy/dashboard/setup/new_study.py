@@ -1,6 +1,5 @@
 """The ways to start a new study: from a preset, a study file or an earlier study."""
 
-import re
 from typing import Any
 
 from django.contrib import messages
@@ -18,10 +17,8 @@ from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.parts import models_in
 from ugldstudy.dashboard.setup.presets import PRESETS, read_preset
 from ugldstudy.models import Setup
-from ugldstudy.studies.snapshot import snapshot
+from ugldstudy.studies.snapshot import forget_codes, snapshot
 from ugldstudy.studies.study_file import check_study_file, parse_toml
-
-CODES = ("completion_code", "no_consent_code", "return_code")
 
 
 @login_required
@@ -55,24 +52,22 @@ def _copy(study: Study, user: User) -> Setup:
     data: dict[str, Any] = snapshot(study) | {"name": f"{study.name[:55]}-copy"}
     if data.get("pairs") == {"rows": []}:
         raise UserError(f"Every pair of {study.name} was withdrawn, so there is nothing to copy.")
-    platform = data["evaluation"]["platform"]
-    _forget_codes(platform)
-    if role_of(user, study) < Role.EDITOR:  # the return address may hold a credit token
-        del platform["return_url"]
     for model, given in zip(data.get("models", []), study.model_specs, strict=True):
         model["tau"] = given.tau  # an automatic one is measured anew, since the copy may get another model
+    return begin_from_study(study, user, data)
+
+
+def begin_from_study(study: Study, user: User, data: dict[str, Any]) -> Setup:
+    """`data` is the study's snapshot, with any changes."""
+    platform = data["evaluation"]["platform"]
+    forget_codes(platform)
+    if role_of(user, study) < Role.EDITOR:  # the return address may hold a credit token
+        del platform["return_url"]
     file = check_study_file(data)
     if file.lexicon:
-        file.lexicon = _copied_lexicon(study.lexicon_spec, file.lexicon)
+        settings = (study.rehearsal_of or study).lexicon_spec.model_copy(update={"tokens": file.lexicon.tokens})
+        file.lexicon = _copied_lexicon(settings, file.lexicon)
     return uploads.begin_from_file(user, file, [], models_in(data))
-
-
-def _forget_codes(platform: dict[str, str]) -> None:
-    """A code pays for one study, so a copy gets new ones. Its return address takes them where it held an old one."""
-    old = [platform.pop(key) for key in CODES if key in platform]
-    old += re.findall(r"[?&]cc=([\w-]+)", platform["return_url"])  # Prolific's, which the settings need not name
-    for code in old:
-        platform["return_url"] = re.sub(rf"(?<=[=/]){code}(?![\w.-])", "{code}", platform["return_url"])
 
 
 def _copied_lexicon(settings: LexiconSpec, stored: LexiconSpec) -> LexiconSpec:

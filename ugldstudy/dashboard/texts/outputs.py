@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from generation.inputs.words import WordMatcher
 from generation.models import Condition, Study, Text
-from generation.results.tables import generated_for, lexicon_table, steps
+from generation.results.tables import generated_for, lexicon_table
 from ugldstudy.dashboard.common import paged, require_generation, show, study_view
 
 
@@ -59,9 +59,8 @@ def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     texts = [
         {
             "label": condition.full_label,
-            "steered": bool(condition.strength),
+            "id": output.pk,
             "spans": words.spans(output.text),
-            "steps": steps(output.trace.pieces, output.trace.entropies, output.trace.gates),
             "word_coverage": output.word_coverage,
             "fair_coverage": output.fair_coverage,
             "finish_reason": output.finish_reason,

@@ -18,6 +18,7 @@ from generation.presentation.tables import Cell, Table
 from generation.results.coverage import CoverageTable, coverage_tables
 from generation.results.exports import coverage_latex
 from generation.results.plots import generation_plots
+from generation.results.reach import describe_reach
 from generation.results.tables import coverage_table, lexicon_table
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view, svg
@@ -66,7 +67,8 @@ def _coverage(study: Study) -> dict[str, Any]:
         )
         for table in coverage_tables(study)
     ]
-    return {"tables": tables, "ticking": ticking, "lexicon": lexicon_table(study)}
+    reach = list(describe_reach(study, names))
+    return {"tables": tables, "ticking": ticking, "lexicon": lexicon_table(study), "reach": reach}
 
 
 def _with_checkboxes(table: CoverageTable, chosen: list[GridCell], names: Names) -> Table:

@@ -1,18 +1,23 @@
 """Trying one sentence with and without UGLD."""
 
+from typing import Any
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from annotation.design.marked_texts import read_text
+from annotation.models import PageText
 from generation.inputs.words import WordMatcher
-from generation.models import Study
-from generation.results.tables import steps
+from generation.models import Study, Task, Text, Trace
 from generation.spec import MAX_SOURCE_LENGTH
 from generation.steering import STRENGTHS, VARIANTS
 from generation.tasks.progress import live_workers
 from generation.tasks.trials import queue_trial, write_trial
 from ugldstudy.dashboard.common import require_generation, show, study_view
+from ugldstudy.dashboard.compared_texts import Side, compare
 from ugldstudy.dashboard.setup.generation import Model
+from ugldstudy.dashboard.texts.one_text import with_steps
 
 
 class TrialForm(forms.Form):
@@ -50,16 +55,16 @@ def try_it(request: HttpRequest, study: Study, number: int | None = None) -> Htt
     form = TrialForm(study, request.POST or None, trial.arguments["choices"] if trial else None)
     if form.is_valid():
         return redirect("try", study.name, queue_trial(study, **form.cleaned_data).pk)
-    texts = (trial and trial.result) or []
-    words = WordMatcher(study.lexicon.all_forms if texts else ())
-    sides = [
-        {
-            **text,
-            "label": label,
-            "steered": label == "UGLD",
-            "spans": words.spans(text["text"]),
-            "steps": steps(text["pieces"], text["entropies"], text["gates"]),
-        }
-        for label, text in zip(("Baseline", "UGLD"), texts, strict=False)
-    ]
-    return show(request, study, "try", form=form, task=trial, sides=sides, workers=live_workers())
+    context = _both_texts(study, trial) if trial and trial.result else {}
+    return show(request, study, "try", form=form, task=trial, workers=live_workers(), **context)
+
+
+def _both_texts(study: Study, trial: Task) -> dict[str, Any]:
+    words, sides, traced = WordMatcher(study.lexicon.all_forms), [], []
+    known = [trial.arguments["choices"]["source"], trial.result[0]["text"]]
+    for label, stored in zip(("Baseline", "UGLD"), trial.result, strict=True):
+        text = Text(**{name: value for name, value in stored.items() if hasattr(Text, name)})
+        text.trace = Trace(**{name: value for name, value in stored.items() if not hasattr(Text, name)})
+        sides.append(Side(label, read_text(PageText(words=text.text, start=0), text.trace, study.language, known)))
+        traced.append(with_steps(label, text, words))
+    return {"sides": compare(*sides), "traced": traced}

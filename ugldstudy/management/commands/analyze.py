@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotation.analysis.report import file_report
 from annotation.ratings_files import follow_recipe
+from annotation.ratings_files.exported_marks import is_exported_marks, read_exported_marks
 from annotation.ratings_files.guess import draft_for
 from annotation.ratings_files.recipe import (
     ACROSS,
@@ -73,7 +74,8 @@ class Command(base.Command):
             self.print(*draft_for(open_table(file, recipe, Reading())).splitlines())
             self.say("Fill in pair, system and question; for a choice between two texts, first and second, not system.")
             return
-        read = follow_recipe(file, recipe, str(ratings))
+        exported = is_exported_marks(ratings)
+        read = read_exported_marks(ratings, recipe) if exported else follow_recipe(file, recipe, str(ratings))
         self.say(read.summary)
         report = file_report(file.name, read, recipe)
         if out:

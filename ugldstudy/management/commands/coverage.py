@@ -7,6 +7,7 @@ from annotation.design.texts import scoring_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.results.coverage import coverage_tables
+from generation.results.reach import describe_reach
 from generation.results.score_tables import scores_table, tradeoff_table
 from generation.results.tables import coverage_table, example_table, lexicon_table, steps_table
 from generation.results.tradeoff import cautions, recommendation
@@ -28,6 +29,9 @@ class Command(base.StudyCommand):
         if source is None and not steps:
             if study.generates:
                 self.print_tables([lexicon_table(study), *(coverage_table(t, names) for t in coverage_tables(study))])
+                self.print(
+                    *(f"Out of steering's reach, for {sentence}" for sentence in describe_reach(study, names)), ""
+                )
             return self._trade_off(study)
         if not study.generates:
             raise UserError(f"The texts of {name} were made elsewhere, so it has no conditions to show.")

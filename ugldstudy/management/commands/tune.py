@@ -55,9 +55,12 @@ class Command(base.StudyCommand):
             self.say(f"To add it as a condition: ugldstudy tune {name} --accept")
 
     def _accept(self, study: Study, finding: Finding) -> None:
+        was_generated = finding.search.variant in study.generation.variants
         name = searches.accept(study, finding, base.ACTOR)
         strength = find_study(study.name).generation.custom_strengths[name].model_dump(exclude_none=True)
         values = ", ".join(f"{key} = {value:g}" for key, value in strength.items())
         self.say(f'It is now the strength "{name}". If you keep a study file, add this under its [generation]:')
         self.say(f"  custom_strengths.{name} = {{ {values} }}")
+        if not was_generated:
+            self.say(f'  and "{finding.search.variant}" among its variants')
         self.say(f"Next: ugldstudy generate {study.name}")
