@@ -79,7 +79,7 @@ def rates():
             plain.append(np.array(marked)[steered].mean() / np.array(marked)[~steered].mean())
         more, less = (rate(np.array(findings) == finding) for finding in ("more", "less"))
         print(
-            f"odds {odds}: more {more}, less {less}; unmatched, steered words are marked {median(plain):.1f} times as often"
+            f"odds {odds}: more {more}, less {less}; unmatched, {median(plain):.1f} times as often"
         )
     print(f"{found.effect.matched_words:,} found a match")
 
@@ -112,7 +112,7 @@ def cost():
 
 
 def xsum(path):
-    """The package gets a table that is made here from the file's own offsets, which count from 1 and skip backslashes."""
+    """The package gets a table made from the file's offsets, which count from 1 and skip backslashes."""
     columns = {"pair": "bbcid", "annotator": "worker_id", "text": "summary", "marked": "hallucinated_span"}
     flags = [f"--column={ours}={theirs}" for ours, theirs in (columns | {"start": "hallucinated_span_start"}).items()]
     analyze = [sys.executable, "-m", "ugldstudy", "analyze", path, *flags, "--baseline=Gold", "--json"]

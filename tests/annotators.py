@@ -26,7 +26,7 @@ class Page(HTMLParser):
             self.options.setdefault(attributes["name"], []).append(attributes["value"])
             if "checked" in attributes:
                 self.checked[attributes["name"]] = attributes["value"]
-        if attributes.get("type") == "checkbox":
+        if attributes.get("type") == "checkbox" and "value" in attributes:
             self.options.setdefault(attributes["name"], []).append(attributes["value"])
             if "checked" in attributes:
                 self.checked.setdefault(attributes["name"], []).append(attributes["value"])

@@ -63,7 +63,7 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         for name in ("Review", "Read the texts", "Review", "One source", "Review", "The lexicon", "Review"):
             follow(name)
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
-        page.get_by_label("renorm medium").uncheck()
+        page.get_by_label("sparing strong").uncheck()
         for name in (
             "Rate the ticked conditions",
             "Preview the questionnaire",

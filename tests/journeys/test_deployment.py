@@ -19,6 +19,7 @@ SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 def main_job(site, model, start_serving=lambda: None):
     data = model_study_data(model, strengths=["soft"]) | {"language": "it", "evaluation": {"raters": 1, "gold": []}}
+    data["sources"] = {"texts": [f"Il ponte numero {i} è stato costruito dagli abitanti." for i in range(6)]}
     (site.home / "s.toml").write_text(tomli_w.dumps(data))
     site.run("create", "s.toml", "--no-model-check")
     site.run("generate", "tiny")

@@ -123,6 +123,7 @@ def assert_whole_plan(plan):
 
 def grid_study():
     data = model_study_data("owner/model", custom_strengths={"gentle": {"alpha": 0.1}})
+    data["generation"]["editions"] = {"old": {"tokens": "first"}}
     chosen = {"model": "m", "task": "paraphrase", "decoding": "nucleus", "variant": "renorm", "strength": "soft"}
     return make_study(data | {"evaluation": {"comparisons": [chosen]}})
 

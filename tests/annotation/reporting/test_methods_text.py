@@ -152,7 +152,7 @@ def test_the_papers_design_is_grouped_renamed_and_given_an_example(tiny_model, r
 
 def test_the_systems_that_were_rated_are_still_those_reported_once_the_grid_has_grown(tiny_model):
     data = model_study_data(tiny_model, variants=["uniform"], strengths=["soft"])
-    data["evaluation"] = {"systems": ["baseline", "soft"], "raters": 1, "pairs": 4}
+    data["evaluation"] = {"systems": ["baseline", "soft"], "raters": 1, "pairs": 4, "trim": []}
     study = make_study(data)
     batches.queue_missing(study)
     Worker().drain()

@@ -1,6 +1,7 @@
 """Pages of several texts, the note, and a continuation's beginning."""
 
 import pytest
+from django.utils.html import strip_tags
 
 from annotation.models import Response
 from annotation.paying.personal_data import private_file
@@ -34,7 +35,7 @@ def test_a_note_is_kept_corrected_and_shown_beside_its_pair(admin_client):
     results = admin_client.get("/studies/pairs/results/pairs/?comparison=plain&question=grammatical").text
     (card,) = [card for card in results.split('<div class="card">') if "&lt;b&gt;Text 2&lt;/b&gt;<br>stops" in card]
     order = "1 baseline, 2 treatment" if first.texts[0].startswith("Alpha") else "1 treatment, 2 baseline"
-    assert first.texts[0] in card
+    assert first.texts[0] in strip_tags(card)
     assert order in " ".join(card.split())
     assert b": <b>Text 2</b>\nstops" in b"".join(private_file(protocol).chunks)
 

@@ -107,7 +107,7 @@ def test_coverage_tables_worked_by_hand(tiny_model):
 @pytest.mark.parametrize("share", [1 / 3, 0.1])
 @pytest.mark.database
 def test_auto_tau_is_exceeded_by_the_chosen_share_of_baseline_steps(tiny_model, share):
-    study = generate(make_study(model_study_data(tiny_model, tau="auto", runs=4, tau_share=share)))
+    study = generate(make_study(model_study_data(tiny_model, tau="auto", runs=4, tau_share=share, tau_max=100)))
     tau = study.language_models.get().tau
     baseline = Trace.objects.filter(text__system__condition__variant="")
     entropies = [entropy for trace in baseline for entropy in trace.entropies]
@@ -233,7 +233,7 @@ def test_a_worker_loads_each_model_once_and_takes_trials_first(tiny_model, tmp_p
     for study in studies:
         batches.queue_missing(study)
     trial = queue_trial(
-        studies[3], model="m", source="Go.", task="continue", variant="topk", strength="soft", tau=99, sample=1
+        studies[3], model="m", source="Go.", task="paraphrase", variant="topk", strength="soft", tau=99, sample=1
     )
     loads, load = [], writer.load_model
     monkeypatch.setattr(writer, "load_model", lambda name, **rest: loads.append(name) or load(name, **rest))
