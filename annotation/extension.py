@@ -16,7 +16,8 @@ from annotation.design.comparisons import systems_in
 from annotation.design.draft import Draft, deal_draft
 from annotation.design.sample import Pool, read_pool
 from annotation.models import Amendment, Page, PageSet, Protocol, Questionnaire
-from annotation.publishing.publication import add_seats, set_state, store_questionnaires
+from annotation.publishing.dealing import add_seats
+from annotation.publishing.publication import set_state, store_questionnaires
 from generation.errors import UserError
 from generation.presentation.tables import plural
 from generation.seeds import derive_seed
@@ -94,7 +95,7 @@ def _check_quote(growth: Growth, quote: str) -> None:
 
 def _open(protocol: Protocol, growth: Growth, questionnaires: list[Questionnaire], actor: str) -> None:
     protocol.waves.create(number=growth.wave, comparisons=growth.comparisons)
-    add_seats(questionnaires)
+    add_seats(protocol, questionnaires)
     if protocol.state == Protocol.State.CLOSED:
         set_state(protocol, Protocol.State.OPEN, actor)
 

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
-from annotation.models import Assignment, Protocol, new_token
+from annotation.models import Assignment, Panelist, Protocol, new_token
 from generation.bulk import delete_in_turns
 from generation.models import Study, System, Task
 
@@ -24,6 +24,7 @@ def hide_study(study: Study) -> None:
     # No address can hold a tilde. An annotator's pages read their assignment alone, so hiding the study is not enough.
     unreachable = Concat(Value("~"), Cast("pk", CharField()))
     Assignment.objects.filter(annotator__protocol__study__in=keys).update(token=unreachable)
+    Panelist.objects.filter(protocol__study__in=keys).update(token=unreachable)
     Protocol.objects.filter(study__in=keys).update(prolific_id="")  # so that another study can have the link
     Task.objects.filter(study__in=keys).cancel()
 

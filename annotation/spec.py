@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, Self, cast
 
 from pydantic import (
+    AfterValidator,
     Field,
     ValidationError,
     ValidationInfo,
@@ -12,11 +13,22 @@ from pydantic import (
     model_validator,
 )
 
+from annotation.stats.forecast import OVERLAP_RATERS
 from annotation.stats.verdicts import Goal
 from annotation.wording import catalogue
 from generation.errors import suggest
 from generation.presentation.messages import Mention, Message
-from generation.spec import Decoding, Distinct, Name, Section, Trim, WritingTask, broken_rule, first_repeat
+from generation.spec import (
+    MAX_TEXT_LENGTH,
+    Decoding,
+    Distinct,
+    Name,
+    Section,
+    Trim,
+    WritingTask,
+    broken_rule,
+    first_repeat,
+)
 
 Kind = Literal["yes_no", "scale", "slider", "preference", "marks"]
 Measure = Literal["majority", "share"]
@@ -24,7 +36,9 @@ Good = Literal["high", "low", "yes", "no"]  # a preference is high if the text t
 SOURCE = "source"  # the built-in system
 AUTOMATIC_GOLD = 4  # pairs in each questionnaire
 MAX_TOGETHER, MAX_LOOKS = 5, 10
-MAX_TEXT_LENGTH = 20_000
+USUAL_PAGES, USUAL_MINUTES = 25, 30  # at most, in a questionnaire
+USUAL_RATERS, MAX_PANEL, MAX_NAME_LENGTH = 5, 200, 80
+COMPANY_FEE, ACADEMIC_FEE = 0.428, 0.333  # Prolific's
 MAX_QUESTIONS, MAX_PRACTICE, MAX_GOLD = 10, 20, 50
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 BothNames = Annotated[list[str], Field(min_length=2, max_length=2)]  # the reference and the candidate
@@ -43,6 +57,13 @@ BUILT_IN_QUESTIONS: dict[str, Kind] = {
 AIM_AT_BETTER = ("simple", "preferred")
 Contrasts = Literal["reference", "all"] | Sequence[Sequence[str]]
 PROLIFIC_RETURN_URL = "https://app.prolific.com/submissions/complete?cc={code}"
+
+
+def tidy_name(name: str) -> str:
+    """Of someone on a panel."""
+    if not 0 < len(name := " ".join(name.split())) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise broken_rule(f"A name needs 1 to {MAX_NAME_LENGTH} visible characters.")
+    return name
 
 
 class PairSpec(Section):
@@ -179,10 +200,10 @@ class ComparisonSpec(Section):
 
 
 class Pay(Section):
-    hourly: float = Field(9.0, gt=0, le=1000)
+    hourly: float = Field(9.0, ge=0, le=1000)
     currency: Literal["GBP", "USD"] = "GBP"
     minutes: float | None = Field(None, gt=0, le=600)  # estimated from the texts when not given
-    fee: float = Field(0.428, ge=0, le=2)
+    fee: float = Field(COMPANY_FEE, ge=0, le=2)
     vat: float = Field(0.2, ge=0, le=1)
 
 
@@ -215,8 +236,11 @@ class EvaluationSpec(Section):
     layout: Literal["pairs", "together"] = "pairs"
 
     pairs: int | None = Field(None, ge=1)
-    questionnaire_size: int = Field(25, ge=1, le=500)
-    raters: int = Field(5, ge=1, le=100)
+    # Drafting fits the size, and `long_texts`, to the texts: see design/timing.py.
+    questionnaire_size: int | None = Field(None, ge=1, le=500)
+    questionnaire_minutes: float | None = Field(None, ge=5, le=600)
+    raters: int = Field(USUAL_RATERS, ge=1, le=100)
+    panel: list[Annotated[str, AfterValidator(tidy_name)]] = Field([], max_length=MAX_PANEL)  # in place of a crowd
     overlap: int = Field(0, ge=0)
     looks: int = Field(1, ge=1, le=MAX_LOOKS)
     measure: Measure = "majority"
@@ -229,6 +253,7 @@ class EvaluationSpec(Section):
     questions: list[Question] = Field([Question(name="grammatical")], min_length=1, max_length=MAX_QUESTIONS)
     show_source: bool = False
     show_beginning: bool = True  # above continuations
+    long_texts: bool | None = None
     consent: Text | None = None
     keep_id_on_withdrawal: bool = True
     instructions: Text | None = None
@@ -251,6 +276,15 @@ class EvaluationSpec(Section):
     @property
     def names_systems(self) -> bool:
         return bool(self.systems) or self.contrasts != "reference" or self.layout != "pairs"
+
+    @property
+    def most_pages(self) -> int:
+        """In a questionnaire."""
+        return self.questionnaire_size or USUAL_PAGES
+
+    @property
+    def anonymous_panel(self) -> list[str]:
+        return [f"rater-{number}" for number in range(1, len(self.panel) + 1)]
 
     @field_validator("contrasts", mode="wrap")
     @classmethod
@@ -317,7 +351,23 @@ class EvaluationSpec(Section):
         if self.overlap and self.raters >= 3:
             reason = "The overlap gives some pairs three raters, so the others need one or two."
             raise broken_rule(reason, "overlap", "raters")
+        self._check_panel()
         return self
+
+    def _check_panel(self) -> None:
+        if not (size := len(self.panel)):
+            if not self.pay.hourly:
+                raise broken_rule("A crowd must be paid, so give more than 0.", "pay.hourly", "panel")
+            return
+        if number := first_repeat(name.casefold() for name in self.panel):
+            raise broken_rule(f'"{self.panel[number - 1]}" is on the panel twice. Tell the two apart.', "panel")
+        if self.raters > size:
+            problem = f"A panel of {size} cannot give each pair {self.raters} different raters. Set "
+            reason = Message(problem, Mention("raters"), f" to {size} or fewer, or name {self.raters - size} more.")
+            raise broken_rule(reason, "raters", "panel")
+        if self.overlap and size < OVERLAP_RATERS:
+            problem = f"A panel of {size} cannot give any pair three raters. Name {OVERLAP_RATERS - size} more, or set "
+            raise broken_rule(Message(problem, Mention("overlap"), " to 0."), "overlap", "panel")
 
     def _check_show_source(self) -> None:
         meaning = [f"questions.{n}.kind" for n, q in enumerate(self.questions, 1) if q.name == "meaning" and not q.text]

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from annotation.views import entry, questionnaire, withdrawal
+from annotation.views import entry, panel, questionnaire, withdrawal
 
 app_name = "annotator"
 
 
 urlpatterns = [
     path("s/<slug:token>/", entry.enter, name="enter"),
+    path("p/<slug:token>/", panel.personal, name="personal"),
     path("a/<slug:token>/", questionnaire.resume, name="resume"),
     path("a/<slug:token>/<int:number>/", questionnaire.page, name="page"),
     path("a/<slug:token>/start/<int:number>/", questionnaire.intro, name="intro"),

@@ -78,9 +78,7 @@ def rates():
             steered = np.array([word.steered for word in words])
             plain.append(np.array(marked)[steered].mean() / np.array(marked)[~steered].mean())
         more, less = (rate(np.array(findings) == finding) for finding in ("more", "less"))
-        print(
-            f"odds {odds}: more {more}, less {less}; unmatched, {median(plain):.1f} times as often"
-        )
+        print(f"odds {odds}: more {more}, less {less}; unmatched, {median(plain):.1f} times as often")
     print(f"{found.effect.matched_words:,} found a match")
 
 

@@ -16,7 +16,7 @@ Decoding = Literal["greedy", "nucleus"]
 Trim = Literal["preamble", "quotes", "echo", "cut_off", "unfinished"]
 USUAL_TRIM: tuple[Trim, ...] = ("preamble", "quotes", "echo", "cut_off")  # in a study that generates texts
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
-MAX_SOURCE_LENGTH = 5_000
+MAX_TEXT_LENGTH = 20_000  # of a source too
 MAX_STRENGTHS, MAX_EDITIONS = 50, 20
 MAX_TAU = 100  # nats, far above any model's entropy
 MAX_PROTECTED, MAX_WORD_LENGTH = 5_000, 100

@@ -14,10 +14,10 @@ from annotation.collecting.ratings import short_questionnaires, waiting_question
 from annotation.collecting.responses import intro_pages
 from annotation.collecting.seats import lock_seats
 from annotation.models import Amendment, Annotator, Assignment, Page, PageText, Protocol, Seat
-from annotation.spec import MAX_TEXT_LENGTH
 from annotation.wording import catalogue, fill
 from generation.errors import UserError, suggest
 from generation.presentation.tables import plural
+from generation.spec import MAX_TEXT_LENGTH
 
 MAX_REASON_LENGTH, MAX_CHANGES_TOLD = 500, 5
 

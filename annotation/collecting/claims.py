@@ -17,7 +17,9 @@ STRANGER = "not a participant of the study on Prolific"  # as a reason for exclu
 
 
 def seat_group(protocol: Protocol, seat: Seat) -> Hashable:
-    """A counterbalanced seat that shows the texts in another order is no substitute."""
+    """A counterbalanced seat that shows the texts in another order is no substitute, and nor is another panelist's."""
+    if protocol.spec.panel:
+        return seat.questionnaire_id, seat.number
     if not protocol.spec.counterbalance:
         return seat.questionnaire_id, 0
     return seat.questionnaire_id, seat.number % 2 if protocol.spec.layout == "pairs" else seat.number

@@ -42,7 +42,7 @@ def exclude(annotator: Annotator, reason: str, actor: str) -> None:
     if not (reason := " ".join(reason.split())):
         raise UserError("Excluding someone needs a reason, which goes into the log and the export.")
     lock_seats(annotator.protocol)
-    reason = annotator.protocol.without_ids(reason)
+    reason = annotator.protocol.for_the_report(reason)
     if not Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
         return
     claims = annotator.assignments.filter(Q(holds_seat=True) | Q(lost_by__in=UNDOABLE))
@@ -69,6 +69,8 @@ def restore(annotator: Annotator, actor: str) -> None:
 
 
 def free_seat(annotator: Annotator, actor: str) -> None:
+    if annotator.protocol.spec.panel:
+        raise UserError("On a panel nobody would take a free seat. Hand this person's work over instead.")
     if not free_unfinished_seat(annotator):
         raise UserError(f"{annotator.pseudonym} holds no unfinished seat. To leave out finished work, exclude them.")
     annotator.protocol.log(actor, f"Freed the seat of {annotator.pseudonym}")

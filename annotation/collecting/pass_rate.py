@@ -6,7 +6,7 @@ Replacing whoever fails is not enough: if everyone clicks at random, the few who
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.models import Assignment, Protocol, Response
 from annotation.spec import EvaluationSpec
@@ -73,4 +73,7 @@ def explain_pause(protocol: Protocol) -> str:
 
 
 def _finished(protocol: Protocol) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(annotator__protocol=protocol, finished_at__isnull=False)
+    """Those with checks, which on a panel are each person's first."""
+    finished = Assignment.objects.filter(annotator__protocol=protocol, finished_at__isnull=False)
+    earlier = Assignment.objects.filter(annotator=OuterRef("annotator"), pk__lt=OuterRef("pk"))
+    return finished.exclude(Exists(earlier)) if protocol.spec.panel else finished

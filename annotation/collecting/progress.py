@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.collecting.ratings import short_questionnaires
@@ -58,6 +59,7 @@ class Growth:
     comparisons: list[str]
     cost: Cost
     vacant: int = 0  # of those places, the ones for seats that were there before
+    is_linked: bool = False  # to a study on Prolific, which the site's token reaches
 
     @property
     def quote(self) -> str:
@@ -65,12 +67,19 @@ class Growth:
         return f"{self.wave}:{self.cost.annotators}"
 
     def __str__(self) -> str:
+        if self.cost.panel:
+            work = f"{plural(self.cost.annotators, 'more questionnaire')} for {', '.join(self.comparisons)}"
+            return f"{work}: {self.cost.effort()}"
         places = plural(self.cost.annotators, "more place")
         earlier = f" ({self.vacant:,} of them for earlier seats)" if self.vacant else ""
         return f"{places} for {', '.join(self.comparisons)}{earlier}: {self.cost.money(self.cost.total)} with fees"
 
     @property
     def announcement(self) -> str:
+        if self.cost.panel:
+            return f"Opened {self}. Tell the panel, whose links lead to the new work."
+        if self.is_linked:
+            return f"Opened {self}. Nobody is recruited for them until you add the places on Prolific, under Collect."
         places = f"{self.cost.annotators:,}{', less any that are still open there' if self.vacant else ''}"
         return f"Opened {self}. If you recruit on Prolific, raise the study's places by {places}."
 
@@ -192,7 +201,8 @@ class Progress:
     def growth(self, wave: int, comparisons: list[str], seats: int) -> Growth:
         """By so many new seats, beside the earlier ones that are still needed."""
         vacant = count_vacancies(self.protocol, needed_seats(self.protocol, self.waves))
-        return Growth(wave, comparisons, replace(cost_of(self.protocol), annotators=seats + vacant), vacant)
+        cost = replace(cost_of(self.protocol), annotators=seats + vacant)
+        return Growth(wave, comparisons, cost, vacant, bool(self.protocol.prolific_id and settings.PROLIFIC_TOKEN))
 
     @property
     def why_no_extension(self) -> str:

@@ -70,7 +70,7 @@ def recognise(protocol: Protocol, visitor: Visitor) -> Annotator | None:
 
 def check_room(protocol: Protocol, annotator: Annotator | None = None) -> None:
     """Raises unless a seat could be had now. It takes none."""
-    _check_open(protocol.state)
+    check_open(protocol.state)
     seats = _eligible_seats(protocol, annotator)
     if not (_free(seats).exists() or _idle(protocol, seats).exists()):
         if annotator is None:
@@ -84,7 +84,7 @@ def admit(protocol: Protocol, visitor: Visitor) -> Annotator:
     state, last = lock_seats(protocol)
     if known := recognise(protocol, visitor):
         return known
-    _check_open(state)
+    check_open(state)
     if last >= MAX_ARRIVALS_A_MINUTE:
         recent = protocol.annotators.filter(consented_at__gt=timezone.now() - timedelta(minutes=1))
         if recent.count() >= MAX_ARRIVALS_A_MINUTE:
@@ -100,7 +100,7 @@ def admit(protocol: Protocol, visitor: Visitor) -> Annotator:
     )
     Protocol.objects.filter(pk=protocol.pk).update(arrivals=annotator.number)
     replace_ids_of_newcomer(protocol, (visitor.platform_id, visitor.session_id))
-    _assign(annotator, seat)
+    assign(annotator, seat)
     return annotator
 
 
@@ -109,8 +109,8 @@ def take_another(annotator: Annotator) -> Assignment:
     state, _ = lock_seats(annotator.protocol)
     if begun := annotator.assignments.filter(finished_at__isnull=True).first():
         return begun
-    _check_open(state)
-    return _assign(annotator, _vacate_seat(annotator.protocol, _eligible_seats(annotator.protocol, annotator)))
+    check_open(state)
+    return assign(annotator, _vacate_seat(annotator.protocol, _eligible_seats(annotator.protocol, annotator)))
 
 
 def free_unfinished_seat(annotator: Annotator) -> bool:
@@ -205,7 +205,7 @@ def unanswered_summary(protocol: Protocol) -> str:
 
 
 def _unanswered(protocol: Protocol) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, answered=0)
+    return Assignment.objects.filter(annotator__protocol=protocol, holds_seat=True, answered=0, seat__panelist=None)
 
 
 def _unanswered_minutes(protocol: Protocol) -> float:
@@ -233,7 +233,7 @@ def _release(protocol: Protocol, assignments: QuerySet[Assignment], loss: str) -
     return released
 
 
-def _check_open(state: str) -> None:
+def check_open(state: str) -> None:
     if state != Protocol.State.OPEN:
         raise TurnedAway(state)
 
@@ -257,7 +257,7 @@ def _free(seats: QuerySet[Seat]) -> QuerySet[Seat]:
 def _idle(protocol: Protocol, seats: QuerySet[Seat] | list[Seat]) -> QuerySet[Assignment]:
     unanswered_cutoff = timezone.now() - timedelta(minutes=_unanswered_minutes(protocol))
     lapsed = Q(active_at__lt=protocol.idle_cutoff()) | Q(answered=0, active_at__lt=unanswered_cutoff)
-    return Assignment.objects.filter(lapsed, seat__in=seats, holds_seat=True, finished_at__isnull=True)
+    return Assignment.objects.filter(lapsed, seat__in=seats, seat__panelist=None, holds_seat=True, finished_at=None)
 
 
 def _vacate_seat(protocol: Protocol, seats: QuerySet[Seat]) -> Seat:
@@ -276,7 +276,7 @@ def _vacate_seat(protocol: Protocol, seats: QuerySet[Seat]) -> Seat:
     raise TurnedAway("full")
 
 
-def _assign(annotator: Annotator, seat: Seat) -> Assignment:
+def assign(annotator: Annotator, seat: Seat) -> Assignment:
     protocol = annotator.protocol
     pages = pages_to_show(seat.questionnaire)
     rng = random.Random(derive_seed(protocol.study.seed, "order", annotator.number, seat.questionnaire.number))
@@ -290,7 +290,7 @@ def _gold_for(annotator: Annotator, seat: Seat, rng: random.Random) -> list[int]
     rated, withdrawn = set[str](), set[str]()
     if used := {source for pair in protocol.gold for source in pair.made_from}:
         pages = Page.objects.filter(questionnaire__protocol=protocol, source_text__in=used)
-        may_go_on = protocol.spec.questionnaires_per_annotator > 1
+        may_go_on = protocol.spec.questionnaires_per_annotator > 1 or protocol.spec.panel
         for source, questionnaire, withdrawal in pages.values_list("source_text", "questionnaire", "withdrawn_by"):
             if withdrawal:
                 withdrawn.add(source)

@@ -10,6 +10,7 @@ from annotation.design.comparisons import comparisons_in, page_sets_of, systems_
 from annotation.design.evaluation import evaluation_of, names_systems
 from annotation.design.randomisation import deal_pages
 from annotation.design.sample import Pool, draw_sources, read_pool
+from annotation.design.timing import PageLength, fit_to_texts, measure_pages
 from annotation.models import Comparison, Page, PageSet, Pair, Questionnaire
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
@@ -33,6 +34,7 @@ class Draft:
     spec: EvaluationSpec
     sets: list[tuple[PageSet, list[Page]]]
     dealt: list[Dealt]
+    length: PageLength
 
     @property
     def page_sets(self) -> list[PageSet]:
@@ -86,7 +88,8 @@ def draft_from(study: Study, pool: Pool, page_sets: Sequence[PageSet]) -> Draft:
 def deal_draft(
     study: Study, spec: EvaluationSpec, sets: list[tuple[PageSet, list[Page]]], *, first_number: int = 1
 ) -> Draft:
-    dealt: list[Dealt] = []
+    length = measure_pages(spec, sets)
+    spec, dealt = fit_to_texts(spec, length), list[Dealt]()
     for page_set, pages in sets:
         rng = random.Random(derive_seed(study.seed, "questionnaires", page_set.name))
         for wave, raters, own in deal_pages(pages, spec, rng):
@@ -94,7 +97,7 @@ def deal_draft(
             for page in own:
                 page.questionnaire = questionnaire
             dealt.append(Dealt(questionnaire, own))
-    draft = Draft(study, spec, sets, dealt)
+    draft = Draft(study, spec, sets, dealt, length)
     if draft.seats > MAX_SEATS:
         problem = f"This design needs {draft.seats:,} seats; the limit is {MAX_SEATS:,}."
         raise UserError(Message(problem, " Lower ", Mention("pairs"), "."))

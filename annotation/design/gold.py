@@ -9,6 +9,7 @@ import regex
 
 from annotation.design.draft import Draft
 from annotation.design.sample import usable_sources
+from annotation.design.timing import SENTENCE_WORDS
 from annotation.models import Protocol
 from annotation.spec import EvaluationSpec, GoldPair, Question
 from annotation.wording import catalogue
@@ -17,7 +18,7 @@ from generation.inputs.word_count import UNSPACED, count_words, find_words
 from generation.seeds import derive_seed
 
 MOST_SOURCES, ENOUGH_SOURCES, MOST_TRIED = 36, 8, 200
-SENTENCE_WORDS = range(5, 41)
+FEWEST_WORDS = 5
 # Thai and Lao end a sentence without a mark.
 WHOLE_SENTENCE = regex.compile(r"\W*[^\W\p{Ll}].*(\p{Sentence_Terminal}\W*|[\p{Thai}\p{Lao}])")
 ENDING = regex.compile(r"\p{P}*$")
@@ -107,7 +108,9 @@ def _sound_sources(draft: Draft, rng: random.Random, *, any_will_do: bool) -> li
     rng.shuffle(texts)
 
     def sound(candidates: Sequence[str]) -> Iterator[str]:
-        whole = (t for t in candidates if WHOLE_SENTENCE.fullmatch(t) and count_words(t) in SENTENCE_WORDS)
+        whole = (
+            t for t in candidates if WHOLE_SENTENCE.fullmatch(t) and FEWEST_WORDS <= count_words(t) <= SENTENCE_WORDS
+        )
         return (text for text in islice(whole, MOST_TRIED) if not foreign_language(text, study.language))
 
     found = list(islice(sound([text for text in texts if text not in rated]), MOST_SOURCES))

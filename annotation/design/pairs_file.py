@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from annotation.design.comparisons import check_comparison_count
-from annotation.spec import MAX_TEXT_LENGTH, PairSpec, PairsSpec
+from annotation.spec import PairSpec, PairsSpec
 from generation.errors import UserError
 from generation.inputs.files.cells import name_key, value_key
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
 from generation.inputs.files.tables import Record, read_numbered, read_table
 from generation.inputs.files.texts import read_aligned
 from generation.presentation.messages import FileOnly, Message
+from generation.spec import MAX_TEXT_LENGTH
 
 DEFAULT_COMPARISON = "treatment"
 USUAL_NAMES = (*PairSpec.model_fields, "original", "old", "new", "complex", "simple", "before", "after", "output")

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -28,12 +28,12 @@ def deal_pages(pages: Sequence[Page], spec: EvaluationSpec, rng: random.Random) 
     deck = list(pages)
     if spec.looks > 1 or spec.overlap:
         rng.shuffle(deck)
-    design = Design(len(pages), spec.raters, spec.questionnaire_size, spec.overlap, spec.looks)
+    design = Design(len(pages), spec.raters, spec.most_pages, spec.overlap, spec.looks)
     dealt, undealt = [], iter(deck)
     for wave, blocks in enumerate(design.waves, 1):
         for block in blocks:
             part = list(islice(undealt, block.pairs))
-            for hand in deal_questionnaires([page.source_text for page in part], spec.questionnaire_size, rng):
+            for hand in deal_questionnaires([page.source_text for page in part], spec.most_pages, rng):
                 for index, order in hand:
                     part[index].order = order
                 dealt.append((wave, block.raters, [part[index] for index, _ in hand]))
@@ -98,3 +98,9 @@ def order_items(
     for key in range(spec.attention_checks):
         items.insert(rng.randint(1, len(items)), check("attention", key))
     return items
+
+
+def spread_sources(items: Sequence[Item], sources: Mapping[int, str], seen: Sequence[str]) -> list[Item]:
+    """Puts last the pages whose sources this person has `seen` last, so that a source's pages lie far apart."""
+    last = {source: place for place, source in enumerate(seen) if source}
+    return sorted(items, key=lambda item: last.get(sources[item.key], -1))

@@ -11,15 +11,19 @@ from generation.inputs.word_count import find_words
 from generation.models import Study
 
 FUNCTION_WORDS = 200  # a language's commonest words, which are no name for a text: "Is {n} correct?"
+CROWD_ONLY = (
+    *("completion_code", "hand_in_code", "keep_code", "other_code", "return_", "full", "no_pay", "please_return"),
+    *("elsewhere", "busy", "withdraw_unfinished", "withdraw_finished", "withdraw_code_only", "withdrawn_before"),
+)
 LIKE_ENGLISH = {"no", "source_label", "text_label_general"}  # as No, Original and Text are in many languages
 
 
 def study_wording(study: Study, spec: EvaluationSpec, pairs: int, minutes: float) -> dict[str, str]:
     """What publishing freezes. `pairs` is the size of the longest questionnaire."""
     language = study.language
-    words = catalogue(language) | spec.wording
+    words = _words(study, spec)
     consent = spec.consent or words["consent"]
-    if spec.keep_id_on_withdrawal:
+    if spec.keep_id_on_withdrawal or spec.panel:
         consent = f"{consent.rstrip()}\n\n{words['withdrawal_keeps']}\n"
     pages = pairs + spec.gold_pages + spec.attention_checks
     return words | {
@@ -31,6 +35,18 @@ def study_wording(study: Study, spec: EvaluationSpec, pairs: int, minutes: float
         "saving_note": fill(words["saving_note"], minutes=f"{spec.seat_timeout_minutes:g}"),
         "contact": fill(words["contact"], contact=spec.contact) if spec.contact else "",
     }
+
+
+def _words(study: Study, spec: EvaluationSpec) -> dict[str, str]:
+    words = catalogue(study.language) | spec.wording
+    return words | {key: words[suited] for key, suited in _stand_ins(spec).items()}
+
+
+def _stand_ins(spec: EvaluationSpec) -> dict[str, str]:
+    """By entry, the one that takes its place for a panel or for long texts, unless only the plain one was replaced."""
+    endings = ["_panel"] * bool(spec.panel) + ["_long"] * bool(spec.long_texts)
+    both = ((key.removesuffix(end), key) for end in endings for key in catalogue("en") if key.endswith(end))
+    return {key: suited for key, suited in both if suited in spec.wording or key not in spec.wording}
 
 
 def _variant(spec: EvaluationSpec, key: str) -> str:
@@ -46,7 +62,7 @@ def _variant(spec: EvaluationSpec, key: str) -> str:
 
 def text_label(study: Study, spec: EvaluationSpec) -> str:
     """What stands over each text: whatever the questions call it."""
-    words = catalogue(study.language) | spec.wording
+    words = _words(study, spec)
     sentence, general = words["text_label"], words["text_label_general"]
     if "text_label" in spec.wording and "text_label_general" not in spec.wording:
         return sentence
@@ -101,16 +117,19 @@ def keys_in_use(spec: EvaluationSpec) -> list[str]:
         "comprehension_": spec.comprehension,
         "screened_out": spec.comprehension,
         "comment_": spec.ask_comment,
-        "another_": spec.questionnaires_per_annotator > 1,
-        "no_other": spec.questionnaires_per_annotator > 1,
+        **dict.fromkeys(("another_", "no_other"), spec.questionnaires_per_annotator > 1 and not spec.panel),
+        **dict.fromkeys(CROWD_ONLY, not spec.panel),
+        "panel_": spec.panel,
     }
     unused = tuple(start for start, is_needed in needed.items() if not is_needed)
     english = catalogue("en")
     suited = {_variant(spec, key) for key in ("instructions", "progress", "unit")}
     passed_over = {key for key in english if re.fullmatch("(instructions|progress|unit)(_general|_together)?", key)}
     passed_over -= suited
+    stand_ins = _stand_ins(spec)
+    passed_over |= {key for key in english if key.endswith(("_panel", "_long"))} - {*stand_ins.values()} | {*stand_ins}
     if spec.consent:
-        passed_over |= {"consent", _variant(spec, "unit")}
+        passed_over |= {"consent", "consent_panel", _variant(spec, "unit")}
     if spec.instructions:
         passed_over.add(_variant(spec, "instructions"))
     return [key for key in english if not key.startswith(unused) and key not in passed_over]
@@ -118,7 +137,7 @@ def keys_in_use(spec: EvaluationSpec) -> list[str]:
 
 def _names_for_texts(study: Study, spec: EvaluationSpec) -> dict[str, str]:
     """By question: "summary {n}" from "Is summary {n} clear?"."""
-    words, names = catalogue(study.language) | spec.wording, {}
+    words, names = _words(study, spec), {}
     for question in spec.questions:
         before, placeholder, _ = question_text(question, words).partition("{n}")
         noun = "".join(find_words(before)[-1:])

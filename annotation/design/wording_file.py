@@ -8,12 +8,12 @@ from django.db import transaction
 from annotation.design.evaluation import stored_evaluation
 from annotation.design.study_wording import keys_in_use
 from annotation.models import is_published, log_event
-from annotation.spec import MAX_TEXT_LENGTH
 from annotation.wording import PLACEHOLDER, catalogue
 from generation.errors import UserError, suggest
 from generation.inputs.files.inputs import InputFile
 from generation.models import Study
 from generation.presentation.tables import plural
+from generation.spec import MAX_TEXT_LENGTH
 
 HEAD = """\
 # What annotators read. Translate what stands between the quotation marks, and leave the rest as it is.

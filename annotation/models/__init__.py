@@ -10,7 +10,7 @@ from annotation.models.pages import (
     Questionnaire,
     page_name,
 )
-from annotation.models.people import Annotator, Assignment, Participant, Response, Seat, Withdrawal
+from annotation.models.people import Annotator, Assignment, Panelist, Participant, Response, Seat, Withdrawal
 from annotation.models.plan import (
     Amendment,
     Event,

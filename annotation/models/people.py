@@ -3,13 +3,42 @@
 import re
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models.pages import Page, Questionnaire
 from annotation.models.plan import Protocol, new_token
 from annotation.models.platform_ids import pseudonym
+from annotation.spec import MAX_NAME_LENGTH
+
+
+class Panelist(models.Model):
+    """Someone on a panel. Once they have consented, the annotator of the same number holds their answers."""
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="panelists")
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    token = models.CharField(max_length=32, unique=True, default=new_token, help_text="The secret in their link.")
+    has_left = models.BooleanField(default=False, help_text="Their work was handed over, and they get no more.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_panelist_a_number")]
+
+    @property
+    def pseudonym(self) -> str:
+        return pseudonym(self.number)
+
+    @property
+    def link(self) -> str:
+        return settings.PUBLIC_URL + reverse("annotator:personal", args=[self.token])
+
+    @property
+    def annotator(self) -> "Annotator | None":
+        return self.protocol.annotators.filter(number=self.number).first()
 
 
 class Seat(models.Model):
@@ -17,6 +46,7 @@ class Seat(models.Model):
 
     questionnaire = models.ForeignKey(Questionnaire, models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
+    panelist = models.ForeignKey(Panelist, models.CASCADE, null=True, related_name="seats", help_text="Dealt to.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["questionnaire", "number"], name="one_seat_a_number")]

@@ -13,7 +13,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models.platform_ids import Pseudonyms, fingerprint
+from annotation.models.platform_ids import Pseudonyms, fingerprint, without_names
 from annotation.spec import EvaluationSpec, GoldPair
 from annotation.wording import catalogue
 from generation.models import Study
@@ -62,7 +62,8 @@ class Protocol(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     arrivals = models.PositiveIntegerField(default=0, help_text="So that no pseudonym is ever used twice.")
     prolific_id = models.CharField(max_length=100, blank=True)
-    drafting_since = models.DateTimeField(null=True, help_text="While Prolific is being asked for a draft.")
+    busy_since = models.DateTimeField(null=True, help_text="While something is being changed on Prolific.")
+    on_prolific = models.JSONField(default=dict, help_text="How the study stood there at the last sync, without ids.")
     synced_at = models.DateTimeField(null=True, help_text="When Prolific's submissions were last read whole.")
     sync_error = models.TextField(blank=True, help_text="Why the latest attempt failed, if it did.")
     turned_away_at = models.DateTimeField(null=True, help_text="When someone last found the study full.")
@@ -119,6 +120,10 @@ class Protocol(models.Model):
         """For whatever was typed, before it is stored."""
         return text and Pseudonyms(self).replace(text)
 
+    def for_the_report(self, reason: str) -> str:
+        """A reason may be published, so it loses the names of a panel too."""
+        return self.without_ids(without_names(self, reason))
+
     def has_erased(self, platform_id: str) -> bool:
         return fingerprint(self, platform_id) in self.erased_ids
 
@@ -148,6 +153,7 @@ class Amendment(models.Model):
         CONTACT = "contact"
         WITHDRAWAL = "withdrawal"  # of a source's texts
         EXTENSION = "extension"
+        HANDOVER = "handover"  # of a panelist's work
 
     WORDING = (Subject.INSTRUCTIONS, Subject.CONSENT, Subject.CONTACT)  # each is also an entry of the wording
 
@@ -164,7 +170,7 @@ class Amendment(models.Model):
         constraints = [models.UniqueConstraint(fields=["protocol", "number"], name="one_amendment_a_number")]
 
     def save(self, **options: Any) -> None:
-        self.reason = self.protocol.without_ids(self.reason)
+        self.reason = self.protocol.for_the_report(self.reason)
         super().save(**options)
 
 

@@ -23,7 +23,7 @@ UNKNOWN_ID = re.compile(rf"(?<!Prolific study )(?<![0-9a-f]){USUAL_ID.pattern}(?
 WORD = re.compile(r"[\w-]+")
 NOBODY = "[id]"
 LONG_ID = 12  # characters, from which an id is no part of another word by chance
-SHORTEST_ID, COMMON_WORDS = 4, 20_000
+SHORTEST_ID, SHORTEST_NAME, COMMON_WORDS = 4, 3, 20_000
 NOT_DISTINCTIVE = re.compile(r"[ap]\d{3,}|\d+\.\d+")  # a pseudonym, a page's name or an amount
 
 
@@ -64,6 +64,29 @@ class Pseudonyms:
     def _unless_erased(self, word: re.Match[str]) -> str:
         erased = self.protocol and fingerprint(self.protocol, word[0]) in self.erased
         return NOBODY if erased and not _is_everyday(word[0].lower()) else word[0]
+
+
+def without_names(protocol: "Protocol", text: str) -> str:
+    """A panelist's name becomes their pseudonym. So does a part of it, such as a first name, unless it is shared."""
+    whole, parts = {}, defaultdict(set)
+    for number, name in protocol.panelists.values_list("number", "name"):
+        whole[name.lower()] = pseudonym(number)
+        for part in re.findall(rf"\w{{{SHORTEST_NAME},}}", name.lower()) if not protocol.simulated else ():
+            parts[part].add(pseudonym(number))
+    names = {part: "[name]" if len(own) > 1 else min(own) for part, own in parts.items()} | whole
+    for name in sorted(names, key=len, reverse=True):
+        pattern = rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])"
+        text = re.sub(pattern, names[name], text, flags=re.IGNORECASE)
+    return text
+
+
+def replace_name_of_newcomer(protocol: "Protocol") -> None:
+    """A reason may have named someone before they joined the panel."""
+    for annotator in protocol.annotators.exclude(exclusion=""):
+        protocol.annotators.filter(pk=annotator.pk).update(exclusion=without_names(protocol, annotator.exclusion))
+    for amendment in protocol.amendments.all():
+        if (replaced := without_names(protocol, amendment.reason)) != amendment.reason:
+            _store_again(amendment, replaced)
 
 
 def replace_ids_of_newcomer(protocol: "Protocol", ids: Iterable[str]) -> None:

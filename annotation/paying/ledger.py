@@ -28,6 +28,7 @@ class Line:
     odd_id: bool
     reward: int = 0  # still to pay by approving their submission
     bonus: int = 0  # still to pay in any other way
+    name: str = ""  # on a panel
 
     @property
     def due(self) -> int:
@@ -102,29 +103,31 @@ def build_ledger(protocol: Protocol) -> Ledger:
     times = [work.minutes for _, work in people.values() if work.minutes is not None]
     fair_reward = max(plan.reward, replace(plan, minutes=median(times or [0])).reward)
     odd = prolific.odd_ids(person for person, _ in people.values())
+    names = dict(protocol.panelists.values_list("number", "name"))
     lines = [
-        _line(person, work, plan.reward, fair_reward, odd_id=person.platform_id in odd)
-        for _, (person, work) in sorted(people.items())
+        _line(person, work, plan.reward, fair_reward, names.get(number, ""), odd_id=person.platform_id in odd)
+        for number, (person, work) in sorted(people.items())
     ]
     return Ledger(lines, plan, fair_reward)
 
 
 def ledger_table(ledger: Ledger) -> Table:
-    table = Table("Pay", ["Annotator", "Platform id", "State", "Reason", "To pay", "Paid"], labels=4, prose=3)
+    known_as = "Name" if ledger.plan.panel else "Platform id"
+    table = Table("Pay", ["Annotator", known_as, "State", "Reason", "To pay", "Paid"], labels=4, prose=3)
     for line in ledger.lines:
         amounts = ledger.money(line.due), ledger.money(line.paid)
-        table.add(line.person.pseudonym, line.person.platform_id, line.state, line.reason, *amounts)
+        table.add(line.person.pseudonym, line.name or line.person.platform_id, line.state, line.reason, *amounts)
     table.notes = [ledger.summary, ledger.against_plan]
     return table
 
 
-def _line(person: Participant, work: Work, reward: int, fair_reward: int, *, odd_id: bool) -> Line:
+def _line(person: Participant, work: Work, reward: int, fair_reward: int, name: str, *, odd_id: bool) -> Line:
     approved = prolific.was_approved(person)
     paid = person.bonus_paid + (reward if approved else 0)
     left = max(0, work.finished * fair_reward - paid)
     state, remark = _judge(person, work, odd_id) if left else (State.NOTHING, "")
-    story = [_what_they_did(person, work), _platform_note(person), _id_note(person, odd_id), remark]
-    line = Line(person, work, state, "; ".join(filter(None, story)), paid, odd_id)
+    story = [_what_they_did(person, work), _platform_note(person), "" if name else _id_note(person, odd_id), remark]
+    line = Line(person, work, state, "; ".join(filter(None, story)), paid, odd_id, name=name)
     if state == State.NOTHING:
         return replace(line, state=State.PAID) if paid else line
     if line.pasteable and not approved and person.platform_status not in prolific.GONE:

@@ -91,7 +91,7 @@ def _erase(protocol: Protocol, people: list[Participant]) -> None:
 
 
 def private_file(protocol: Protocol) -> ExportFile:
-    notes = notes_by_annotator(protocol)
+    notes, names = notes_by_annotator(protocol), dict(protocol.panelists.values_list("number", "name"))
     rows = (
         (
             a.pseudonym,
@@ -102,8 +102,9 @@ def private_file(protocol: Protocol) -> ExportFile:
             a.comment,
             *map(a.demographics.get, DEMOGRAPHICS),
             "\n".join(notes[a.pseudonym]),
+            *([names[a.number]] if names else []),
         )
         for a in protocol.annotators.iterator()
     )
     header = ("annotator", "platform_id", "session_id", "platform_status", "consented_at", "comment", *DEMOGRAPHICS)
-    return csv_file("private.csv", (*header, "notes"), rows)
+    return csv_file("private.csv", (*header, "notes", *["name"] * bool(names)), rows)

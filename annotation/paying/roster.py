@@ -39,7 +39,9 @@ class Entry:
     def minutes(self) -> float | None:
         """From consent to the end of the first questionnaire, which is what a platform times."""
         first = self.assignments[0]
-        return (first.finished_at - first.started_at).total_seconds() / 60 if first.finished_at else None
+        if self.line.name or not first.finished_at:  # a panelist takes breaks
+            return None
+        return (first.finished_at - first.started_at).total_seconds() / 60
 
     @property
     def median_seconds(self) -> float | None:

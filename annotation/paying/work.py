@@ -28,7 +28,8 @@ def work_done(protocol: Protocol) -> dict[Annotator, Work]:
             own.under_way = assignment.active_at > idle_since
             continue
         own.finished += 1
-        if own.minutes is None and assignment.annotator.exclusion != STRANGER:
+        # A panelist may take days over one questionnaire.
+        if own.minutes is None and assignment.annotator.exclusion != STRANGER and not protocol.spec.panel:
             own.minutes = (assignment.finished_at - assignment.started_at).total_seconds() / 60
     _find_refusal_grounds(protocol, work)
     return work

@@ -16,17 +16,41 @@ from annotation.stats.forecast import Forecast
 from annotation.stats.power import MAX_PAIRS, TARGET
 from generation.presentation.tables import UNDEFINED, Cell, Table, percent, plural
 
+CLEARLY_MORE = 0.02  # power, beyond the simulation's own error
 CLAIMS = ("holds", "open", "fails")
 HEADINGS = {"economical": "Economical", "papers": "The paper's", "given": "As given"}
 
 
 def recommendation(advice: Advice) -> str:
+    return f"{_best_design(advice)} {_people_or_sentences(advice.given)}".strip()
+
+
+def _people_or_sentences(given: Outlook) -> str:
+    """Empty unless a panel's design is short of power."""
+    design, now = given.design, given.as_hoped.holds
+    if not design.panel or now >= given.brief.power:
+        return ""
+    people = replace(given, design=replace(design, panel=2 * design.panel)).as_hoped.holds
+    sentences = replace(given, design=replace(design, pairs=2 * design.pairs)).as_hoped.holds
+    if max(people, sentences) < now + CLEARLY_MORE:
+        return ""
+    better = "More people would help more than more sentences"
+    if people < sentences + CLEARLY_MORE:
+        better = "More sentences would help at least as much as more people"
+    return (
+        f"{better}: a panel of {design.panel} has {percent(now)}% power on {design.pairs:,} pairs, "
+        f"{percent(sentences)}% on twice as many, and twice the people sharing the same work have {percent(people)}%."
+    )
+
+
+def _best_design(advice: Advice) -> str:
     brief, best = advice.given.brief, advice.recommended
     money = advice.given.cost.money
     if not best:
         if brief.budget:
             return f"{money(brief.budget)} does not pay for the smallest study of either design."
-        return f"Neither design has {percent(brief.power)}% power within {MAX_PAIRS:,} pairs. Widen the margin."
+        remedy = "Name more people, or widen the margin" if brief.panel else "Widen the margin"
+        return f"Neither design has {percent(brief.power)}% power within {MAX_PAIRS:,} pairs. {remedy}."
     other = advice.papers if best is advice.economical else advice.economical
     name, others = ("the economical design", "the paper's")
     if best is advice.papers:
@@ -39,10 +63,10 @@ def recommendation(advice: Advice) -> str:
             return finding
         amount = "less" if best.as_hoped.holds > brief.power else "more"
         return f"{finding} {percent(brief.power)}% power takes {amount}: leave the budget out to see how much."
-    price = money(best.cost.total)
+    price = best.effort()
     if best.design.looks > 1:
-        price = f"{money(best.money(best.as_hoped))} on average ({price} at most)"
-    rival = f"takes {money(other.money(other.as_hoped))}" if other else f"needs over {MAX_PAIRS:,} pairs"
+        price = f"{best.effort(best.as_hoped)} on average ({price} at most)"
+    rival = f"takes {other.effort(other.as_hoped)}" if other else f"needs over {MAX_PAIRS:,} pairs"
     sources = plural(best.design.pairs, "source")
     return f"Use {name}, with {sources}: it {chance} for {price}, where {others} {rival}."
 
@@ -56,7 +80,7 @@ def power_warnings(spec: EvaluationSpec, pairs: int) -> Iterator[str]:
         yield _low_power(brief)
     if spec.measure == "majority" and spec.raters % 2 == 0 and any(KINDS[q.kind].has_majority for q in spec.questions):
         yield f"{spec.raters} raters can tie, and a tie counts against the text. An odd number avoids that."
-    if spec.questionnaires_per_annotator > 1:
+    if spec.questionnaires_per_annotator > 1 and not spec.panel:
         yield "The interval allows for raters, so it is wider if a few people take most of the questionnaires."
 
 
@@ -78,8 +102,8 @@ def _low_power(brief: Brief) -> str:
     size = f"{enough.design.pairs:,}" if enough else f"over {MAX_PAIRS:,}"
     return (
         f"{capital(describe_power(brief.spec, brief.pairs))}. In this design, 80% takes {size} pairs in each "
-        "comparison. The planner (Power) may know a cheaper one."
-    )
+        "comparison. The planner (Power) may know a cheaper one. {_people_or_sentences(Outlook.given(brief))}"
+    ).strip()
 
 
 def _is_one_test_of_no_harm(brief: Brief) -> bool:
@@ -152,7 +176,7 @@ def advice_as_dict(advice: Advice) -> dict[str, Any]:
 
 
 def _papers_test(brief: Brief) -> bool:
-    return brief.by_majority and brief.looks == 1 and brief.goal == "no_worse"
+    return brief.by_majority and brief.looks == 1 and brief.goal == "no_worse" and not brief.panel
 
 
 def _exact_test(brief: Brief) -> PowerPlan | None:
@@ -191,7 +215,7 @@ def _side_by_side(advice: Advice) -> Table:
         row(f"{case}: is open %", lambda o: percent(chances(o).open))
         row(f"{case}: fails %", lambda o: percent(chances(o).fails))
         row(f"{case}: mean pages", lambda o: f"{o.pages(chances(o)):,.0f}")
-        row(f"{case}: mean cost", lambda o: o.cost.money(o.money(chances(o))))
+        row(f"{case}: mean cost", lambda o: o.effort(chances(o)))
 
     row("Pairs a comparison, at most", lambda o: f"{o.design.pairs:,}")
     row("Raters a pair", lambda o: str(o.design.raters))
@@ -200,8 +224,8 @@ def _side_by_side(advice: Advice) -> Table:
     row("Verdict by", _measure)
     row("Margin, in points", lambda o: _points(brief, o.margin))
     row("Pages, at most", lambda o: f"{o.pages():,.0f}")
-    row("Annotators, at most", lambda o: f"{o.cost.annotators:,}")
-    row("Cost, at most", lambda o: o.cost.money(o.cost.total))
+    row(f"{'Questionnaires' if brief.panel else 'Annotators'}, at most", lambda o: f"{o.cost.annotators:,}")
+    row("Cost, at most", lambda o: o.effort())
     claims("As hoped", lambda o: o.as_hoped)
     claims("No gain" if brief.goal == "better" else f"A loss of {_points(brief, brief.loss)}", lambda o: o.if_harmed)
     table.notes = [_harm_note(advice), _variation_note(brief), _cost_note(advice.given)]
@@ -233,14 +257,20 @@ def _variation_note(brief: Brief) -> str:
     found = _variation(brief)
     if brief.pilot:
         return f"From the {plural(brief.pilot.pairs, 'pair')} of “{brief.pilot.name}”, {found}."
-    return f"It is assumed that {found}, and that each questionnaire goes to new people. A pilot would measure it."
+    people = f"{brief.panel} people share the work" if brief.panel else "each questionnaire goes to new people"
+    return f"It is assumed that {found}, and that {people}. A pilot would measure it."
 
 
 def _cost_note(given: Outlook) -> str:
-    return (
-        f"A page is one person reading the texts of one source, or a gold pair. Pages, annotators and cost are for "
-        f"{plural(given.brief.comparisons, 'comparison')}, at {given.cost.money(given.brief.hourly)} an hour plus fees."
-    ) + " Replacing people who fail the checks costs more." * given.brief.spec.checks_attention
+    brief = given.brief
+    pay = f"at {given.cost.money(brief.hourly)} an hour{'' if brief.panel else ' plus fees'}"
+    sentences = [
+        "A page is one person reading the texts of one source, or a gold pair. Pages, annotators and cost are for "
+        f"{plural(brief.comparisons, 'comparison')}, {pay if brief.hourly else 'unpaid'}.",
+        "Replacing people who fail the checks costs more." * brief.spec.checks_attention,
+        given.cost.fee_note,
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _measure(outlook: Outlook) -> str:

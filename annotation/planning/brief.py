@@ -10,8 +10,8 @@ from annotation.design.draft import Draft
 from annotation.planning.cost import TYPICAL_PAIR_WORDS, Cost, cost_of_draft
 from annotation.planning.power_plan import TYPICAL_DISCORDANCE
 from annotation.questions import KINDS, judged_as
-from annotation.spec import MAX_LOOKS, MAX_TOGETHER, EvaluationSpec, Question
-from annotation.stats.forecast import Design
+from annotation.spec import MAX_LOOKS, MAX_PANEL, MAX_TOGETHER, EvaluationSpec, Question
+from annotation.stats.forecast import OVERLAP_RATERS, Design
 from annotation.stats.power import MAX_PAIRS, TARGET
 from annotation.stats.variation import Variation, Votes
 from annotation.stats.verdicts import Goal
@@ -24,6 +24,7 @@ LIMITS = {
     "pairs": (1, MAX_PAIRS),
     "raters": (1, 100),
     "questionnaire_size": (1, 500),
+    "panel": (0, MAX_PANEL),
     "overlap": (0, MAX_PAIRS),
     "looks": (1, MAX_LOOKS),
     "comparisons": (1, MAX_COMPARISONS),
@@ -67,6 +68,7 @@ class Brief:
     questionnaire_size: int = 25
     overlap: int = 0
     looks: int = 1
+    panel: int = 0  # its size
     measure: Literal["majority", "share"] = "majority"
     comparisons: int = 1
     texts: int = 2  # on a page: the reference, and each candidate that is shown together with it
@@ -96,8 +98,10 @@ class Brief:
                 raise UserError(f'"{name.replace("_", " ")}" must lie between {lowest:g} and {highest:,g}.')
         if not 0.5 <= self.power <= 0.99:
             raise UserError("Give the power as a fraction between 0.5 and 0.99.")
-        if not 0 < self.hourly <= 1000:
+        if not 0 <= self.hourly <= 1000 or not (self.hourly or self.panel):
             raise UserError("The pay for an hour must lie between 0 and 1,000.")
+        if self.budget and not self.hourly:
+            raise UserError("Nobody is paid, so a budget sets no limit. Give the pay for an hour, or no budget.")
         if self.budget is not None and not 0 < self.budget < math.inf:
             raise UserError("The budget must be an amount above zero.")
         if not 0 < self.gain <= 1:
@@ -112,7 +116,15 @@ class Brief:
 
     @property
     def design(self) -> Design:
-        return Design(self.pairs, self.raters, self.questionnaire_size, self.overlap, self.looks, self.texts - 1)
+        own = Design(self.pairs, self.raters, self.questionnaire_size, self.overlap, self.looks, self.texts - 1)
+        return self.staffed(own)
+
+    def staffed(self, design: Design) -> Design:
+        """With no more raters for a pair than the panel has."""
+        if not self.panel:
+            return design
+        overlap = design.overlap if self.panel >= OVERLAP_RATERS else 0
+        return replace(design, raters=min(design.raters, self.panel), overlap=overlap, panel=self.panel)
 
     def page_sets(self, texts: int) -> int:
         """How many all the comparisons take, with so many texts on a page."""
@@ -198,7 +210,9 @@ def brief_of_spec(spec: EvaluationSpec, pairs: int) -> Brief:
     return Brief(
         pairs=min(pairs, MAX_PAIRS),
         overlap=min(spec.overlap, MAX_PAIRS),
-        **spec.model_dump(include={"raters", "questionnaire_size", "looks", "measure"}),
+        questionnaire_size=spec.most_pages,
+        panel=len(spec.panel),
+        **spec.model_dump(include={"raters", "looks", "measure"}),
         **about_question(first, spec.margin),
         others=tuple(others),
         discordant=max(TYPICAL_DISCORDANCE, spec.margin),

@@ -4,23 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from annotation.design.draft import Draft
+from annotation.design.timing import PageLength, estimate_minutes, fit_to_texts, shows_source
 from annotation.models import PageSet, Protocol, Seat
-from annotation.questions import KINDS
-from annotation.spec import EvaluationSpec, Pay
+from annotation.spec import ACADEMIC_FEE, COMPANY_FEE, EvaluationSpec, Pay
 from annotation.stats.forecast import Design
-from generation.inputs.word_count import count_words
 from generation.models import SystemKey
+from generation.presentation.tables import percent, plural
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
 SYMBOLS = {"GBP": "£", "USD": "$"}
 
-# With these, 25 pairs of 25-word sentences take 20 minutes; the paper's annotators took 21.
-SECONDS_A_WORD = 0.5
-SECONDS_AN_ANSWER = 9
-INTRO_MINUTES = 2
 TYPICAL_PAIR_WORDS = 50
 
 Lengths = Mapping[int, int]  # in words, by source; a missing text has no entry
@@ -28,9 +23,10 @@ Lengths = Mapping[int, int]  # in words, by source; a missing text has no entry
 
 @dataclass(frozen=True)
 class Cost:
-    annotators: int
+    annotators: int  # or a panel's questionnaires
     minutes: float
     pay: Pay
+    panel: int = 0
 
     @property
     def reward(self) -> int:
@@ -48,49 +44,56 @@ class Cost:
     @property
     def warning(self) -> str | None:
         minimum = MINIMUM_HOURLY[self.pay.currency]
-        if self.pay.hourly >= minimum:
+        if self.panel or self.pay.hourly >= minimum:
             return None
         return f"{self.money(self.pay.hourly)} an hour is below Prolific's minimum of {self.money(minimum)}."
+
+    @property
+    def fee_note(self) -> str:
+        if self.panel or self.pay.fee != COMPANY_FEE:
+            return ""
+        return (
+            f"The fees are Prolific's {percent(COMPANY_FEE, 1)}% for companies, and VAT on that. Is your account "
+            f"academic or non-profit? Then choose {percent(ACADEMIC_FEE, 1)}% under Set up, or give "
+            f"fee = {ACADEMIC_FEE} under [evaluation.pay]."
+        )
+
+    def effort(self, share: float = 1) -> str:
+        """The price of that share of the work or, where nobody is paid, its time."""
+        if self.pay.hourly:
+            return self.money(share * self.total)
+        return f"{share * self.annotators * self.minutes / 60:,.1f} hours"
 
     def money(self, amount: float) -> str:
         return f"{SYMBOLS[self.pay.currency]}{amount:,.2f}"
 
     def __str__(self) -> str:
+        if self.panel:
+            work = f"{plural(self.annotators, 'questionnaire')} of about {self.minutes:g} minutes"
+            each = f"{self.annotators * self.minutes / 60 / self.panel:,.1f} hours for each"
+            pay = f", and {self.money(self.total)} in all" if self.pay.hourly else ""
+            return f"{work} for a panel of {self.panel}: {each}{pay}"
         return (
             f"{self.annotators:,} annotators for about {self.minutes:g} minutes at {self.money(self.reward / 100)} "
             f"each: {self.money(self.total)} with fees"
         )
 
 
-def estimate_minutes(spec: EvaluationSpec, size: int, texts: int, words: float) -> int:
-    """For a questionnaire of `size` pages, each with so many texts and so many words in all."""
-    answers = sum(1 if KINDS[question.kind].joint else texts for question in spec.questions)
-    pages = size + spec.gold_pages + len(spec.practice)
-    readings = 1 + sum(KINDS[question.kind].readings for question in spec.questions)
-    seconds = pages * (readings * words * SECONDS_A_WORD + answers * SECONDS_AN_ANSWER) + spec.attention_checks * 15
-    return INTRO_MINUTES + math.ceil(seconds / 60)
-
-
 def cost_of(protocol: Protocol) -> Cost:
     seats = Seat.objects.filter(questionnaire__protocol=protocol).count()
-    return Cost(seats, protocol.spec.pay.minutes or 0, protocol.spec.pay)
+    return Cost(seats, protocol.spec.pay.minutes or 0, protocol.spec.pay, len(protocol.spec.panel))
 
 
 def cost_of_draft(draft: Draft) -> Cost:
     """With every wave run to its end."""
-    spec, words = draft.spec, []
-    for page_set, pages in draft.sets:
-        for page in pages:
-            shown = [text.words for text in page.texts.values()] + [page.source_text] * _shows_source(spec, page_set)
-            words.append(sum(map(count_words, shown)))
-    return _price(spec, draft.page_sets, draft.seats, draft.size, fmean(words))
+    return _price(draft.spec, draft.seats, draft.size, draft.length)
 
 
 def expected_cost(
     spec: EvaluationSpec, page_sets: Sequence[PageSet], sources: Lengths, texts: Mapping[SystemKey, Lengths]
 ) -> Cost:
     """What a draft with texts of these lengths costs, without dealing its pages, which can take many seconds."""
-    designs, words = [], 0
+    sizes, words, source_words = [], 0, 0
     for page_set in page_sets:
         shown = defaultdict[SystemKey, set[int]](set)  # a text is shown if some comparison has its counterpart
         for comparison in page_set.comparisons:
@@ -99,16 +102,14 @@ def expected_cost(
                 shown[key] |= texts[reference].keys() & texts[candidate].keys()
         pages = set[int]().union(*shown.values())
         words += sum(texts[key][source] for key, own in shown.items() for source in own)
-        words += sum(sources[source] for source in pages) * _shows_source(spec, page_set)
-        designs.append(Design(len(pages) or 1, spec.raters, spec.questionnaire_size, spec.overlap, spec.looks))
-    seats, size = sum(sum(design.seats) for design in designs), max(design.longest for design in designs)
-    return _price(spec, page_sets, seats, size, words / sum(design.pairs for design in designs))
+        source_words += sum(sources[source] for source in pages) * shows_source(spec, page_set)
+        sizes.append(len(pages) or 1)
+    length = PageLength(max(len(own.systems) for own in page_sets), words / sum(sizes), source_words / sum(sizes))
+    spec = fit_to_texts(spec, length)
+    designs = [Design(pages, spec.raters, spec.most_pages, spec.overlap, spec.looks) for pages in sizes]
+    return _price(spec, sum(sum(own.seats) for own in designs), max(own.longest for own in designs), length)
 
 
-def _shows_source(spec: EvaluationSpec, page_set: PageSet) -> bool:
-    return spec.show_source or (spec.show_beginning and page_set.continues)
-
-
-def _price(spec: EvaluationSpec, page_sets: Sequence[PageSet], seats: int, size: int, words: float) -> Cost:
-    texts = max(len(page_set.systems) for page_set in page_sets)
-    return Cost(seats, spec.pay.minutes or estimate_minutes(spec, size, texts, words), spec.pay)
+def _price(spec: EvaluationSpec, seats: int, size: int, length: PageLength) -> Cost:
+    """Prolific takes whole minutes, and the reward must be the hourly rate for those."""
+    return Cost(seats, math.ceil(spec.pay.minutes or estimate_minutes(spec, size, length)), spec.pay, len(spec.panel))

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from annotation.design.timing import PageLength, estimate_minutes
 from annotation.planning.brief import Brief, about_question
-from annotation.planning.cost import Cost, estimate_minutes
+from annotation.planning.cost import Cost
 from annotation.stats.forecast import Aim, Design, Forecast, forecast
 from annotation.stats.power import MAX_PAIRS, pairs_needed
 from annotation.stats.variation import TYPICAL, Variation
@@ -61,21 +62,26 @@ class Outlook:
     def money(self, chances: Forecast | None = None) -> float:
         return self.cost.total * self.people(chances) / self.people()
 
+    def effort(self, chances: Forecast | None = None) -> str:
+        return self.cost.effort(self.people(chances) / self.people())
+
     @cached_property
     def cost(self) -> Cost:
         """If every wave is needed."""
         brief, own = self.brief, self.brief.priced
-        pay = brief.spec.pay.model_copy(update={"hourly": brief.hourly})
+        pay = brief.spec.pay.model_copy(update={"hourly": brief.hourly} | ({"fee": 0} if brief.panel else {}))
         if own and (own.design, own.comparisons) == (self.design, brief.comparisons):
             return replace(own.cost, pay=pay)
         minutes = self._minutes(self.design)
         if own and pay.minutes:  # the study's own figure is for its own questionnaires
             minutes = math.ceil(minutes * pay.minutes / self._minutes(own.design))
-        return Cost(round(self.people()), minutes, pay)
+        return Cost(round(self.people()), minutes, pay, brief.panel)
 
     def _minutes(self, design: Design) -> float:
         brief, texts = self.brief, design.candidates + 1
-        return estimate_minutes(brief.spec, design.longest, texts, texts * brief.text_words + brief.source_words)
+        return estimate_minutes(
+            brief.spec, design.longest, PageLength(texts, texts * brief.text_words, brief.source_words)
+        )
 
     def _total(self, in_waves: list[int], chances: Forecast | None) -> float:
         needed = chances.waves if chances else [1.0] * len(in_waves)
@@ -134,17 +140,17 @@ class Advice:
         choices = [outlook for outlook in (self.economical, self.papers) if outlook]
         if self.given.brief.budget:
             return max(choices, key=lambda outlook: round(outlook.as_hoped.holds, 2), default=None)
-        return min(choices, key=lambda outlook: outlook.money(outlook.as_hoped), default=None)
+        return min(choices, key=lambda outlook: outlook.people(outlook.as_hoped) * outlook.cost.minutes, default=None)
 
 
 def advise(brief: Brief) -> Advice:
     size = min(brief.questionnaire_size, ECONOMICAL_SIZE)
 
     def papers(pairs: int) -> Outlook:
-        return Outlook(brief, Design(pairs, PAPERS_RATERS, brief.questionnaire_size), True)
+        return Outlook(brief, brief.staffed(Design(pairs, PAPERS_RATERS, brief.questionnaire_size)), True)
 
     def cheaper(pairs: int) -> Outlook:
-        return Outlook(brief, replace(economical(pairs, size), candidates=brief.texts - 1), False)
+        return Outlook(brief, brief.staffed(replace(economical(pairs, size), candidates=brief.texts - 1)), False)
 
     fit = _largest_affordable if brief.budget else _smallest_with_power
     return Advice(Outlook.given(brief), fit(papers, 1), fit(cheaper, size))

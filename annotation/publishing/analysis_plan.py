@@ -64,15 +64,16 @@ def describe_analysis(
 
 def describe_checks(spec: EvaluationSpec) -> Iterator[str]:
     """How people who do not read are found, and what follows."""
+    each = "Each rater's first questionnaire" if spec.panel else "Each questionnaire"
     if spec.gold is None and spec.gold_pages:
         yield (
-            f"Each questionnaire hides {plural(spec.gold_pages, 'gold pair')}, of a sound text and an automatically "
+            f"{each} hides {plural(spec.gold_pages, 'gold pair')}, of a sound text and an automatically "
             "damaged one. Such plain damage shows that people read, and not that they would see subtle harm."
         )
     elif spec.gold:
-        yield f"Each questionnaire hides {plural(len(spec.gold), 'gold pair')} among the rest."
+        yield f"{each} hides {plural(len(spec.gold), 'gold pair')} among the rest."
     if spec.attention_checks:
-        yield f"Each questionnaire holds {plural(spec.attention_checks, 'attention check')}."
+        yield f"{each} holds {plural(spec.attention_checks, 'attention check')}."
     if not spec.checks_attention:
         yield "Attention is not checked" + (
             ", since failing these excludes nobody." if spec.gold_pages or spec.attention_checks else "."
@@ -87,3 +88,12 @@ def describe_exclusion_rules(spec: EvaluationSpec) -> Iterator[str]:
         yield f"{spec.attention_allowance + 1} of a questionnaire's {spec.attention_checks} attention checks"
     if spec.gold_allowance < spec.gold_pages:
         yield f"{spec.gold_allowance + 1} of a questionnaire's {spec.gold_pages} gold pairs"
+
+
+def describe_panel(spec: EvaluationSpec) -> Iterator[str]:
+    if spec.panel:
+        yield (
+            f"The raters are a panel of {len(spec.panel)}, among whom each comparison's questionnaires are dealt "
+            "evenly. They work at their own pace and begin with different comparisons. Where a person meets a source "
+            "again, its pages are put far apart."
+        )

@@ -48,6 +48,7 @@ def _table(draft: Draft) -> Table:
     first_wave = replace(cost, annotators=sum(q.raters for q, _ in draft.dealt if q.wave == 1))
     if first_wave != cost:
         table.notes = [f"If every wave is needed, {cost}.", f"The first wave takes {first_wave}."]
+    table.notes += filter(None, [cost.fee_note])
     if named:
         table.notes.insert(0, describe_design(draft.study.rehearsal_of or draft.study)[-1])
     elif draft.study.generates:

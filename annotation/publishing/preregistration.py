@@ -20,7 +20,7 @@ from annotation.design.pages import pages_of
 from annotation.design.systems import describe_system
 from annotation.design.treatments import describe_treatment
 from annotation.models import Amendment, OfferedPlan, Page, Protocol
-from annotation.publishing.analysis_plan import describe_analysis, describe_checks
+from annotation.publishing.analysis_plan import describe_analysis, describe_checks, describe_panel
 from annotation.questions import KINDS
 from annotation.questions.question_text import describe_question
 from generation.models import Study
@@ -40,7 +40,9 @@ def write_preregistration(protocol: Protocol, draft: Draft) -> str:
     study, spec, digest = protocol.study, protocol.spec, hashlib.sha256()
     for line in _lines(protocol, draft.pages):
         digest.update(line)
-    settings = spec.model_dump(exclude_none=True, exclude={"platform", "consent", "instructions", "wording", *WITHHELD})
+    settings = spec.model_dump(
+        exclude_none=True, exclude={"platform", "panel", "consent", "instructions", "wording", *WITHHELD}
+    )
     systems = {name for page_set in draft.page_sets for name in page_set.systems}
     ranked = any(KINDS[q.kind].joint for q in spec.questions) and draft.names_systems and len(systems) > 2
     sections = {
@@ -115,6 +117,7 @@ def _sample(protocol: Protocol, draft: Draft) -> Iterator[str]:
         pages = f"{plural(sum(map(len, own)), 'page')} in {plural(len(own), 'questionnaire')}"
         when = f"Wave {wave}: " if protocol.spec.looks > 1 else ""
         yield f"{when}{pages}, with {plural(raters, 'annotator')} each."
+    yield from describe_panel(protocol.spec)
     if left_out := describe_left_out(count_left_out(protocol.study)):
         yield left_out
 

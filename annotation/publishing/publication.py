@@ -1,7 +1,7 @@
 """Freezing a draft."""
 
+import math
 import secrets
-from collections.abc import Iterable
 from copy import copy
 
 from django.db import transaction
@@ -9,8 +9,9 @@ from django.db import transaction
 from annotation.design.draft import Draft, draft_study
 from annotation.design.gold import make_gold
 from annotation.design.study_wording import study_wording
-from annotation.models import Assignment, Comparison, Page, PageSet, PageText, Protocol, Questionnaire, Seat
+from annotation.models import Assignment, Comparison, Page, PageSet, PageText, Protocol, Questionnaire
 from annotation.planning.cost import cost_of_draft
+from annotation.publishing.dealing import add_seats, name_the_panel
 from annotation.publishing.preregistration import checksum_of, describe_outdated, outdated_offer, write_preregistration
 from annotation.spec import EvaluationSpec, good_answer
 from generation.errors import UserError
@@ -29,7 +30,8 @@ def new_protocol(draft: Draft) -> Protocol:
         code = getattr(spec.platform, name) or "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
         setattr(spec.platform, name, code)
     study = copy(draft.study)  # which would otherwise take itself for published
-    wording = study_wording(study, draft.spec, draft.size, minutes)
+    sittings = math.ceil(draft.seats / len(spec.panel)) if spec.panel else 1
+    wording = study_wording(study, draft.spec, draft.size * sittings, minutes * sittings)
     protocol = Protocol(
         study=study,
         plan=spec.model_dump(),
@@ -101,7 +103,8 @@ def _freeze(protocol: Protocol, draft: Draft, actor: str) -> Protocol:
     PageSet.objects.bulk_create(draft.page_sets)
     Comparison.objects.bulk_create(draft.comparisons)
     questionnaires = store_questionnaires(protocol, draft)
-    add_seats([questionnaire for questionnaire in questionnaires if questionnaire.wave == 1])
+    name_the_panel(protocol)
+    add_seats(protocol, [questionnaire for questionnaire in questionnaires if questionnaire.wave == 1])
     noun = "pairs" if draft.spec.layout == "pairs" else "pages"
     protocol.log(actor, f"Published {len(draft.pages)} {noun} in {plural(len(questionnaires), 'questionnaire')}")
     return protocol
@@ -115,14 +118,6 @@ def store_questionnaires(protocol: Protocol, draft: Draft) -> list[Questionnaire
     pages = Page.objects.bulk_create(draft.pages)
     PageText.objects.bulk_create(text for page in pages for text in page.texts.values())
     return questionnaires
-
-
-def add_seats(questionnaires: Iterable[Questionnaire]) -> None:
-    Seat.objects.bulk_create(
-        Seat(questionnaire=questionnaire, number=seat + 1)
-        for questionnaire in questionnaires
-        for seat in range(questionnaire.raters)
-    )
 
 
 def protocol_of(study: Study) -> Protocol:

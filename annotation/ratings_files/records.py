@@ -11,13 +11,13 @@ from annotation.ratings_files.recipe import LABELS, Recipe
 from annotation.ratings_files.slots import Slot
 from annotation.ratings_files.table import RatingsTable
 from annotation.ratings_files.winners import Choice, as_ratings
-from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.inputs.files.cells import value_key
 from generation.inputs.files.inputs import Reading
 from generation.inputs.files.limits import MAX_ROWS
 from generation.inputs.files.rows import Row
 from generation.presentation.formats import unguard
+from generation.spec import MAX_TEXT_LENGTH
 
 POSITIONS = (
     {str(position): position for position in range(1, 6)}

@@ -133,6 +133,8 @@ def next_step(report: Report) -> str:
         return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
     failed, undecided = ([c.label for c in claims_of(report) if c.claim == claim] for claim in ("fails", "open"))
     steps = ["Pay the annotators." if undecided else "Stop here, pay the annotators and download the export."]
+    if not progress.protocol.spec.pay.hourly:
+        steps = [] if undecided else ["Stop here, and download the export."]
     if failed:
         steps.append(f"Read the texts of {_listed(failed)} to see what went wrong.")
     if undecided:

@@ -11,7 +11,7 @@ from annotation.design.evaluation import names_systems
 from annotation.design.sample import is_cut_off
 from annotation.design.systems import describe_steering, describe_system
 from annotation.models import Amendment
-from annotation.publishing.analysis_plan import describe_analysis, describe_checks
+from annotation.publishing.analysis_plan import describe_analysis, describe_checks, describe_panel
 from annotation.reporting.facts import EvaluationFacts
 from annotation.reporting.findings import claims_of
 from annotation.reporting.marks import describe_marks
@@ -116,6 +116,7 @@ def _raters(facts: EvaluationFacts) -> Iterator[str]:
     spec = facts.spec
     yield "Annotators were blind to the systems, and each saw the pages in their own random order."
     yield f"We planned {facts.raters}."
+    yield from describe_panel(spec)
     they = "They saw the original too, and" if spec.show_source else "They"
     yield f"{they} were asked {listed(facts.questions)}."
 
@@ -133,9 +134,10 @@ def _checks(facts: EvaluationFacts) -> Iterator[str]:
 
 def _people(facts: EvaluationFacts) -> Iterator[str]:
     time = f", who took a median of {facts.median_minutes} minutes" if facts.median_minutes else ""
+    pay = f"the planned pay was {facts.reward} a questionnaire ({facts.hourly} an hour)"
     yield (
         f"We analysed {facts.answers:,} answers from {plural(facts.annotators, 'annotator')} [recruitment and first "
-        f"language]{time}; the planned pay was {facts.reward} a questionnaire ({facts.hourly} an hour)."
+        f"language]{time}; {pay if facts.spec.pay.hourly else 'no pay was planned'}."
     )
     excluded = "Nobody was excluded"
     if facts.excluded:

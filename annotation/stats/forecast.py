@@ -40,6 +40,7 @@ class Design:
     overlap: int = 0
     looks: int = 1
     candidates: int = 1  # shown on one page with the reference
+    panel: int = 0  # its size; in a crowd, each seat has a new person
 
     @property
     def overlapping(self) -> int:
@@ -113,18 +114,27 @@ def _verdicts(design: Design, aim: Aim, rng: np.random.Generator) -> Iterator[tu
     done = np.cumsum([sum(block.pairs for block in wave) for wave in waves])
     errors, squares, people, parts = np.zeros(shape), np.zeros(shape), 0, np.zeros(3)
     met, missed = np.zeros(shape, bool), np.zeros(shape, bool)
+    # A panel's leanings stay from wave to wave, and only more people average them away.
+    panel = min(design.panel, sum(design.seats))
+    lasting, unshared = aim.variation.raters / panel if panel else 0.0, 0.0
+    change = aim.change + (rng.normal(0, math.sqrt(lasting), shape) if panel else 0)
     least, most = (0, aim.margin) if aim.goal == "better" else (-aim.margin, 0)
     for wave, pairs, critical in zip(waves, done, critical_values(done.tolist(), design.pairs, True), strict=True):
         added = np.sum([_variances(block, aim.variation) for block in wave], axis=0)
         parts += added
-        own, of_reference = rng.normal(size=shape), rng.normal(size=(STUDIES, 1))
-        errors += np.sqrt((added[0] + added[1]) / 2) * (own - of_reference)
+        fresh = added[0] + added[1]
         newcomers = sum(block.questionnaires * block.raters for block in wave)
+        if panel:
+            fresh = added[0] - aim.variation.raters * sum(block.pairs / block.raters for block in wave)
+            newcomers, unshared = min(newcomers, panel - people), unshared + fresh
+            parts[1] = max(0, unshared + pairs**2 * lasting - parts[0])
+        own, of_reference = rng.normal(size=shape), rng.normal(size=(STUDIES, 1))
+        errors += np.sqrt(fresh / 2) * (own - of_reference)
         squares += rng.gamma((newcomers - (not people)) / 2, 2, shape)
         people += newcomers
 
         reach = _reach(parts / pairs**2, squares / max(1, people - 1), people, pairs, critical)
-        difference = errors / pairs + aim.change
+        difference = errors / pairs + change
         met = met | (~missed & (difference - reach * _widening(aim, least) > least))
         missed = missed | (~met & (difference + reach * _widening(aim, most) < most))
         yield met, missed

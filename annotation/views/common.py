@@ -34,6 +34,7 @@ def show(request: HttpRequest, protocol: Protocol, template: str, status: int = 
     words = protocol.words
     context = {"instructions": words["instructions"]} | context
     context |= {"words": words, "direction": direction(words["language"]), "simulated": protocol.simulated}
+    context |= {"on_panel": bool(protocol.spec.panel), "side_by_side": protocol.spec.long_texts and template == "page"}
     return render(request, f"annotator/{template}.html", context, status=status)
 
 
@@ -51,7 +52,8 @@ def notice(
     leave = leaving(protocol, platform_id, code) if code and platform_id else {}
     if leave and "{code}" not in protocol.spec.platform.return_url:
         leave["return_url"] = ""  # a fixed address would report the study as completed
-    texts = {"title": words[f"{name}_title"], "text": words[name], "pay": words.get(PAY_ADVICE.get(name, "no_pay"))}
+    pay = "" if protocol.spec.panel else words.get(PAY_ADVICE.get(name, "no_pay"))
+    texts = {"title": words[f"{name}_title"], "text": words[name], "pay": pay}
     return show(request, protocol, "notice", status, **texts, **leave, **context)
 
 

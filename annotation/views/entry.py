@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from annotation.collecting.seats import TurnedAway, Visitor, Withdrew, admit, check_room, recognise
 from annotation.models import Protocol, new_token
+from annotation.paying.prolific.lists import leave_out_stranger
 from annotation.views.common import annotator_page, missing_page, notice, show
 from annotation.views.questionnaire import current_url
 from annotation.views.withdrawal import withdraw_url
@@ -24,6 +25,8 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
     protocol = protocols.filter(token=token, simulated=REHEARSAL_KEY in request.META).first()
     if protocol is None:
         return missing_page(request)
+    if protocol.spec.panel:
+        return notice(request, protocol, "bad_link", status=400)
     platform = protocol.spec.platform
     query = {name.casefold(): str(value).strip() for name, value in request.GET.items()}
     platform_id, session_id = (
@@ -49,19 +52,29 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
+class Consent:
+    """It counts only if it was given to the text as it now stands."""
+
+    def __init__(self, request: HttpRequest, protocol: Protocol) -> None:
+        self.request, self.protocol = request, protocol
+        self.version = str(zlib.crc32(protocol.words["consent"].encode()))
+        self.amended = request.POST.get("version", self.version) != self.version  # since the page was loaded
+        self.is_given = request.POST.get("consent") == "yes" and not self.amended
+
+    def page(self) -> HttpResponse:
+        return show(self.request, self.protocol, "consent", version=self.version, amended=self.amended)
+
+
 def _receive(request: HttpRequest, protocol: Protocol, visitor: Visitor) -> HttpResponse:
-    consent = request.POST.get("consent")
-    annotator = recognise(protocol, visitor)
-    version = str(zlib.crc32(protocol.words["consent"].encode()))
-    amended = request.POST.get("version", version) != version  # since the page was loaded
-    if annotator is None and consent == "yes" and not amended:
-        annotator = admit(protocol, visitor)
+    annotator, consent = recognise(protocol, visitor), Consent(request, protocol)
+    if annotator is None and consent.is_given:
+        leave_out_stranger(annotator := admit(protocol, visitor))
     if annotator:
         return HttpResponseRedirect(current_url(annotator.assignments.all()[0]))
-    if consent == "no":
+    if request.POST.get("consent") == "no":
         return notice(request, protocol, "declined", visitor.platform_id, protocol.spec.platform.no_consent_code)
     check_room(protocol)
-    return show(request, protocol, "consent", version=version, amended=amended)
+    return consent.page()
 
 
 def _is_real_id(value: str) -> bool:

@@ -30,7 +30,7 @@ def preview_page(request: HttpRequest, study: Study, step: int, following: str, 
     withdrawn = Page.objects.filter(questionnaire__protocol__study=study).exclude(withdrawn_by=None)
     gold = choose_gold(protocol, {page.source_text for page in pages}, {page.source_text for page in withdrawn}, rng)
     items = order_items([(place, page.order) for place, page in enumerate(pages)], gold, 1, spec, rng)
-    ending = ["comment", "done"] if spec.ask_comment else ["done"]
+    ending = ["comment"] * spec.ask_comment + ["rest" if spec.panel else "done"]
     kinds = intro + ["page"] * len(items) + ending
     if not 1 <= step <= len(kinds) or request.POST.get("consent") == "no":
         return redirect(way_out)

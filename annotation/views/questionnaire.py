@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
 from annotation.analysis.looks import queue_due_look
-from annotation.collecting import responses, seats
+from annotation.collecting import panel, responses, seats
 from annotation.collecting.corrections import correct_page, may_correct
 from annotation.collecting.page_forms import Answers, check_page, item_page, read_answers, tells_apart
 from annotation.collecting.queries import find_under_way, instructions_for, shows_beginning
@@ -45,9 +45,16 @@ def _current_step(assignment: Assignment) -> tuple[str, int | None]:
     if not assignment.finished_at:
         # Withdrawing the pages ahead can leave someone with all theirs answered. Sending the last one again finishes.
         return "page", min(assignment.answered + 1, len(assignment.items))
-    if spec.ask_comment and not annotator.comment_done:
+    if spec.ask_comment and not annotator.comment_done and not _work_left(annotator):
         return "comment", None
     return "done", None
+
+
+def _work_left(annotator: Annotator) -> str:
+    """In words. Empty in a crowd, and for a panelist who has none."""
+    if not annotator.protocol.spec.panel or not (left := panel.work_left(panel.panelist_of(annotator))).pages:
+        return ""
+    return fill(annotator.protocol.words["panel_left"], pages=left.pages, minutes=left.minutes)
 
 
 @with_assignment
@@ -156,7 +163,8 @@ def page(request: HttpRequest, token: str, number: int) -> HttpResponse:
     back = _url(assignment, "page", number - 1) if number > 1 else ""
     stored = "yes" if number <= assignment.answered else "no"
     context = {"page": shown, "title": title, "number": number, "total": total, "back": back, "stored": stored}
-    return _show(request, assignment, "page", **context, code_url=_earned_code_url(assignment))
+    context |= {"code_url": _earned_code_url(assignment), "left": _work_left(assignment.annotator)}
+    return _show(request, assignment, "page", **context)
 
 
 def _save(assignment: Assignment, number: int, answers: Answers, note: str) -> HttpResponse:
@@ -175,7 +183,7 @@ def _too_late(assignment: Assignment) -> HttpResponse:
 def _earned_code_url(assignment: Assignment) -> str:
     """Whoever is in a second questionnaire can always get back to the code of their first."""
     annotator = assignment.annotator
-    if annotator.protocol.spec.questionnaires_per_annotator == 1:
+    if annotator.protocol.spec.questionnaires_per_annotator == 1 or annotator.protocol.spec.panel:
         return ""
     earlier = annotator.assignments.filter(pk__lt=assignment.pk).first()
     return _url(earlier, "done") if earlier else ""
@@ -195,15 +203,21 @@ def comment(request: HttpRequest, assignment: Assignment) -> HttpResponse:
 @with_assignment
 def done(request: HttpRequest, assignment: Assignment) -> HttpResponse:
     annotator, protocol = assignment.annotator, assignment.annotator.protocol
+    on_panel = bool(protocol.spec.panel)
     if annotator.screened_out:
         return screened_out(request, assignment)
     if not assignment.finished_at:
         return _go_on(assignment)
     if request.method == "POST":
         try:
-            return _go_on(seats.take_another(annotator))
+            return _go_on(panel.go_on(panel.panelist_of(annotator)) if on_panel else seats.take_another(annotator))
         except seats.TurnedAway:
             return HttpResponseRedirect(f"{request.path}?refused")
+    if on_panel:
+        begun = annotator.assignments.filter(finished_at=None).exists()
+        stop = "" if begun or protocol.state == Protocol.State.OPEN else protocol.words[protocol.state]
+        context = {"saved": True, "left": _work_left(annotator), "stop": stop} | _way_back(request, assignment)
+        return _show(request, assignment, "rest", **context)
     leave = leaving(
         protocol, annotator.platform_id, protocol.spec.platform.completion_code, id_erased=annotator.id_erased
     )

@@ -19,8 +19,9 @@ from generation.inputs.files.texts import read_aligned, texts_by_row
 from generation.inputs.word_count import count_words
 from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
-from generation.spec import MAX_SOURCE_LENGTH, SourcesSpec
+from generation.spec import MAX_TEXT_LENGTH, SourcesSpec
 
+LONGEST_SENTENCE = 5_000  # characters, past which a piece of a document is a table or a list
 MAX_REWRITTEN = 20_000  # texts at a time
 
 
@@ -56,10 +57,10 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
             reading.skip(row, "without words")
         elif words < spec.min_words:
             reading.skip(row, "too short")
-        elif words > (spec.max_words or words) or (len(text) > MAX_SOURCE_LENGTH and spec.split == "sentences"):
+        elif words > (spec.max_words or words) or (len(text) > LONGEST_SENTENCE and spec.split == "sentences"):
             reading.skip(row, "too long")
-        elif len(text) > MAX_SOURCE_LENGTH:
-            problem = f"{name}, row {row} is longer than {MAX_SOURCE_LENGTH:,} characters. "
+        elif len(text) > MAX_TEXT_LENGTH:
+            problem = f"{name}, row {row} is longer than {MAX_TEXT_LENGTH:,} characters. "
             split = Mention("split", 'split = "sentences"', "{label} to {sentences}")
             remedies = [
                 "If the file holds documents, set ",
@@ -95,8 +96,8 @@ def read_every_sentence(spec: SourcesSpec, language: str, find: FileFinder) -> t
     reading, sentences = Reading(), list[str]()
     for row, text in _texts(spec, find, reading):
         for part in sentencex.segment(language, text) if spec.split == "sentences" else [text]:
-            if len(sentence := " ".join(part.split())) > MAX_SOURCE_LENGTH:
-                problem = f"{spec.file}, row {row} has over {MAX_SOURCE_LENGTH:,} characters in one piece. "
+            if len(sentence := " ".join(part.split())) > MAX_TEXT_LENGTH:
+                problem = f"{spec.file}, row {row} has over {MAX_TEXT_LENGTH:,} characters in one piece. "
                 split = Mention("split", "--split sentences", "{label} set to {sentences}")
                 raise UserError(Message(problem, "A document needs ", split, "."))
             sentences += filter(None, [sentence])

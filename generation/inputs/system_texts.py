@@ -11,9 +11,8 @@ from generation.inputs.files.inputs import FileFinder, one_file
 from generation.inputs.sources import read_system_texts
 from generation.presentation.messages import Message
 from generation.presentation.tables import plural
-from generation.spec import MAX_SOURCE_LENGTH, SystemSpec
+from generation.spec import MAX_TEXT_LENGTH, SystemSpec
 
-MAX_TEXT_LENGTH = 4 * MAX_SOURCE_LENGTH
 ROWS_COMPARED, SLIP_LENGTH = 2_000, 5
 
 

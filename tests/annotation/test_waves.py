@@ -13,8 +13,9 @@ from annotation.collecting.seats import free_seats
 from annotation.extension import extend, open_next_wave
 from annotation.models import Assignment, Look, Page, Protocol, Response, Seat
 from annotation.publishing.publication import publish, set_state
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
 from annotation.removal import delete_study
+from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from tests.annotation.reading import words_in
 from tests.annotation.waves import ECONOMICAL, fill, in_waves

@@ -37,6 +37,7 @@ TABLES = {
     "annotation.Questionnaire": "protocol__study",
     "annotation.Page": "questionnaire__protocol__study",
     "annotation.PageText": "page__questionnaire__protocol__study",
+    "annotation.Panelist": "protocol__study",
     "annotation.Seat": "questionnaire__protocol__study",
     "annotation.Annotator": "protocol__study",
     "annotation.Assignment": "annotator__protocol__study",

@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.db import IntegrityError, connection, transaction
 
-from annotation.models import Assignment, Page, Protocol
+from annotation.models import Assignment, Page, Panelist, Protocol
 from annotation.removal import stand_in
 from generation.bulk import delete_in_turns, in_turns
 from generation.errors import UserError
@@ -23,7 +23,7 @@ from ugldstudy.server.database import alone
 
 Rows = Iterable[dict[str, Any]]
 
-HELD_BACK = {Study: "name", Assignment: "token"}  # what leads to a row from outside
+HELD_BACK = {Study: "name", Assignment: "token", Panelist: "token"}  # what leads to a row from outside
 
 
 def add_studies(names: list[str], tables: Mapping[str, Rows]) -> None:

@@ -4,7 +4,7 @@ from django.urls import include, path, re_path
 from ugldstudy.dashboard import studies
 from ugldstudy.dashboard.accounts import administration, members, own_account
 from ugldstudy.dashboard.analyze import views as analyze
-from ugldstudy.dashboard.collect import amend, annotators, prolific
+from ugldstudy.dashboard.collect import amend, annotators, panel, prolific
 from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
 from ugldstudy.dashboard.results import export, names, pairs, report
 from ugldstudy.dashboard.setup import drafts, new_study, study_settings, systems
@@ -40,6 +40,7 @@ study_patterns = [
     path("collect/", annotators.collect, name="collect"),
     path("collect/next-wave/", amend.next_wave, name="next-wave"),
     path("collect/amend/", amend.amend, name="amend"),
+    path("collect/panel/", panel.change_panel, name="panel"),
     path("collect/prolific/", prolific.prolific, name="prolific"),
     path("collect/private.csv", prolific.download_private, name="private"),
     path("collect/<int:number>/", annotators.annotator, name="annotator"),

@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotation.analysis.report import SIMULATED, Report, study_report
 from annotation.design.cleaning import describe_cleaning
 from annotation.design.display_names import display_names
-from annotation.design.evaluation import evaluation_of
+from annotation.design.evaluation import evaluation_of, stored_evaluation
 from annotation.design.texts import all_texts
 from annotation.models import Protocol, pseudonym
 from annotation.paying.roster import build_roster
@@ -65,13 +65,14 @@ def export_report(report: Report, source_sha256: str) -> Iterator[ExportFile]:
 
 
 def study_file(study: Study, *, with_platform: bool) -> ExportFile:
-    """The platform's settings can hold codes and a credit token, which only the study's editors may have.
+    """The platform's codes and credit token, and a panel's names, are only for the study's editors.
 
     Anyone else also gets a model's folder by its name alone, which finds it beside the study file.
     """
     data = snapshot(study)
     if not with_platform:
         del data["evaluation"]["platform"]
+        data["evaluation"]["panel"] = stored_evaluation(study).anonymous_panel
         for model in data.get("models", []):
             model["id"] = without_folders(model["id"])
         if encoder := data.get("scoring", {}).get("model"):

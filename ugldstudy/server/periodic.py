@@ -10,7 +10,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from annotation.analysis.looks import queue_due_looks
-from annotation.paying.prolific.actions import sync_open_studies
+from annotation.paying.prolific.syncing import sync_open_studies
 from ugldstudy.exports.stored import forget_old_exports
 from ugldstudy.exports.uploaded_ratings import forget_old_analyses
 from ugldstudy.studies.cleanup import queue_cleanup

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from annotation.spec import USUAL_RATERS
 from generation.spec import USUAL_TRIM
 
 Table = dict[str, Any]
@@ -10,9 +11,9 @@ Table = dict[str, Any]
 EVERYDAY_WORDS = 2000  # the commonest, which contrastive TF-IDF would let into a long list of jargon
 
 
-def implied_defaults(data: Table) -> dict[tuple[str, str], Any]:
-    """By section and key, for a study file that need not have been checked."""
-    implied: dict[tuple[str, str], Any] = {}
+def implied_defaults(data: Table) -> dict[tuple[str, ...], Any]:
+    """By the setting's keys, for a study file that need not have been checked."""
+    implied: dict[tuple[str, ...], Any] = {}
     jargon = look_up(data, ["lexicon", "expert"]) is not None
     if jargon:
         implied["lexicon", "exclude_frequent"] = EVERYDAY_WORDS
@@ -21,15 +22,24 @@ def implied_defaults(data: Table) -> dict[tuple[str, str], Any]:
         against = (look_up(data, ["generation", "direction"]) or usual) == "against"
         implied["lexicon", "tokens"] = "distinct" if against else "pieces"
         implied["evaluation", "trim"] = list(USUAL_TRIM)
+    if isinstance(panel := look_up(data, ["evaluation", "panel"]), list) and panel:
+        implied["evaluation", "raters"] = min(USUAL_RATERS, len(panel))
+        implied["evaluation", "pay", "hourly"] = implied["evaluation", "pay", "fee"] = 0
     return implied
 
 
 def with_defaults(data: Table) -> Table:
-    whole = dict(data)
-    for (section, key), value in implied_defaults(data).items():
-        if isinstance(given := whole.get(section) or {}, dict):
-            whole[section] = {key: value} | given
-    return whole
+    for keys, value in implied_defaults(data).items():
+        data = _with_default(data, keys, value)
+    return data
+
+
+def _with_default(table: Table, keys: Sequence[str], value: Any) -> Table:
+    key, *inner = keys
+    if not inner:
+        return {key: value} | table
+    given = table.get(key) or {}
+    return table | {key: _with_default(given, inner, value)} if isinstance(given, dict) else table
 
 
 def look_up(table: Any, keys: Sequence[str]) -> Any:

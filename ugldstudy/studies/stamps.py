@@ -51,7 +51,7 @@ FINISHED_WORK = {
     "annotation.Assignment": Q(finished_at__isnull=False),
 }
 NOT_SHOWN = {
-    "annotation.Protocol": {"arrivals", "drafting_since", "synced_at", "sync_error", "turned_away_at"},
+    "annotation.Protocol": {"arrivals", "busy_since", "on_prolific", "synced_at", "sync_error", "turned_away_at"},
     "annotation.Annotator": {"consent_text", "comment", "demographics", "browser", "session_id"},
     "annotation.Assignment": {"items", "token"},
 }

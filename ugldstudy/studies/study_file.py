@@ -23,7 +23,7 @@ from generation.spec import (
     broken_rule,
     first_repeat,
 )
-from ugldstudy.studies.defaults import implied_defaults, with_defaults
+from ugldstudy.studies.defaults import implied_defaults, look_up, with_defaults
 from ugldstudy.studies.validation import explain, mistake_in
 
 LANGUAGE_SPELLINGS = {"eng": "en", "english": "en", "ita": "it", "italian": "it", "italiano": "it"}
@@ -107,10 +107,13 @@ class StudyFile(Section):
         """The least that gives this file again. What is left out follows when another setting is changed."""
         generation, whole = self.generation and without_prompts(self.generation, self.language), self.model_dump()
         data = self.model_copy(update={"generation": generation}).model_dump(exclude_defaults=True)
-        for (section, key), usual in implied_defaults(whole).items():
-            data[section].pop(key, None)
-            if whole[section][key] != usual:
-                data[section][key] = whole[section][key]
+        for (*sections, key), usual in implied_defaults(whole).items():
+            table, value = data, look_up(whole, [*sections, key])
+            for section in sections:
+                table = table.setdefault(section, {})
+            table.pop(key, None)
+            if value != usual:
+                table[key] = value
         return data
 
 

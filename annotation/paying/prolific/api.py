@@ -1,7 +1,8 @@
 """Prolific's REST API, as far as we use it. Nothing here can publish, reject or pay a bonus."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any, TypeVar
 
 import httpx
@@ -15,7 +16,7 @@ ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 30.0
 TIMEOUT_SECONDS = 20.0
-MAX_PAGES = 2_000
+MAX_PAGES, PAGE_SIZE = 2_000, 100
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,100}$"  # safe in a path
 
 
@@ -32,12 +33,26 @@ class Item(BaseModel):
 class Study(Item):
     external_study_url: str | None = None
     reward: float | None = None
+    status: str = ""
+    total_available_places: int = 0
 
 
-class Submission(BaseModel, extra="allow"):
-    id: str
+class Submission(Item):
     participant_id: str | None
     status: str
+    completed_at: datetime | None = None
+    study_code: str | None = None
+    return_requested: datetime | None = None
+
+
+class Bonuses(BaseModel):
+    """Only a submission's own address has them."""
+
+    bonus_payments: list[float] | None = None  # in pence or cents
+
+
+class Price(BaseModel):
+    total_cost: float  # in pence or cents, with the account's fee and VAT
 
 
 class Balance(BaseModel):
@@ -54,6 +69,7 @@ class _Listing(BaseModel):
 
 
 Reply = TypeVar("Reply", bound=BaseModel)
+Row = TypeVar("Row", bound=Item)
 
 
 def read(shape: type[Reply], content: object) -> Reply:
@@ -101,12 +117,26 @@ def call(method: str, path: str, body: dict[str, Any] | None = None, **query: st
     raise UserError(f"Prolific {trouble}. Try again in a minute.")
 
 
-def submissions(study_id: str) -> Iterator[dict[str, Any]]:
+def study(study_id: str) -> Study:
+    return read(Study, call("GET", f"studies/{study_id}/"))
+
+
+def submissions(study_id: str) -> Iterator[Submission]:
+    query = {"study": study_id, "ordering": "started_at", "page_size": PAGE_SIZE}
+    return _every(Submission, "submissions/", lambda page, _: query | {"page": page})
+
+
+def items(path: str) -> Iterator[Item]:
+    """Workspaces or projects. The description names no paging for them, but Prolific's own client sends these."""
+    return _every(Item, path, lambda _, seen: {"limit": PAGE_SIZE, "offset": seen})
+
+
+def _every(shape: type[Row], path: str, query: Callable[[int, int], dict[str, Any]]) -> Iterator[Row]:
     """The description promises no link to the next page and no page size, so pages are read until one adds nothing."""
     seen: set[str] = set()
     for page in range(1, MAX_PAGES + 1):
         try:
-            rows = listed(Submission, "submissions/", study=study_id, ordering="started_at", page=page, page_size=100)
+            rows = listed(shape, path, **query(page, len(seen)))
         except PastTheEnd:
             if page == 1:
                 raise
@@ -114,8 +144,8 @@ def submissions(study_id: str) -> Iterator[dict[str, Any]]:
         if not (new := [row for row in rows if row.id not in seen]):
             return
         seen.update(row.id for row in new)
-        yield from (row.model_dump() for row in new)
-    raise UserError(f"Prolific lists more than {MAX_PAGES:,} pages of submissions, which is past our limit.")
+        yield from new
+    raise UserError(f"Prolific lists more than {MAX_PAGES:,} pages, which is past our limit.")
 
 
 def _content(response: httpx.Response) -> Any:

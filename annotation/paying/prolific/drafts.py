@@ -1,23 +1,22 @@
 """What a draft on Prolific says, and the checks before one is made."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.conf.locale import LANG_INFO
-from django.utils import timezone
+from django.utils.html import escape
 from markdown_it import MarkdownIt
 
 from annotation.models import Protocol
 from annotation.paying.prolific import api
-from annotation.paying.prolific.lists import study_url
+from annotation.paying.prolific.lists import people_needed, study_url, whole_minutes
 from annotation.planning.cost import cost_of
 from annotation.publishing.preflight import link_is_local
 from generation.errors import UserError
 
-LONGEST_ATTEMPT = timedelta(minutes=10)  # after which the process that made it must have died
+# Where Django knows no English name for a language, or another than Prolific's.
+LANGUAGE_NAMES = {"zh": "Chinese Mandarin", "fil": "Filipino Tagalog", "nb": "Norwegian", "fa": "Persian Farsi"}
 
 # Only what gives tags that Prolific allows in a description.
 _markdown = MarkdownIt("zero").enable(["emphasis", "list", "escape", "entity", "link", "heading"])
@@ -34,8 +33,8 @@ class Project(NamedTuple):
 def projects() -> list[Project]:
     found = [
         Project(project.id, project.title, workspace)
-        for workspace in api.listed(api.Item, "workspaces/")
-        for project in api.listed(api.Item, f"workspaces/{workspace.id}/projects/")
+        for workspace in api.items("workspaces/")
+        for project in api.items(f"workspaces/{workspace.id}/projects/")
     ]
     if not found:
         raise UserError("This Prolific account has no project. Make one there first.")
@@ -54,20 +53,7 @@ def check_draftable(protocol: Protocol) -> None:
         )
 
 
-@contextmanager
-def only_draft(protocol: Protocol) -> Iterator[None]:
-    """Lets one request at a time ask for a draft, without holding a lock while Prolific answers."""
-    check_draftable(protocol)
-    stored, now = Protocol.objects.filter(pk=protocol.pk), timezone.now()
-    if not stored.filter(prolific_id="").exclude(drafting_since__gt=now - LONGEST_ATTEMPT).update(drafting_since=now):
-        raise UserError("A draft is being created already. Look again in a moment.")
-    try:
-        yield
-    finally:
-        stored.update(drafting_since=None)
-
-
-def describe(protocol: Protocol, project_name: str) -> dict[str, Any]:
+def describe(protocol: Protocol, project_name: str, earlier: Sequence[str]) -> dict[str, Any]:
     cost, platform, words = cost_of(protocol), protocol.spec.platform, protocol.words
     project = _find_project(project_name)
     currency = api.read(api.Balance, api.call("GET", f"workspaces/{project.workspace.id}/balance/")).currency_code
@@ -76,19 +62,21 @@ def describe(protocol: Protocol, project_name: str) -> dict[str, Any]:
             f"This study pays in {cost.pay.currency}, but the workspace “{project.workspace.title}” pays in "
             f"{currency}. Choose a project in another workspace, or copy the study and change its currency."
         )
+    more = f"<p>{escape(words['another_pay'])}</p>" if protocol.spec.questionnaires_per_annotator > 1 else ""
+    blocked = [{"filter_id": "previous_studies_blocklist", "selected_values": list(earlier)}] if earlier else []
     return {
         # Participants see the name and the description, so neither gives away the hypothesis.
         "name": words["page_title"],
         "internal_name": protocol.study.name,
-        "description": _first_paragraph(words["consent"]),
+        "description": _first_paragraph(words["consent"]) + more,
         "project": project.id,
         "external_study_url": study_url(protocol),
         "prolific_id_option": "url_parameters",
-        "total_available_places": cost.annotators,
-        "estimated_completion_time": math.ceil(cost.minutes),
+        "total_available_places": people_needed(protocol),
+        "estimated_completion_time": whole_minutes(cost),
         "reward": cost.reward,
         "device_compatibility": ["desktop", "tablet", "mobile"],
-        "filters": [_first_language_filter(protocol.language, project)],
+        "filters": [_first_language_filter(protocol.language, project), *blocked],
         "completion_codes": [
             {"code": platform.completion_code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]},
             _return_code(platform.no_consent_code, "NO_CONSENT", "Did not consent"),
@@ -121,9 +109,11 @@ def _return_code(code: str | None, kind: str, reason: str) -> dict[str, Any]:
 def _first_language_filter(language: str, project: Project) -> dict[str, Any]:
     """The choices' ids are not stable, so the language is looked up by its English name."""
     name = str(LANG_INFO.get(language, {}).get("name", language))
+    names = {own.casefold() for own in (name, *LANGUAGE_NAMES.get(language, "").split())}
     for known in api.listed(api.Filter, "filters/", workspace_id=project.workspace.id):
         if known.filter_id == "first-language" and isinstance(known.choices, dict):
-            chosen = [key for key, label in known.choices.items() if str(label).casefold() == name.casefold()]
+            labels = {key: re.split(r"\s*[-/]\s*", str(label).casefold()) for key, label in known.choices.items()}
+            chosen = [key for key, parts in labels.items() if names.intersection(parts)]
             if chosen:
                 return {"filter_id": "first-language", "selected_values": chosen}
     raise UserError(f"Prolific offers no first-language filter for {name}. Create the study there, then link it.")

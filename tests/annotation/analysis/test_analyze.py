@@ -8,7 +8,8 @@ from scipy import stats
 from annotation.analysis.report import file_report, study_report
 from annotation.questions import KINDS
 from annotation.ratings_files.recipe import Recipe
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
+from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.formats import csv_file

@@ -10,7 +10,8 @@ import pytest
 
 from annotation.analysis.report import study_report
 from annotation.publishing.publication import publish
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
+from annotation.simulated_people import Crowd
 from generation.models import Condition, Study, Trace
 from tests.factories import fill_seats, make_study, model_study_data, plant_text, systems_study
 from tests.filling import send

@@ -10,8 +10,9 @@ from annotation.analysis.report import study_report
 from annotation.collecting.page_forms import item_page, tidy
 from annotation.design.randomisation import Item
 from annotation.models import Annotator, Response
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
 from annotation.reporting.tables import report_tables
+from annotation.simulated_people import Crowd
 from tests.annotators import always
 from tests.factories import person, published
 

@@ -13,7 +13,7 @@ from django.urls import reverse
 from annotation.analysis.report import study_report
 from annotation.models import Annotator, Assignment, Protocol
 from annotation.paying import personal_data
-from annotation.paying.prolific import actions, api, lists
+from annotation.paying.prolific import actions, api, lists, syncing
 from annotation.paying.roster import build_roster
 from annotation.planning.cost import cost_of
 from annotation.publishing.publication import set_state
@@ -22,28 +22,12 @@ from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from tests.annotation.reading import pay_lists
 from tests.factories import fill_seats, person, published
-from tests.prolific import TOKEN, stand_in, submissions
+from tests.prolific import TOKEN, submissions
 from ugldstudy.backups.backup import back_up
 from ugldstudy.backups.restore import restore
 from ugldstudy.models import Member
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def prolific(settings, monkeypatch):
-    with stand_in() as server:
-        settings.PROLIFIC_URL, settings.PROLIFIC_TOKEN = server.url, TOKEN
-        monkeypatch.setattr(api, "FIRST_WAIT_SECONDS", 0.01)
-        monkeypatch.setattr(api, "TIMEOUT_SECONDS", 0.7)
-        server.studies["abc"] = {"id": "abc"}
-        yield server
-
-
-@pytest.fixture
-def public(settings):
-    """An address that is only ever written into a draft, and never opened."""
-    settings.PUBLIC_URL = "https://study.example"
 
 
 def linked(**evaluation):
@@ -83,7 +67,7 @@ def test_syncing_frees_the_seats_of_those_who_left_through_paging_and_trouble(pr
         returned="RETURNED", timed="TIMED-OUT", active="ACTIVE", odd="PROCESSING", late="TIMED-OUT"
     )
     prolific.troubles = [429, 502, "slow"]
-    actions.sync_open_studies()
+    syncing.sync_open_studies()
     assert {a.annotator.platform_id for a in Assignment.objects.filter(holds_seat=True)} == {"active", "odd", "late"}
     assert pay_lists(protocol)[1] == [f"late,{cost_of(protocol).reward / 100:.2f}"]
 
@@ -96,7 +80,7 @@ def test_only_confirmed_finished_and_waiting_submissions_are_approved(prolific):
     prolific.submissions = submissions(
         rater0=waiting, rater1=waiting, rater2="APPROVED", quitter=waiting, stranger=waiting
     )
-    assert set(actions.awaiting_approval(protocol)) == {"rater0", "rater1"}
+    assert set(actions.awaiting_approval(protocol).people) == {"rater0", "rater1"}
     assert not any(body for _, body in prolific.calls)
     assert actions.approve(protocol, ["rater0", "quitter", "stranger"], "test") == 1
     assert [call for call in prolific.calls if call[1]] == [
@@ -165,24 +149,24 @@ def test_demographics_are_read_by_name_and_ids_can_be_erased():
 def test_every_page_is_read_without_links_however_the_list_ends(prolific, past_the_end):
     prolific.largest_page, prolific.past_the_end = 2, past_the_end
     prolific.submissions = submissions(**dict.fromkeys("abcde", "ACTIVE"))
-    assert [row["participant_id"] for row in api.submissions("abc")] == list("abcde")
+    assert [row.participant_id for row in api.submissions("abc")] == list("abcde")
 
 
 def test_the_sync_survives_any_reply_and_shows_when_it_last_succeeded(prolific, client, monkeypatch):
     protocol = linked()
     person(protocol, "p").start()
     prolific.submissions = submissions(p="ACTIVE")
-    actions.sync_open_studies()
+    syncing.sync_open_studies()
     succeeded = Protocol.objects.get().synced_at
     rows = [None], [{"id": 1}], [{"id": "s", "participant_id": ["p"], "status": "ACTIVE"}]
     for reply in ({}, [], "text", None, b"<html>", b"\xff", {"results": None}, *({"results": row} for row in rows)):
         Protocol.objects.update(sync_error="")
         prolific.replies["submissions/"] = reply
-        actions.sync_open_studies()
+        syncing.sync_open_studies()
         assert (Protocol.objects.get().synced_at, Annotator.objects.get().platform_status) == (succeeded, "ACTIVE")
         assert "Prolific" in Protocol.objects.get().sync_error
     monkeypatch.setattr(api, "submissions", lambda _: 1 / 0)
-    actions.sync_open_studies()
+    syncing.sync_open_studies()
     client.force_login(User.objects.create_superuser("ada"))
     html = client.get("/studies/pairs/collect/prolific/").text
     assert f"{succeeded:%Y, %H:%M} UTC" in html
@@ -194,9 +178,9 @@ def test_a_closed_study_is_synced_until_its_submissions_are_settled(prolific):
     fill_seats(protocol, 1)
     set_state(protocol, Protocol.State.CLOSED, "test")
     prolific.submissions = submissions(rater0="APPROVED")
-    actions.sync_open_studies()
+    syncing.sync_open_studies()
     prolific.calls.clear()
-    actions.sync_open_studies()
+    syncing.sync_open_studies()
     assert (build_roster(protocol)[0].line.state, prolific.calls) == ("paid", [])
 
 
@@ -205,7 +189,7 @@ def test_someone_whom_prolific_did_not_send_is_marked_and_left_out_once_agreed(p
     for pid, session in (("real", None), ("preview", None), ("borrowed", "f" * 24)):
         person(protocol, pid, session).start().finish()
     prolific.submissions = submissions(real="AWAITING REVIEW", borrowed="APPROVED")
-    actions.sync(protocol)
+    syncing.sync(protocol)
     roster = build_roster(protocol)
     assert [(entry.standing, entry.line.state, "not from Prolific" in entry.flags) for entry in roster] == [
         ("counted", "owed", False),
@@ -231,7 +215,7 @@ def test_a_link_is_checked_and_can_be_corrected(prolific):
     prolific.studies["wrong"] = {"id": "wrong", "external_study_url": "https://other.example", "reward": 100}
     prolific.studies["right"] = {"id": "right", "external_study_url": lists.study_url(protocol), "reward": 300}
     assert len(actions.link(protocol, "wrong", "test")) == 2
-    actions.sync(protocol)
+    syncing.sync(protocol)
     assert build_roster(protocol)[0].line.state == "your decision"
     assert (actions.link(protocol, "right", "test"), build_roster(protocol)[0].line.state) == ([], "owed")
     actions.unlink(protocol, "test")
@@ -257,7 +241,7 @@ def test_a_draft_needs_a_public_link_and_a_project_in_the_right_currency(prolifi
 @pytest.mark.django_db(transaction=True)
 def test_a_double_click_makes_one_draft(prolific, public):
     published()
-    prolific.seconds_to_create = 0.1
+    prolific.seconds_to_write = 0.1
 
     def click(protocol):
         with suppress(UserError):

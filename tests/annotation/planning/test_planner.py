@@ -115,3 +115,11 @@ def test_the_preflight_check_judges_a_design_by_its_own_verdict():
     assert "against a margin of 0.2 points" in next(
         power_warnings(EvaluationSpec(questions=[{"name": "natural", "margin": 0.2}]), 50)
     )
+
+
+@pytest.mark.parametrize(
+    ("panel", "pairs", "better"), [(2, 400, "More people would"), (12, 60, "More sentences would")]
+)
+def test_the_planner_says_whether_a_panel_needs_people_or_sentences(run, panel, pairs, better):
+    design = "--raters", 2, "--measure", "share", "--questionnaire-size", 10, "--hourly", 0
+    assert better in run("power", "--panel", panel, "--pairs", pairs, *design)

@@ -6,7 +6,8 @@ from annotation.design.sample import is_cut_off
 from annotation.extension import extend
 from annotation.models import PageText
 from annotation.publishing.publication import publish
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
+from annotation.simulated_people import Crowd
 from generation.models import Text
 from generation.scoring.trimming import keeps_ending
 from generation.tasks import batches

@@ -17,8 +17,9 @@ from annotation.collecting import exclusion
 from annotation.models import Annotator, Protocol, Response
 from annotation.paying.personal_data import private_file
 from annotation.publishing.publication import set_state
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
 from annotation.reporting.tables import report_tables
+from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, open_file
 from generation.presentation.archive import save

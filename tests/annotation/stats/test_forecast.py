@@ -6,6 +6,7 @@ from scipy import stats
 
 from annotation.stats import paired
 from annotation.stats.forecast import Aim, Design, forecast
+from annotation.stats.means import mean_difference
 from annotation.stats.variation import TYPICAL, Variation, Votes, measure_variation
 from benchmarks import raters, studies
 
@@ -63,3 +64,18 @@ def test_a_pilot_gives_back_the_planted_variation():
     before = rng.normal(0, 5, len(pair))
     measured = measure_variation(raters.scored(pair, rater, np.array([before, before + change])))
     assert astuple(measured) == pytest.approx((4, 1, 9), rel=0.2)
+
+
+def test_a_panels_power_is_that_of_analysing_its_single_ratings():
+    variation, rng, held = Variation(texts=0.3, raters=0.1, noise=0.6), np.random.default_rng(1), 0
+    for _ in range(400):
+        own = rng.normal(0, 0.3**0.5, (60, 1)) + rng.normal(0, 0.1**0.5, 4) + rng.normal(0, 0.6**0.5, (60, 4))
+        rows = [
+            (str(pair), str(rater), side, score)
+            for (pair, rater), difference in np.ndenumerate(own)
+            for side, score in (("old", 0.0), ("new", difference))
+        ]
+        held += mean_difference(rows, "old", "new").interval()[0] > -0.5
+    planned = forecast(Design(60, 4, 20, panel=4), (Aim(variation, 0.5, 0),)).holds
+    assert planned == pytest.approx(held / 400, abs=0.07)
+    assert forecast(Design(60, 4, 20), (Aim(variation, 0.5, 0),)).holds > planned + 0.2

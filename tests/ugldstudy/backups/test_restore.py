@@ -11,8 +11,9 @@ from django.db import connection
 from annotation import size
 from annotation.analysis.report import study_report
 from annotation.models import Protocol
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
 from annotation.removal import delete_study
+from annotation.simulated_people import Crowd
 from generation import bulk
 from generation.errors import UserError
 from generation.models import Study

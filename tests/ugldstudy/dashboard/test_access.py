@@ -10,7 +10,8 @@ from django.urls import reverse
 from annotation.design.texts import queue_scoring
 from annotation.models import Annotator, Event, Response
 from annotation.publishing.publication import publish
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
+from annotation.simulated_people import Crowd
 from annotation.views.entry import COOKIE
 from generation.models import Study
 from generation.presentation import figures

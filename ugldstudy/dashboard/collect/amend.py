@@ -12,11 +12,12 @@ from annotation.analysis.second_attempt import describe_chances
 from annotation.collecting import amendments
 from annotation.collecting.progress import Progress
 from annotation.models import Amendment, Protocol
+from annotation.paying.prolific.syncing import follow_a_change
 from annotation.publishing.publication import protocol_of
 from annotation.reporting.tables import amendments_table
-from annotation.spec import MAX_TEXT_LENGTH
 from generation.errors import UserError
 from generation.models import Study
+from generation.spec import MAX_TEXT_LENGTH
 from ugldstudy.dashboard.common import actor, show, study_view
 from ugldstudy.dashboard.planning import lessons_of
 
@@ -49,6 +50,7 @@ def next_wave(request: HttpRequest, study: Study) -> HttpResponse:
         return show(request, study, "waves", wave=Progress(protocol.study).wave_status)
     try:
         growth = extension.open_next_wave(protocol, actor(request), request.POST.get("quote", ""))
+        follow_a_change(protocol)
         messages.success(request, growth.announcement)
     except UserError as error:
         messages.error(request, str(error))
@@ -101,6 +103,7 @@ def _forms(request: HttpRequest, protocol: Protocol, action: str) -> dict[str, f
 def _carry_out(request: HttpRequest, protocol: Protocol, action: str, given: dict[str, Any]) -> str:
     if action == "extension":
         growth = extension.extend(protocol, given["pairs"], given["reason"], actor(request), request.POST["quote"])
+        follow_a_change(protocol)
         return growth.announcement
     if action == "withdrawal":
         page = amendments.find_page(protocol, given["pair"], given["comparison"])

@@ -11,11 +11,15 @@ from annotation.collecting import exclusion
 from annotation.collecting.progress import Progress
 from annotation.collecting.seats import free_unanswered_seats, unanswered_summary
 from annotation.models import Assignment, Protocol, Response, Seat
-from annotation.paying.roster import build_roster, roster_table
+from annotation.paying.panel_roster import build_panel, describe_holdups, panel_table
+from annotation.paying.prolific.notices import notices_of
+from annotation.paying.prolific.syncing import follow_a_change
+from annotation.paying.roster import Entry, build_roster, roster_table
 from annotation.publishing.preflight import link_is_local
 from annotation.publishing.publication import protocol_of, set_state
 from generation.models import Study
-from ugldstudy.dashboard.common import actor, paged, show, study_view
+from ugldstudy.accounts.prolific_token import may_use_token
+from ugldstudy.dashboard.common import actor, paged, show, study_view, user_of
 
 
 @study_view()
@@ -24,6 +28,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if (state := request.POST.get("state")) in Protocol.State.values:
             set_state(protocol, Protocol.State(state), actor(request))
+            follow_a_change(protocol)
             if state == Protocol.State.CLOSED and Progress(protocol.study).counts.free:
                 messages.error(
                     request, "Closed with seats still free, so some pairs count with too few raters. You can reopen it."
@@ -34,12 +39,19 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     holders = Prefetch("assignments", Assignment.objects.filter(holds_seat=True).select_related("annotator"), "holders")
     progress = Progress(protocol.study)
     offered = Exists(progress.offered_seats.filter(pk=OuterRef("pk")))
-    seats = Prefetch("seats", Seat.objects.annotate(offered=offered).order_by("number").prefetch_related(holders))
+    seats = Prefetch(
+        "seats",
+        Seat.objects.annotate(offered=offered).select_related("panelist").order_by("number").prefetch_related(holders),
+    )
     opened = protocol.questionnaires.filter(Exists(Seat.objects.filter(questionnaire=OuterRef("pk"))))
     grid = paged(request, opened.select_related("page_set").prefetch_related(seats), "seats", 20)
+
+    def address(entry: Entry) -> str:
+        return reverse("annotator", args=[study.name, entry.annotator.number])
+
     people = paged(request, protocol.annotators.all(), "people", 25)
-    entries = build_roster(protocol, list(people))
-    table = roster_table(entries, lambda entry: reverse("annotator", args=[study.name, entry.annotator.number]))
+    members = build_panel(protocol) if protocol.spec.panel else []
+    table = panel_table(members, address) if members else roster_table(build_roster(protocol, list(people)), address)
     log, local = paged(request, study.events.all(), "log", 10), link_is_local()
     return show(
         request,
@@ -51,6 +63,10 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
         grid=grid,
         people=people,
         table=table,
+        members=members,
+        notices=notices_of(protocol),
+        may_use_token=may_use_token(user_of(request)),
+        holdups=describe_holdups(members),
         log=log,
         local=local,
     )

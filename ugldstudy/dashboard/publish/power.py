@@ -54,6 +54,7 @@ class PowerForm(forms.Form):
     points = _count("points", Question.label_of("points"))
     comparisons = _count("comparisons", "Comparisons")
     texts = _count("texts", "Texts on a page", "2 for pairs; more are shown together.")
+    panel = _count("panel", "People on a panel", "0 for a crowd.")
     hourly = _amount(Pay.label_of("pay__hourly"), required=True)
 
     discordant = _amount("Discordant pairs", "The share with exactly one fluent text.", required=True)
@@ -68,7 +69,7 @@ class PowerForm(forms.Form):
 
     GROUPS = {
         "What you want": ("power", "budget", "margin", "drop", "goal", "gain"),
-        "The study": ("kind", "points", "comparisons", "texts", "hourly"),
+        "The study": ("kind", "points", "comparisons", "texts", "panel", "hourly"),
         "How ratings vary": ("pilot", "discordant", "sd"),
         "A design of your own, to compare": ("pairs", "raters", "questionnaire_size", "measure", "overlap", "looks"),
     }

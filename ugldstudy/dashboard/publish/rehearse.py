@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.design.evaluation import evaluation_of
-from annotation.rehearsal import NUMBERS, Crowd, count_pages, queue_rehearsal, run_rehearsal
+from annotation.rehearsal import NUMBERS, count_pages, queue_rehearsal, run_rehearsal
+from annotation.simulated_people import Crowd
 from annotation.size import count_rows, is_small, run_if_small
 from annotation.spec import Question
 from generation.errors import UserError

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from annotation.design.sample import DEFAULT_PAIRS, ECONOMICAL_PAIRS
 from annotation.planning.brief import brief_of_spec
 from annotation.planning.planner import ECONOMICAL_SIZE, MOST_LOOKS, economical, smallest_like
-from annotation.spec import EvaluationSpec
+from annotation.spec import USUAL_MINUTES, USUAL_PAGES, EvaluationSpec
+from annotation.stats.forecast import OVERLAP_RATERS
 from ugldstudy.dashboard.setup.evaluation import Evaluation
-from ugldstudy.dashboard.setup.fields import One, Real, Whole
+from ugldstudy.dashboard.setup.fields import Lines, One, Real, Whole
 from ugldstudy.dashboard.setup.parts import Table, put
 
 DESIGNS = {
@@ -41,13 +42,23 @@ class Design(Evaluation):
 
     helpers = ("design",)
 
+    panel = Lines(
+        "Your own panel",
+        "If colleagues rate in place of a paid crowd, their names, one a line. Each gets a personal link.",
+        rows=2,
+    )
     design = One("Design", DESIGNS, WHY)
     measure = One("The verdict rests on", MEASURES, "The paper takes each text's majority.", when=OWN)
     raters = Whole("Raters for each pair", "An odd number avoids ties.", when=OWN)
     overlap = Whole("Pairs that get three raters", "With one rater otherwise, agreement is measured on them.", when=OWN)
     looks = Whole("Waves", "After each, a comparison whose claim holds or fails stops.", when=OWN)
-    questionnaire_size = Whole("Pairs for each person", when=OWN)
+    questionnaire_size = Whole("Pairs in a questionnaire", f"If empty, up to {USUAL_PAGES}.", when=OWN)
     margin = Real("Margin", "The largest loss that still counts as preserved: 0.1 is ten points.", when=OWN)
+    questionnaire_minutes = Real(
+        "Longest questionnaire, in minutes",
+        f"Long texts then give fewer pairs. If empty: {USUAL_MINUTES}, unless you give the number of pairs in one.",
+        more=True,
+    )
     pairs = Whole(
         "Pairs in each comparison",
         f"If empty: all of your own pairs, or up to {ECONOMICAL_PAIRS} sentences ({DEFAULT_PAIRS} for majorities)."
@@ -70,7 +81,7 @@ class Design(Evaluation):
 
     def write(self, table: Table) -> None:
         design = self.value("design")
-        if design != "own" and self.edits.keys() & {"design", "pairs"}:
+        if design != "own" and self.edits.keys() & {"design", "pairs", "panel"}:
             if design == "economical" and not self.value("pairs") and (pairs := self._pairs_for_the_claim(table)):
                 table["pairs"] = pairs
             numbers = self._economical(table) if design == "economical" else {}
@@ -96,5 +107,6 @@ class Design(Evaluation):
     def _economical(self, table: Table) -> Table:
         fitted = economical(max(1, self.value("pairs") or self.situation.pairs))
         has_claim = any(question.get("goal") != "describe" for question in table.get("questions", [{}]))
-        overlap = fitted.overlap if "raters" not in self.edits else 0
+        too_few = 0 < len(self.value("panel")) < OVERLAP_RATERS
+        overlap = 0 if too_few or "raters" in self.edits else fitted.overlap
         return ECONOMICAL | {"overlap": overlap, "looks": fitted.looks if has_claim else 1}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotation.spec import (
+    ACADEMIC_FEE,
     BUILT_IN_QUESTIONS,
     MAX_GOLD,
     MAX_PRACTICE,
@@ -13,7 +14,7 @@ from annotation.spec import (
     usual_goal,
 )
 from annotation.spec import Question as QuestionSpec
-from ugldstudy.dashboard.setup.fields import Lines, One, Real, Text, Tick, Whole
+from ugldstudy.dashboard.setup.fields import Lines, Maybe, One, Real, Text, Tick, Whole
 from ugldstudy.dashboard.setup.parts import Part, Row, Table, put
 
 OWN_QUESTIONS = {
@@ -46,6 +47,7 @@ GOALS = {
     "better": "Better",
     "describe": "None: only describe the answers",
 }
+FEES = {"": "A company's: 42.8% fee", str(ACADEMIC_FEE): "Academic or non-profit: 33.3% fee"}
 MARKDOWN = "In Markdown. Leave it empty for the built-in text."
 
 
@@ -130,6 +132,7 @@ class Asking(Evaluation):
     show_source = Tick("Show the original above the texts")
     ask_note = Tick("Offer a note on each page", "For saying what is wrong. It is never required.", more=True)
     show_beginning = Tick("Show a continuation after the sentence that it continues", more=True)
+    long_texts = Maybe("Set the texts side by side", "By default, if they average over 60 words.", more=True)
     wording__text_label = Text("What to call each text", "As in: Summary {n}", more=True)
     consent = Text("Consent text", MARKDOWN, rows=3, more=True)
     keep_id_on_withdrawal = Tick(
@@ -186,8 +189,11 @@ class Checks(Evaluation):
 
 
 class Pay(Evaluation):
-    pay__hourly = Real("Pay for an hour", "In pounds, Prolific requires 6 and recommends 9.")
+    implied = ("pay",)
+
+    pay__hourly = Real("Pay for an hour", "If empty: 9 for a crowd, as Prolific recommends, and nothing for a panel.")
+    pay__fee = One("Your account on Prolific", FEES, "It decides the fee in every price. A panel has none.")
     contact = Text("How annotators can reach you", "An e-mail address, shown on their pages.")
-    pay__currency = One("Currency", {"GBP": "pounds", "USD": "US dollars"}, more=True)
+    pay__currency = One("Currency", {"GBP": "pounds", "USD": "US dollars"}, initial="GBP", more=True)
     seat_timeout_minutes = Real("Idle minutes before a seat is given away", more=True)
     counterbalance = Tick("Swap the sides for every other rater", more=True)

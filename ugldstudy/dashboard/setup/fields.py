@@ -128,13 +128,17 @@ class Sheet(Text):
         super().__init__("Sheet", "If the file is a workbook with several: one's name, or all.", more=True, **options)
 
 
-class Header(One):
-    def __init__(self, **options: Any) -> None:
-        choices = {"": "Work it out", "True": "Yes", "False": "No"}
-        super().__init__("Is there a header row?", choices, more=True, **options)
+class Maybe(One):
+    def __init__(self, label: str, help: str = "", **options: Any) -> None:
+        super().__init__(label, {"": "Work it out", "True": "Yes", "False": "No"}, help, **options)
 
     def clean(self, value: Any) -> bool | None:
         return {"True": True, "False": False}.get(super().clean(value))
+
+
+class Header(Maybe):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("Is there a header row?", more=True, **options)
 
 
 class Some(One, forms.MultipleChoiceField):

@@ -10,7 +10,7 @@ from annotation.design.marked_texts import read_text
 from annotation.models import PageText
 from generation.inputs.words import WordMatcher
 from generation.models import Study, Task, Text, Trace
-from generation.spec import MAX_SOURCE_LENGTH
+from generation.spec import MAX_TEXT_LENGTH
 from generation.steering import STRENGTHS, VARIANTS
 from generation.tasks.progress import live_workers
 from generation.tasks.trials import queue_trial, write_trial
@@ -21,7 +21,7 @@ from ugldstudy.dashboard.texts.one_text import with_steps
 
 
 class TrialForm(forms.Form):
-    source = forms.CharField(label="Sentence", max_length=MAX_SOURCE_LENGTH, widget=forms.Textarea({"rows": 2}))
+    source = forms.CharField(label="Sentence", max_length=MAX_TEXT_LENGTH, widget=forms.Textarea({"rows": 2}))
 
     def __init__(self, study: Study, data: dict | None, initial: dict | None) -> None:
         spec, models = study.generation, study.language_models.all()

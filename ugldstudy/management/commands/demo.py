@@ -5,7 +5,8 @@ from django.conf import settings
 
 from annotation.design.texts import queue_scoring
 from annotation.publishing.publication import publish
-from annotation.rehearsal import Crowd, rehearse
+from annotation.rehearsal import rehearse
+from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.accounts.passwords import first_account_token, issue_password

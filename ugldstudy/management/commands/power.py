@@ -38,6 +38,7 @@ class Command(base.Command):
         add("--points", type=int, metavar="N", help="of a scale (5)")
         add("--measure", choices=("majority", "share"), help="what decides a yes/no verdict (majority)")
         add("--raters", type=int, metavar="N", help="for each pair (5)")
+        add("--panel", type=int, metavar="N", help="the named people who share the work, in place of a crowd")
         add("--overlap", type=int, metavar="N", help="pairs that get three raters (0)")
         add("--looks", type=int, metavar="N", help="waves (1)")
         add("--questionnaire-size", type=int, metavar="N", help="pages for each person (25)")

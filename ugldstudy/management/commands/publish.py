@@ -46,9 +46,13 @@ class Command(base.StudyCommand):
             if not hasattr(study, "protocol"):
                 self._state_plan(study, new_protocol(draft).preregistration)
         if not check:
-            link = publish(study, base.ACTOR, plan_changed=plan_changed).link
+            protocol = publish(study, base.ACTOR, plan_changed=plan_changed)
+            if protocol.spec.panel:
+                self.say("Published. Send each person their own link, which works while the site runs.")
+                self.print(*(f"{person.name}\t{person.link}" for person in protocol.panelists.all()))
+                return
             self.say(f"Published. The link works while the site runs; for Prolific, see: ugldstudy prolific {name}")
-            self.print(link)
+            self.print(protocol.link)
 
     def _state_plan(self, study: Study, text: str) -> None:
         if offer := outdated_offer(study, text):

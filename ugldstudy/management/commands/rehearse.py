@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.analysis.report import study_report
-from annotation.rehearsal import NUMBERS, Crowd, queue_rehearsal
+from annotation.rehearsal import NUMBERS, queue_rehearsal
+from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from ugldstudy.management import base
 from ugldstudy.management.progress_bar import wait_for_task
