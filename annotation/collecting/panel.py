@@ -38,7 +38,7 @@ def work_left(panelist: Panelist) -> WorkLeft:
         pages = Page.objects.filter(questionnaire__in=to_begin, withdrawn_by=None).count()
     if annotator and (begun := annotator.assignments.filter(finished_at=None, holds_seat=True).first()):
         pages += len(begun.items) - begun.answered
-    longest = protocol.extension_spec.most_pages + protocol.spec.gold_pages  # which the estimated time is for
+    longest = protocol.extension_spec.most_pages  # which the estimated time is for
     return WorkLeft(pages, math.ceil(pages * (protocol.spec.pay.minutes or 0) / longest))
 
 

@@ -17,6 +17,8 @@ def notices_of(protocol: Protocol) -> list[Notice]:
     recruiting, notices = recruiting_of(protocol), []
     if recruiting.missing:
         text = f"Finishing the seats takes {plural(recruiting.missing, 'more place')} on Prolific."
+        if protocol.on_prolific["unreviewed"]:
+            text += " Each submission that is returned frees one."
         notices.append(Notice(text, "places", "See the price…"))
     if recruiting.is_stalled:
         notices.append(Notice("The study is paused on Prolific, so it recruits nobody.", "start", "Start it there"))

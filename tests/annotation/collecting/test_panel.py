@@ -8,7 +8,9 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
+from django.contrib.auth.models import User
 from django.db.models import F
+from django.utils.html import strip_tags
 
 from annotation.collecting.handover import find_panelist, hand_over
 from annotation.collecting.progress import Progress
@@ -17,10 +19,14 @@ from annotation.models import Assignment, Protocol, Seat
 from annotation.paying.ledger import build_ledger
 from annotation.publishing.publication import publish
 from annotation.rehearsal import rehearse
+from annotation.removal import delete_study
 from annotation.simulated_people import Crowd
 from generation.errors import UserError
 from tests.annotators import Person, always, by_text
 from tests.factories import InProcess, published, systems_study
+from ugldstudy.backups.backup import back_up
+from ugldstudy.backups.restore import restore
+from ugldstudy.models import Member
 from ugldstudy.studies.snapshot import settings_of
 
 pytestmark = pytest.mark.django_db
@@ -52,7 +58,7 @@ def test_five_people_finish_three_systems_over_several_sittings(run, undrawn, tm
         second = on_a_new_device(name)
         assert second.page.title == "Pair 4 of 10"
         assert "nothing more for you" in work(second).page.html
-        assert not re.search(r"(?i)prolific|\bpay\b|paid|\bcode\b", "".join(page.html for page in second.seen))
+        assert not re.search(r"(?i)prolific|\bpay\b|paid|\bcode\b", strip_tags("".join(p.html for p in second.seen)))
     run("collect", "systems", "exclude", "ben", "--reason", "Anna says that BEN guessed, as 李明 saw")
     assert "40 pages of ben cannot be rated" in run("collect", "systems")
     run("collect", "systems", "restore", "ben")
@@ -165,3 +171,20 @@ def test_a_rehearsal_replaces_whoever_fails_the_checks():
     assert not Progress(protocol.study).interim
     assert protocol.panelists.filter(has_left=True).count() == protocol.annotators.exclude(exclusion="").count() > 0
     assert not protocol.panelists.filter(name__in=FIVE).exists()
+
+
+def test_only_editors_see_the_links_and_a_backup_keeps_them(client, admin_client, tmp_path, transactional_db):
+    protocol = published(panel=["anna", "ben"])
+    link = on_a_new_device("anna").answer(1).link
+    client.force_login(viewer := User.objects.create_user("vi"))
+    Member.objects.create(study=protocol.study, user=viewer, role=Member.Role.VIEWER)
+    assert [link in own.get("/studies/pairs/collect/").text for own in (client, admin_client)] == [False, True]
+    back_up(tmp_path / "backup.zip")
+    delete_study(protocol.study)
+    restore(tmp_path / "backup.zip")
+    assert Person(link, transport=InProcess()).open().title == "Pair 2 of 4"
+
+
+def test_the_pre_flight_check_says_when_a_panel_needs_more_people(told):
+    systems_study(400, panel=["anna", "ben"], measure="share")
+    assert "More people would help more" in told("publish", "systems", "--check")

@@ -32,7 +32,7 @@ QUERIES = {
     "pairs": "?comparison=m-paraphrase-soft&question=grammatical",
     "scored": "?system=soft&group=m,+paraphrase,+nucleus",
 }
-EDITORS_ONLY = {"names", "prolific", "private", "delete"}
+EDITORS_ONLY = {"names", "panel", "prolific", "private", "delete"}
 
 
 def logged_in(name, study=None, role=None):

@@ -28,4 +28,4 @@ def change_panel(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect("collect", study.name)
         except UserError as error:
             problem = str(error)
-    return show(request, study, "panel", panel=handover.panel_of(protocol), sent=form, problem=problem)
+    return show(request, study, "panel", panel=protocol.panelists.all(), sent=form, problem=problem)

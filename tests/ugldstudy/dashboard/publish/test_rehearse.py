@@ -11,6 +11,7 @@ from django.db import OperationalError
 from annotation import rehearsal
 from annotation.collecting import responses
 from annotation.models import PageText, Response
+from annotation.simulated_people import Crowd, SimulatedPeople
 from generation.models import Study, Task, Text
 from generation.tasks import worker
 from generation.tasks.worker import Worker
@@ -19,12 +20,12 @@ from ugldstudy.studies.cleanup import queue_cleanup
 
 pytestmark = pytest.mark.django_db
 PAGE, RESULTS = "/studies/pairs/rehearse/", "/studies/pairs-rehearsal/results/"
-CROWD = asdict(rehearsal.Crowd(dropouts=0))
+CROWD = asdict(Crowd(dropouts=0))
 
 
 def after_each_person(monkeypatch, action):
-    take_part = rehearsal._take_part
-    monkeypatch.setattr(rehearsal, "_take_part", lambda *given, **named: (take_part(*given, **named), action())[0])
+    take_part = SimulatedPeople._take_part
+    monkeypatch.setattr(SimulatedPeople, "_take_part", lambda *given: (take_part(*given), action())[0])
 
 
 def test_a_small_one_needs_no_worker_and_does_not_listen_to_the_sites_other_requests(admin_client, monkeypatch):
@@ -86,7 +87,7 @@ def test_the_copy_that_a_dead_worker_left_goes_once_nobody_will_finish_it(admin_
     with monkeypatch.context() as patch:  # a killed process runs no handler
         patch.setattr(rehearsal, "delete_study", lambda _: None)
         after_each_person(patch, sys.exit)
-        task = rehearsal.queue_rehearsal(study, rehearsal.Crowd(dropouts=0), "test")
+        task = rehearsal.queue_rehearsal(study, Crowd(dropouts=0), "test")
         with pytest.raises(SystemExit):
             Worker().drain()
     queue_cleanup()
@@ -102,7 +103,7 @@ def test_the_copy_that_a_dead_worker_left_goes_once_nobody_will_finish_it(admin_
 def test_cancelling_one_that_never_began_keeps_the_earlier_one(admin_client):
     study = pairs_study()
     admin_client.post(PAGE, CROWD)
-    rehearsal.queue_rehearsal(study, rehearsal.Crowd(seed=1), "test")
+    rehearsal.queue_rehearsal(study, Crowd(seed=1), "test")
     admin_client.post(PAGE, {"action": "cancel"})
     assert "SIMULATED" in admin_client.get(RESULTS).text
 

@@ -84,7 +84,7 @@ def test_the_economical_design_is_offered_first_and_fitted_to_the_sources(admin_
     inputs = {"lexicon-paste": "the\nhouse", "lexicon-inflect": []}
     send(admin_client, page, name="e", sources__file=texts, action="create", **inputs)
     economical = {"measure": "share", "raters": 1, "overlap": 20, "questionnaire_size": 20, "margin": 0.082} | looks
-    assert design("e") == economical
+    assert design("e") == economical | {"questionnaire_minutes": 45}
 
     for choice, expected in [
         ("own", economical),
@@ -92,7 +92,7 @@ def test_the_economical_design_is_offered_first_and_fitted_to_the_sources(admin_
         ("economical", economical),
     ]:
         send(admin_client, admin_client.get("/studies/e/settings/"), evaluation__design=choice)
-        assert design("e") == expected
+        assert design("e") == expected | {"questionnaire_minutes": 45}
 
 
 @pytest.mark.parametrize(("sources", "warned"), [(30, True), (1500, False)])

@@ -57,7 +57,7 @@ IN_A_DRAFT = [
     ({"language": "tlh", "lexicon-inflect": "on"}, "lexicon-inflect", "Untick “Add each word's other forms”"),
     ({"sources-sample": "99"}, "sources-sample", "fewer than “Use a random sample of” set to 99"),
     ({"sources-min_words": "99"}, "sources-file", "“Fewest words in a sentence” and “Most words in a sentence”"),
-    ({"sources-paste": "word " * 2000}, "sources-file", "set “They are” to “documents, to be split into sentences”;"),
+    ({"sources-paste": "word " * 4001}, "sources-file", "set “They are” to “documents, to be split into sentences”;"),
     ({"sources-paste": "cat\ndog\nbird"}, "sources-file", "set “Fewest words in a sentence” to 1."),
     ({"sources-paste": "text"}, "sources-file", f"set {HEADER} to “No”."),
     ({"sources-paste": f"A title\n{LINES}", "sources-sample": "9"}, "sources-sample", f"({HEADER} set to “No” keeps"),

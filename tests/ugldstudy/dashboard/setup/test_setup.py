@@ -145,6 +145,7 @@ def test_own_questions_and_checks_need_no_study_file(admin_client):
     assert errors(page) == {"evaluation-questions-1-text": ["Write the question."]}
     send(admin_client, page, evaluation__questions__1__text="How easy is text {n}?", action="create")
     assert evaluation_of(Study.objects.get()).model_dump(exclude_defaults=True) == {
+        "questionnaire_minutes": 45,
         "questions": [
             {"name": "easy", "kind": "scale", "text": "How easy is text {n}?", "points": 7, "low": "hard"}
             | {"good": "low", "goal": "better"},

@@ -39,7 +39,7 @@ def test_mistakes_are_named(tiny_model, told, tmp_path):
     make_study(model_study_data(tiny_model, tau="auto", tasks=["paraphrase", "continue"]))
     pairs_study()
     (good := tmp_path / "good.txt").write_text("Go.")
-    (long := tmp_path / "long.txt").write_text("It goes on. " * 500)
+    (long := tmp_path / "long.txt").write_text("It goes on. " * 2000)
     for study, file, system, message in [
         ("tiny", good, "paraphrase-strnog", 'Did you mean "paraphrase-strong"?'),
         ("tiny", good, "strong", "Choose from: paraphrase-strong, continue-strong."),
