@@ -51,7 +51,9 @@ def hand_over(leaver: Panelist, heir_name: str, reason: str, actor: str) -> Amen
     """To one person, who may be new, or without a name to the rest. A half-done questionnaire is begun again."""
     protocol = leaver.protocol
     lock_seats(protocol)
-    if not protocol.panelists.filter(pk=leaver.pk, has_left=False).update(has_left=True):
+    # Someone who left earlier has seats again if they have since been excluded, or have withdrawn.
+    seats = list(unfinished_seats(protocol).filter(panelist=leaver).select_related("questionnaire"))
+    if not (protocol.panelists.filter(pk=leaver.pk, has_left=False).update(has_left=True) or seats):
         raise UserError(f"The work of {leaver.name} has been handed over already.")
     heir = _heir(leaver, heir_name) if heir_name.strip() else None
     dealer, advice = Dealer(protocol), "Name someone who is not on the panel yet. Nothing was changed."
@@ -59,7 +61,6 @@ def hand_over(leaver: Panelist, heir_name: str, reason: str, actor: str) -> Amen
     if len(dealer.panel) < (raters := max([protocol.spec.raters, *unopened])):
         raise UserError(f"A pair needs {plural(raters, 'rater')}, and the panel would have fewer. {advice}")
     able, heirs = [heir] if heir else [own for own in dealer.panel if own.number not in dealer.unable], set()
-    seats = list(unfinished_seats(protocol).filter(panelist=leaver).select_related("questionnaire"))
     for seat in seats:
         if not (takers := dealer.deal(seat.questionnaire, 1, _not_yet_rating(seat, able))):
             who = heir.name if heir else "Everyone else"

@@ -21,7 +21,7 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
         return HttpResponseRedirect(withdraw_url(withdrawal.tokens.split()[0]))
     if annotator := panelist.annotator:
         latest = annotator.assignments.all().reverse()[0]
-        if panelist.has_left:
+        if panelist.has_left or (annotator.exclusion and not latest.finished_at):
             return show(request, protocol, "rest", withdraw_url=withdraw_url(latest.token))
         return HttpResponseRedirect(current_url(latest))
     if request.POST.get("consent") == "no":

@@ -188,3 +188,15 @@ def test_only_editors_see_the_links_and_a_backup_keeps_them(client, admin_client
 def test_the_pre_flight_check_says_when_a_panel_needs_more_people(told):
     systems_study(400, panel=["anna", "ben"], measure="share")
     assert "More people would help more" in told("publish", "systems", "--check")
+
+
+def test_the_finished_work_of_a_leaver_can_be_handed_over_once_they_are_excluded(run):
+    published(4, panel=["anna", "ben"], questionnaire_size=2)
+    on_a_new_device("anna").finish()
+    on_a_new_device("ben").answer(1)
+    run("collect", "pairs", "hand-over", "anna", "--to", "carl", "--reason", "ill")
+    for name in ("anna", "ben"):
+        run("collect", "pairs", "exclude", name, "--reason", "guessed")
+    assert "nothing more for you" in on_a_new_device("ben").page.html
+    run("collect", "pairs", "hand-over", "anna", "--to", "carl", "--reason", "guessed")
+    assert Counter(Seat.objects.values_list("panelist__name", flat=True)) == {"ben": 2, "carl": 2}

@@ -137,3 +137,16 @@ def test_a_draft_from_before_there_were_designs_shows_and_keeps_its_numbers(admi
     assert Filled(page.text).values["evaluation-design"] == ["own"]
     send(admin_client, page, pairs__paste="baseline,treatment\na,b", action="create")
     assert design("old") == {"raters": 7, "pay": {"fee": 0.3}}
+
+
+def test_an_academic_fee_and_a_panel_are_chosen_in_the_form(admin_client):
+    def save(**fields):
+        send(admin_client, admin_client.get("/studies/s/settings/"), **fields)
+        spec = Study.objects.get().spec["evaluation"]
+        return spec["panel"], spec["raters"], spec["pay"]["hourly"], spec["pay"]["fee"]
+
+    make_study({"name": "s", "pairs": {"rows": [{"baseline": "One.", "treatment": "Two."}]}})
+    assert "42.8% for companies" in admin_client.get("/studies/s/publish/").text
+    assert save(evaluation__pay__fee="0.333") == ([], 5, 9, 0.333)
+    assert save(evaluation__pay__fee="", evaluation__panel="Anna\r\n\r\n Ben ") == (["Anna", "Ben"], 2, 0, 0)
+    assert save(evaluation__panel="") == ([], 5, 9, 0.428)
