@@ -1,10 +1,11 @@
 """What a researcher does with a panel: replacing a link, and giving a leaver's work to someone else."""
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 from pydantic_core import PydanticCustomError
 
 from annotation.collecting.amendments import record_amendment
+from annotation.collecting.progress import IS_FINISHED
 from annotation.collecting.seats import lock_seats, needed_seats
 from annotation.collecting.waves import waves_of
 from annotation.models import Amendment, Assignment, Panelist, Protocol, Seat, new_token
@@ -35,15 +36,14 @@ def replace_link(panelist: Panelist, actor: str) -> None:
     lock_seats(panelist.protocol)
     panelist.token = new_token()
     panelist.save(update_fields=["token"])
-    for assignment in _assignments_of(panelist):
+    for assignment in panelist.assignments:
         Assignment.objects.filter(pk=assignment.pk).update(token=new_token())
     panelist.protocol.log(actor, f"Replaced the link of {panelist.pseudonym}")
 
 
 def unfinished_seats(protocol: Protocol) -> QuerySet[Seat]:
     """Those that are still needed."""
-    counted = Assignment.objects.counted().filter(seat=OuterRef("pk"))
-    return needed_seats(protocol, waves_of(protocol)).exclude(Exists(counted))
+    return needed_seats(protocol, waves_of(protocol)).filter(~IS_FINISHED)
 
 
 @transaction.atomic
@@ -109,9 +109,5 @@ def _not_yet_rating(seat: Seat, people: list[Panelist]) -> list[Panelist]:
 def _move(seat: Seat, heir: Panelist) -> None:
     """Someone who comes back goes on where they stopped."""
     seat.assignments.filter(finished_at=None).update(holds_seat=False, lost_by="")
-    _assignments_of(heir).filter(seat__questionnaire=seat.questionnaire).update(seat=seat, holds_seat=True, lost_by="")
+    heir.assignments.filter(seat__questionnaire=seat.questionnaire).update(seat=seat, holds_seat=True, lost_by="")
     Seat.objects.filter(pk=seat.pk).update(panelist=heir)
-
-
-def _assignments_of(panelist: Panelist) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(annotator__protocol=panelist.protocol, annotator__number=panelist.number)

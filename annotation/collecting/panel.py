@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from annotation.collecting.seats import IS_HELD, TurnedAway, assign, check_open, lock_seats, offered_seats
 from annotation.collecting.waves import pages_to_show, waves_of
-from annotation.design.randomisation import Item, order_items, spread_sources
+from annotation.design.randomisation import order_items, spread_sources
 from annotation.models import Annotator, Assignment, Page, Panelist, Protocol, Seat
 from generation.seeds import derive_seed
 
@@ -26,8 +26,7 @@ def panelist_of(annotator: Annotator) -> Panelist:
 def seats_to_begin(panelist: Panelist) -> QuerySet[Seat]:
     protocol = panelist.protocol
     seats = offered_seats(protocol, waves_of(protocol)).filter(~IS_HELD, panelist=panelist)
-    own = Assignment.objects.filter(annotator__protocol=protocol, annotator__number=panelist.number)
-    return seats.exclude(questionnaire__in=own.values("seat__questionnaire"))
+    return seats.exclude(questionnaire__in=panelist.assignments.values("seat__questionnaire"))
 
 
 def work_left(panelist: Panelist) -> WorkLeft:
@@ -38,7 +37,7 @@ def work_left(panelist: Panelist) -> WorkLeft:
         pages = Page.objects.filter(questionnaire__in=to_begin, withdrawn_by=None).count()
     if annotator and (begun := annotator.assignments.filter(finished_at=None, holds_seat=True).first()):
         pages += len(begun.items) - begun.answered
-    longest = protocol.extension_spec.most_pages  # which the estimated time is for
+    longest = protocol.longest_questionnaire  # which the estimated time is for
     return WorkLeft(pages, math.ceil(pages * (protocol.spec.pay.minutes or 0) / longest))
 
 
@@ -79,12 +78,8 @@ def _assign_without_checks(annotator: Annotator, seat: Seat) -> Assignment:
     rng = random.Random(derive_seed(protocol.study.seed, "order", annotator.number, questionnaire.number))
     spec = protocol.spec.model_copy(update={"attention_checks": 0})
     items = order_items(pages_to_show(questionnaire), [], seat.number, spec, rng)
-    earlier = [Item(*item) for own in annotator.assignments.values_list("items", flat=True) for item in own]
-    own = Page.objects.filter(questionnaire__in=[questionnaire.pk, *_questionnaires_of(annotator)])
-    sources = dict(own.values_list("id", "source_text"))
-    seen = [sources[item.key] for item in earlier if item.kind == "rated"]
+    earlier = dict(annotator.assignments.values_list("seat__questionnaire", "items"))
+    pages = Page.objects.filter(questionnaire__in=[questionnaire.pk, *earlier])
+    sources = dict(pages.values_list("id", "source_text"))
+    seen = [sources[key] for own in earlier.values() for kind, key, _ in own if kind == "rated"]
     return Assignment.objects.create(annotator=annotator, seat=seat, items=spread_sources(items, sources, seen))
-
-
-def _questionnaires_of(annotator: Annotator) -> list[int]:
-    return list(annotator.assignments.values_list("seat__questionnaire", flat=True))

@@ -40,6 +40,10 @@ class Panelist(models.Model):
     def annotator(self) -> "Annotator | None":
         return self.protocol.annotators.filter(number=self.number).first()
 
+    @property
+    def assignments(self) -> "models.QuerySet[Assignment]":
+        return Assignment.objects.filter(annotator__protocol=self.protocol_id, annotator__number=self.number)
+
 
 class Seat(models.Model):
     """A questionnaire has one for each rater, and a seat has one holder: so no pair gets a rater too many."""

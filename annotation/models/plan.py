@@ -97,8 +97,12 @@ class Protocol(models.Model):
     @property
     def extension_spec(self) -> EvaluationSpec:
         """The reward was fixed at publication, so no new questionnaire is longer than the old ones."""
-        longest = self.questionnaires.annotate(size=Count("pages")).aggregate(most=Max("size"))["most"]
-        return self.spec.model_copy(update={"looks": 1, "overlap": 0, "questionnaire_size": longest})
+        return self.spec.model_copy(update={"looks": 1, "overlap": 0, "questionnaire_size": self.longest_questionnaire})
+
+    @property
+    def longest_questionnaire(self) -> int:
+        """In pages."""
+        return self.questionnaires.annotate(size=Count("pages")).aggregate(most=Max("size"))["most"]
 
     @cached_property
     def sets(self) -> list["PageSet"]:

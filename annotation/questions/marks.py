@@ -104,4 +104,4 @@ class Marks(YesNo):
         return told._replace(sentence=f"an answer counts as yes if it marks any word; {told.sentence}")
 
     def tables(self, results: Sequence[Result], label: Labeller) -> dict[str, Table]:
-        return {}  # they need the words, and are in analysis/marks.py
+        return {}  # they need the words, and are in reporting/marks.py

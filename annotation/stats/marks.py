@@ -45,7 +45,7 @@ class Word(Protocol):
 def match_words(words: Sequence[Word]) -> dict[int, int]:
     """For each steered word of a text, by place, the unsteered one that is nearest in entropy, if any is near.
 
-    Steering acts where the model is unsure, and errors fall there too, so a plain comparison would always blame it.
+    Steering acts where the model is unsure, and errors fall there too, so a plain comparison could wrongly blame it.
     Both words must be of one token, or both of several.
     """
     matches = {}

@@ -141,7 +141,7 @@ def _differences(protocol: Protocol, prolific_id: str) -> list[str]:
     except api.PastTheEnd:
         raise UserError(f"Prolific has no study {prolific_id} in this account. Nothing was linked.") from None
     warnings, cost = [], cost_of(protocol)
-    if protocol.token not in (study.external_study_url or ""):
+    if not study.leads_to(protocol.token):
         warnings.append("Its URL is not this study's link. Check that it is the right study.")
     if study.reward is not None and study.reward != cost.reward:
         ours = cost.money(cost.reward / 100)

@@ -36,6 +36,9 @@ class Study(Item):
     status: str = ""
     total_available_places: int = 0
 
+    def leads_to(self, token: str) -> bool:
+        return token in (self.external_study_url or "")
+
 
 class Submission(Item):
     participant_id: str | None

@@ -17,13 +17,17 @@ def notices_of(protocol: Protocol) -> list[Notice]:
     recruiting, notices = recruiting_of(protocol), []
     if recruiting.missing:
         text = f"Finishing the seats takes {plural(recruiting.missing, 'more place')} on Prolific."
-        if protocol.on_prolific["unreviewed"]:
+        if recruiting.unreviewed:
             text += " Each submission that is returned frees one."
         notices.append(Notice(text, "places", "See the price…"))
     if recruiting.is_stalled:
         notices.append(Notice("The study is paused on Prolific, so it recruits nobody.", "start", "Start it there"))
-    if count := protocol.on_prolific.get("unreviewed"):
-        when = f"from {day}" if (day := protocol.on_prolific["deadline"]) else "after 21 days"
+    if count := recruiting.unreviewed:
+        when = f"from {recruiting.deadline}" if recruiting.deadline else "after 21 days"
         text = f"Unless you act, Prolific will pay {plural(count, 'submission')} that the ledger does not owe, {when}."
         notices.append(Notice(text, "returns", "Look at them…"))
     return notices
+
+
+def notices_with_commands(protocol: Protocol) -> list[str]:
+    return [f"{own.text} See: ugldstudy prolific {protocol.study.name} {own.action}" for own in notices_of(protocol)]

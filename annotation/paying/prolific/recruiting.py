@@ -20,10 +20,12 @@ class Recruiting(NamedTuple):
     missing: int = 0  # the places that it would take to finish our seats
     is_stalled: bool = False  # paused there by hand, with places that we need
     may_start: bool = False  # it was not the researcher who paused it there
+    unreviewed: int = 0  # the submissions that await review and are not owed
+    deadline: str = ""  # the day on which Prolific approves the first of those
 
 
 def recruiting_of(protocol: Protocol) -> Recruiting:
-    return Recruiting(**{key: value for key, value in protocol.on_prolific.items() if key in Recruiting._fields})
+    return Recruiting(**protocol.on_prolific)
 
 
 def keep_in_step(

@@ -46,7 +46,7 @@ def sync(protocol: Protocol, *, every_bonus: bool = False) -> Synced:
         if not (now := still_linked.first()):
             raise UserError("The link to Prolific was changed meanwhile. Sync again.")
         protocol.state, protocol.on_prolific = now.state, now.on_prolific
-        found = _match(people, submissions, is_ours=protocol.token in (study.external_study_url or ""))
+        found = _match(people, submissions, is_ours=study.leads_to(protocol.token))
         ledger = build_ledger(protocol)
         _read_bonuses(ledger, found, None if every_bonus else BONUSES_A_SYNC)
         finished = {line.person.number for line in ledger.lines if line.work.finished}
@@ -56,7 +56,8 @@ def sync(protocol: Protocol, *, every_bonus: bool = False) -> Synced:
         raise
     unreviewed = find_unreviewed(protocol, ledger, submissions, {own.id: number for number, own in found.items()})
     deadline = min((f"{own.deadline:%Y-%m-%d}" for own in unreviewed if own.deadline), default="")
-    protocol.on_prolific = recruiting._asdict() | {"unreviewed": len(unreviewed), "deadline": deadline}
+    recruiting = recruiting._replace(unreviewed=len(unreviewed), deadline=deadline)
+    protocol.on_prolific = recruiting._asdict()
     still_linked.update(synced_at=timezone.now(), sync_error="", on_prolific=protocol.on_prolific)
     return Synced(study, found, unreviewed, recruiting)
 

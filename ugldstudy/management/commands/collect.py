@@ -13,7 +13,7 @@ from annotation.paying import payments
 from annotation.paying.ledger import Line, build_ledger, ledger_table
 from annotation.paying.panel_roster import build_panel, describe_holdups, panel_table
 from annotation.paying.personal_data import erase_platform_ids
-from annotation.paying.prolific.notices import notices_of
+from annotation.paying.prolific.notices import notices_with_commands
 from annotation.paying.prolific.syncing import follow_a_change
 from annotation.paying.roster import build_roster, roster_table
 from annotation.publishing.publication import protocol_of, set_state
@@ -89,8 +89,8 @@ class Command(base.StudyCommand):
         follow_a_change(protocol)
         if protocol.sync_error:
             self.say(f"The study on Prolific could not be kept in step. {protocol.sync_error}")
-        for notice in notices_of(protocol):
-            self.say(f"{notice.text} See: ugldstudy prolific {protocol.study.name} {notice.action}")
+        for notice in notices_with_commands(protocol):
+            self.say(notice)
 
     def _act_on_panel(self, protocol: Protocol, action: str, name: str, heir: str, reason: str) -> None:
         people = handover.panel_of(protocol) if action == "links" else [handover.find_panelist(protocol, name)]

@@ -10,7 +10,7 @@ from annotation.models.platform_ids import USUAL_ID
 from annotation.paying import payments, personal_data
 from annotation.paying.ledger import build_ledger
 from annotation.paying.prolific import actions, lists, syncing
-from annotation.paying.prolific.notices import notices_of
+from annotation.paying.prolific.notices import notices_with_commands
 from annotation.paying.prolific.unreviewed import unreviewed_table
 from annotation.publishing.publication import protocol_of
 from generation.errors import UserError
@@ -88,9 +88,8 @@ class Command(base.StudyCommand):
         self._report_notices(protocol)
 
     def _report_notices(self, protocol: Protocol) -> None:
-        command = f"ugldstudy prolific {protocol.study.name}"
-        for notice in notices_of(protocol):
-            self.say(f"{notice.text} See: {command} {notice.action}")
+        for notice in notices_with_commands(protocol):
+            self.say(notice)
 
     def _list(self, protocol: Protocol, bonuses: bool, mark_paid: bool) -> None:
         if bonuses and protocol.prolific_id and settings.PROLIFIC_TOKEN:
