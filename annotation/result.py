@@ -131,6 +131,7 @@ class Result:
     n_pairs: int = 0
     n_ratings: int = 0
     one_sided_pairs: int = 0  # left out, since only one of the two texts was rated
+    unpaired: tuple[int, int] | None = None  # the reference's and the candidate's texts, if they share no item
     answers: dict[str, dict[str, int]] = field(default_factory=dict)  # how often each was given, by side
     reference_mean: float | None = None  # of the texts' mean scores
     candidate_mean: float | None = None
@@ -151,6 +152,10 @@ class Result:
     @property
     def kind(self) -> Kind:
         return self.rule.kind
+
+    @property
+    def is_rated(self) -> bool:
+        return bool(self.n_pairs or self.unpaired)
 
     @property
     def verdict(self) -> Verdict | None:

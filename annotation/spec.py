@@ -84,6 +84,7 @@ class PairsSpec(Section):
     columns: dict[PairPart, str | int] = {}
     header: bool | None = None
     sheet: str | None = None
+    encoding: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -13,7 +13,9 @@ from generation.steering import MAX_LAMBDA, MIN_S, STRENGTHS, VARIANTS, Directio
 
 WritingTask = Literal["paraphrase", "continue"]
 Decoding = Literal["greedy", "nucleus"]
-Trim = Literal["preamble", "quotes", "echo", "cut_off", "unfinished"]
+Trim = Literal[
+    "preamble", "quotes", "echo", "cut_off", "unfinished", "entities", "markdown", "spacing", "curly_quotes", "capitals"
+]
 USUAL_TRIM: tuple[Trim, ...] = ("preamble", "quotes", "echo", "cut_off")  # in a study that generates texts
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
 MAX_TEXT_LENGTH = 20_000  # of a source too
@@ -74,6 +76,8 @@ class SourcesSpec(Section):
     column: str | int | None = None
     header: bool | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    id: str | int | None = None
     split: Literal["lines", "sentences"] = "lines"
     min_words: int = Field(1, ge=1)
     max_words: int | None = Field(None, ge=1)
@@ -89,7 +93,7 @@ class SourcesSpec(Section):
 
 
 class SystemSpec(Section):
-    """Texts made elsewhere, one for each row of the sources."""
+    """Texts made elsewhere, one for each of the sources."""
 
     name: Name
     file: str | None = None
@@ -97,6 +101,8 @@ class SystemSpec(Section):
     column: str | int | None = None
     header: bool | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    id: str | int | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -114,6 +120,7 @@ class LexiconSpec(Section):
     column: str | int | None = None
     header: bool | None = None
     sheet: str | None = None
+    encoding: str | None = None
     keep: dict[str, list[str]] = {}
     exclude: list[str] = []
     exclude_frequent: int = Field(0, ge=0, le=100_000)

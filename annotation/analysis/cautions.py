@@ -57,6 +57,15 @@ def gaps_in(rules: Mapping[str, DecisionRule]) -> Iterator[str]:
             yield f"All answers to “{question}” are the same, so it has no margin until you give its ends with --range."
 
 
+def unpaired_in(results: Sequence[Result]) -> Iterator[str]:
+    if names := list(dict.fromkeys(result.name for result in results if result.unpaired)):
+        yield (
+            f"No item is shared between the systems of {', '.join(names[:5])}{', …' * (len(names) > 5)}, so they are "
+            "compared unpaired. A difference may then come from their items. If they do share items, check which "
+            "column names those."
+        )
+
+
 def _stage(progress: Progress, going_on: str) -> str:
     waves = progress.deciding_waves
     match progress.stage:

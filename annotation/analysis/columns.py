@@ -79,6 +79,7 @@ def to_columns(result: Result) -> dict[str, Any]:
         **named(TANGO, outcomes.difference),
         "identical_pairs": result.identical_pairs,
         **named(AMONG_OTHERS, result.among_others),
+        "paired": not result.unpaired,
     }
 
 

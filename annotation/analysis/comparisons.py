@@ -14,7 +14,7 @@ from annotation.result import LEVEL, DecisionRule, Difference, Estimate, Positio
 from annotation.spec import Kind
 from annotation.stats import paired
 from annotation.stats.agreement import Agreement, agreement_of
-from annotation.stats.means import MeanEstimate, majority_difference, mean_difference
+from annotation.stats.means import MeanEstimate, majority_difference, mean_difference, unpaired_difference
 
 POSITIONS = ("first", "second")
 MANY_IDENTICAL = 0.2  # of the pairs
@@ -61,14 +61,20 @@ def analyse_comparisons(
     *,
     identical: Mapping[str, Collection[str]] | None = None,
     attentive: bool = True,
+    or_unpaired: bool = False,
 ) -> list[Result]:
-    """`identical` has, by comparison, the names of the pairs whose two texts are the same."""
+    """`identical` has, by comparison, the names of the pairs whose two texts are the same.
+
+    With `or_unpaired`, systems that share no item are compared all the same.
+    """
     groups, results = group_texts(ratings), []
     for comparison, (question, rule) in product(comparisons, rules.items()):
         result = Result(comparison.name, comparison.reference, comparison.candidate, question, rule, level)
         result.attentive = attentive
         pairs = rated_pairs(groups[comparison.page_set.name, question], comparison, rule.kind)
         results.append(_analyse_one(result, list(pairs.values())))
+        if or_unpaired and not result.n_pairs and not KINDS[rule.kind].joint:
+            _compare_unpaired(result, list(pairs.values()))
         if identical is not None:
             _set_aside_identical(result, pairs, identical[comparison.name])
     adjust_for_families(results)
@@ -79,7 +85,7 @@ def adjust_for_families(results: Sequence[Result]) -> None:
     """Holm's correction, over the comparisons that share a question."""
     families = defaultdict(list)
     for result in results:
-        if result.n_pairs:
+        if result.is_rated:
             families[result.question].append(result)
     for family in families.values():
         tests = zip(*((result.p, result.difference.p, result.mean_difference.p) for result in family), strict=True)
@@ -128,6 +134,22 @@ def _measure_difference(result: Result, pairs: list[RatedPair]) -> None:
     if result.rule.measure == "majority":
         gained, lost = result.outcomes.candidate_only or 0, result.outcomes.reference_only or 0
         result.difference = _judged(result, majority_difference(mean, gained, lost))
+
+
+def _compare_unpaired(result: Result, rated: list[RatedPair]) -> None:
+    """The majorities and the paper's tests need pairs, so the measure is the mean."""
+    sides = [[text for text in side if text] for side in zip(*rated, strict=True)]
+    if not (sides and all(sides)):
+        return
+    ratings = [rating for side in sides for text in side for rating in text]
+    result.rule, result.unpaired = result.rule._replace(measure="share"), (len(sides[0]), len(sides[1]))
+    result.n_ratings, result.one_sided_pairs = len(ratings), 0
+    result.reference_mean, result.candidate_mean = (fmean(map(mean_score, side)) for side in sides)
+    scored = sorted((r.pair, r.annotator, r.system, score(r.answer)) for r in ratings)
+    mean = unpaired_difference(scored, result.reference, result.candidate, result.rule.bounds, clusters_in(ratings))
+    result.raters = Raters(len({rating.annotator for rating in ratings}), mean.raters, df=mean.df)
+    result.difference = result.mean_difference = _judged(result, mean)
+    result.agreement = dict.fromkeys(result.agreement, Agreement(undefined="the systems share no item"))
 
 
 def _judged(result: Result, found: MeanEstimate) -> Difference:

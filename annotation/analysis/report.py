@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from annotation.analysis.attempts import Attempts, analyse_attempts
-from annotation.analysis.cautions import cautions_of, gaps_in
+from annotation.analysis.cautions import cautions_of, gaps_in, unpaired_in
 from annotation.analysis.columns import derived_columns, to_columns
 from annotation.analysis.comparisons import analyse_comparisons
 from annotation.analysis.file_comparisons import find_comparisons, find_groups
@@ -230,7 +230,7 @@ class Report:
         ]
 
     def _summary(self, result: Result, shown: Result) -> str:
-        several = sum(other.question == result.question and other.n_pairs > 0 for other in self.results) > 1
+        several = sum(other.question == result.question and other.is_rated for other in self.results) > 1
         sentence, attempts = summarise(shown, several=several), self.attempts.get((result.name, result.question))
         if attempts and result is attempts.standing:
             sentence += f" {describe_attempts(result, attempts.others, attempts.pooled)}"
@@ -298,16 +298,19 @@ def _legend(protocol: Protocol) -> list[tuple[str, str]]:
 
 def file_report(title: str, file: RatingsFile, recipe: Recipe) -> Report:
     found, rules = find_comparisons(file.ratings, file.baseline, recipe.contrasts), find_rules(file, recipe)
-    results, groups = analyse_comparisons(file.ratings, found, rules), find_groups(file.ratings, rules)
+    results, groups = (
+        analyse_comparisons(file.ratings, found, rules, or_unpaired=True),
+        find_groups(file.ratings, rules),
+    )
     return Report(
         title,
         recipe.margin,
-        [result for result in results if result.n_pairs or result.one_sided_pairs],
+        [result for result in results if result.is_rated or result.one_sided_pairs],
         file.ratings,
         file.baseline,
         file.simulated,
         missing_answers=file.missing,
-        cautions=list(gaps_in(rules)) if found else [],
+        cautions=[*gaps_in(rules), *unpaired_in(results)] if found else [],
         comparisons=found,
         groups=groups,
         rules=rules,

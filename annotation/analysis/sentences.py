@@ -10,12 +10,16 @@ from generation.presentation.tables import listed, plural
 
 def summarise(result: Result, *, several: bool) -> str:
     """`several` says that other comparisons share the question."""
-    if not result.n_pairs:
+    if not result.is_rated:
         return "No pair has all its ratings yet."
     kind, (reference, candidate) = KINDS[result.kind], result.sides
     theirs, ours = map(kind.with_unit, result.levels)
     levels = f"{ours} for {candidate} against {theirs} for {reference}"
     parts = [_finding(result, f"{kind.state_measure(result.rule)} is {levels}")]
+    if result.unpaired:
+        parts.append(
+            "The systems share no item, so their {:,} and {:,} texts are unpaired.".format(*result.unpaired[::-1])
+        )
     if several and result.survives_correction is not None:
         survives = "survives" if result.survives_correction else "does not survive"
         parts.append(f"It {survives} {'Bonferroni' if result.look else 'Holm'}'s correction for several comparisons.")

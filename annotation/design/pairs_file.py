@@ -9,7 +9,8 @@ from generation.errors import UserError
 from generation.inputs.files.cells import name_key, value_key
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
 from generation.inputs.files.tables import Record, read_numbered, read_table
-from generation.inputs.files.texts import read_aligned
+from generation.inputs.files.texts import TextColumn, read_aligned
+from generation.inputs.matching import match_by_id
 from generation.presentation.messages import FileOnly, Message
 from generation.spec import MAX_TEXT_LENGTH
 
@@ -50,10 +51,21 @@ def describe_repeats(pairs: Iterable[tuple[str, ...]]) -> str:
 
 
 def _read_files(spec: PairsSpec, find: FileFinder, reading: Reading) -> list[PairSpec]:
-    """A file for each part of a pair, matched line by line."""
-    files = {str(part): one_file(find, name).on_sheet(spec.sheet) for part, name in (spec.files or {}).items()}
+    """A file for each part of a pair, matched by id or else line by line."""
+    files = {
+        str(part): one_file(find, name).read_as(spec.sheet, spec.encoding) for part, name in (spec.files or {}).items()
+    }
     columns = {str(part): column for part, column in spec.columns.items()}
-    texts = {part: read_aligned(file, reading, columns.get(part), spec.header) for part, file in files.items()}
+    shared_id = None if "id" in files else columns.get("id")
+    rows = {
+        part: read_aligned(file, reading, TextColumn(columns.get(part), spec.header, shared_id))
+        for part, file in files.items()
+    }
+    ids = {place: row.ids for place, row in enumerate(rows["baseline"]) if row.text}
+    texts = {part: [row.text for row in own] for part, own in rows.items()}
+    for part in sorted(files.keys() - {"baseline"}):
+        if (by_id := match_by_id(files[part].name, ids, rows[part], reading)) is not None:
+            texts[part] = [by_id.get(place, "") for place in range(len(rows["baseline"]))]
     count = max((place + 1 for lines in texts.values() for place, line in enumerate(lines) if line), default=0)
     if any(len(lines) < count for lines in texts.values()):
         counts = " and ".join(f"{files[part].name} has {len(lines):,}" for part, lines in texts.items())
@@ -71,7 +83,7 @@ def _read_files(spec: PairsSpec, find: FileFinder, reading: Reading) -> list[Pai
 
 
 def _read_file(spec: PairsSpec, find: FileFinder, show_source: bool, reading: Reading) -> list[PairSpec]:
-    file = one_file(find, spec.file or "").on_sheet(spec.sheet)
+    file = one_file(find, spec.file or "").read_as(spec.sheet, spec.encoding)
     given = {str(part): str(name) for part, name in spec.columns.items()}
     if spec.header is False or (given and all(name.isdecimal() for name in given.values())):
         if not {"baseline", "treatment"} <= given.keys():

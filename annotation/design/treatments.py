@@ -8,6 +8,7 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError, suggest
 from generation.grid import treatments
 from generation.models import PROMPT_CONTROL, GridCell, Study
+from generation.presentation.messages import Mention, Message
 from generation.spec import Decoding, GenerationSpec
 from generation.steering import SPARING, VARIANTS
 
@@ -63,7 +64,10 @@ def _check_generated(
     for part, known in generated.items():
         if (value := getattr(cell, part)) not in known:
             reason = f'The evaluation asks for the {part} "{value}", which this study does not generate.'
-            key = "comparisons" if evaluation.comparisons else "strengths" if part == "strength" else part
+            if evaluation.comparisons:
+                remedy = Mention("comparisons", "change or delete evaluation.comparisons", "untick {label}")
+                raise UserError(Message(reason, " To rate what it does, ", remedy, "."), "evaluation.comparisons")
+            key = "strengths" if part == "strength" else part
             raise UserError(f"{reason} {suggest(value, known)}", f"evaluation.{key}")
 
 

@@ -55,6 +55,7 @@ class Protocol(models.Model):
     wording = models.JSONField(help_text="Every text of the questionnaire, as it was at publication.")
     automatic_gold = models.JSONField(default=list, help_text="The gold pairs from which each person gets a few.")
     preregistration = models.TextField(blank=True, help_text="The plan as a text, whose SHA-256 the report cites.")
+    despite = models.JSONField(default=list, help_text="The faults in its texts that it was published with.")
     correction = models.TextField(blank=True, help_text="What an upgrade has since changed in its analysis.")
     language = models.CharField(max_length=12, help_text="Of the texts to be rated.")
     simulated = models.BooleanField(default=False)

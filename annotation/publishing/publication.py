@@ -12,6 +12,7 @@ from annotation.design.study_wording import study_wording
 from annotation.models import Assignment, Comparison, Page, PageSet, PageText, Protocol, Questionnaire
 from annotation.planning.cost import cost_of_draft
 from annotation.publishing.dealing import add_seats, name_the_panel
+from annotation.publishing.faults import find_faults
 from annotation.publishing.preregistration import checksum_of, describe_outdated, outdated_offer, write_preregistration
 from annotation.spec import EvaluationSpec, good_answer
 from generation.errors import UserError
@@ -20,6 +21,12 @@ from generation.presentation.tables import plural
 from generation.version import __version__
 
 CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that look alike
+
+
+class FaultyTexts(UserError):
+    def __init__(self, problems: list[str]) -> None:
+        remedy = "Mend that, or publish with --anyway, which the methods text will record."
+        super().__init__(f"Nothing was published. {' '.join(problems)} {remedy}")
 
 
 def new_protocol(draft: Draft) -> Protocol:
@@ -65,10 +72,13 @@ def preregistration_of(study: Study) -> str:
     return protocol.preregistration
 
 
-def publish(study: Study, actor: str, *, plan_changed: bool = False, shown: str | None = None) -> Protocol:
+def publish(
+    study: Study, actor: str, *, plan_changed: bool = False, anyway: bool = False, shown: str | None = None
+) -> Protocol:
     """Publishing a second time changes nothing.
 
-    `plan_changed` accepts a plan other than the one downloaded. `shown` is the checksum of the plan that a page showed.
+    `plan_changed` accepts a plan other than the one downloaded, and `anyway` the faults in its texts.
+    `shown` is the checksum of the plan that a page showed.
     """
     if published := Protocol.objects.filter(study=study).first():
         return published
@@ -78,6 +88,9 @@ def publish(study: Study, actor: str, *, plan_changed: bool = False, shown: str 
     if problem := missing_direction(draft.spec):
         raise UserError(f"Nothing was published. {problem}")
     protocol = new_protocol(draft)
+    protocol.despite = [fault.problem for fault in find_faults(draft)]
+    if protocol.despite and not (anyway or study.simulated):
+        raise FaultyTexts(protocol.despite)
     if shown not in (None, checksum_of(protocol.preregistration)):
         raise UserError(
             "Nothing was published: the plan or the texts changed after this page was opened. Check it again."

@@ -84,6 +84,8 @@ def _explain(question: str, kind: Kind, strays: list[str], counts: Mapping[str, 
     remedies = f'Correct it, declare it with --missing "{stray}", or say what it means with --value "{stray}=…".'
     if is_point(stray):
         remedies += f' If these are points on a scale, add --scale "{question}".'
+    if not stray.isascii():
+        remedies += " If its letters came out wrong, add --encoding cp1252, or the file's own."
     fault = f'the answer "{stray}" is not {EXPECTED[kind]}'
     return f"{fault}, nor is {others}. {remedies}" if others else f"{fault}. {remedies}"
 

@@ -21,7 +21,7 @@ def is_exported_marks(path: Path) -> bool:
 
 def read_exported_marks(path: Path, recipe: Recipe) -> RatingsFile:
     ratings = path.with_name("ratings.csv")
-    file, marks = follow_recipe(open_file(ratings), recipe, str(ratings)), defaultdict(list)
+    file, marks = follow_recipe([open_file(ratings)], recipe, [str(ratings)]), defaultdict(list)
     try:
         for row in _rows(path):
             key = tuple(row[name] for name in ("comparison", "pair", "annotator", "system", "question"))

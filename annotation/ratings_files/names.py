@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from generation.inputs.files.cells import name_key
 
-ITEM = "pair|item|sent|sentence|seg|segment|example|sample|instance|prompt|mr|source|original|article|doc|text|unit"
-RATER = "annotator|rater|worker|judge|participant|evaluator|coder|respondent|subject|user|prolific p?"
+ITEM = (
+    "pair|item|sent|sentence|seg|segment|example|sample|instance|prompt|question|mr|source|original|article|doc|text|"
+    "unit"
+)
+RATER = "annotator|rater|worker|judge|participant|evaluator|coder|labell?er|respondent|subject|user|prolific p?"
 SYSTEM = "system|sys|model|team|method|condition|engine"
 USUAL_NAMES = {
     "pair": ("pair", f"({ITEM}) ?(id|idx|no|number)", "item|id|idx|index|code", "(?!hit|.*type).*id", "hit ?id", ITEM),
-    "annotator": (f"({RATER}) ?(id|name)?",),
-    "system": (f"({SYSTEM}) ?(name|id)?", f"({SYSTEM}) type"),
+    "annotator": (f"({RATER}) ?(id|name)?", "completed by|file|sheet"),
+    "system": (f"({SYSTEM}) ?(name|id)?", f"({SYSTEM}) type", "(submission|approach|generator) ?(name|id)?"),
     "question": ("question|criterion|aspect|dimension",),
     "comparison": ("comparison",),
     "first": (f"({SYSTEM}|source) ?[1a]", f"(left|first)( ({SYSTEM}))?"),
@@ -22,10 +25,11 @@ ANY_NAME = re.compile("|".join([OTHER_NAMES, *(name for names in USUAL_NAMES.val
 
 
 def bare(name: str) -> str:
-    """Without the prefix that Mechanical Turk gives a column."""
-    return name_key(re.sub(r"^(Input|Answer)\.", "", name))
+    """Without the prefix that Mechanical Turk gives a column, or the start of a path."""
+    return name_key(re.sub(r"^(\w+\.)+(?=[^\W\d])", "", name))
 
 
-def usual_place(role: str, names: Sequence[str], places: Sequence[int]) -> int | None:
-    found = (place for usual in USUAL_NAMES[role] for place in places if re.fullmatch(usual, bare(names[place])))
-    return next(found, None)
+def usual_places(role: str, names: Sequence[str]) -> list[int]:
+    """The columns that are named like that role, the surest first."""
+    found = (p for usual in USUAL_NAMES[role] for p, name in enumerate(names) if re.fullmatch(usual, bare(name)))
+    return list(dict.fromkeys(found))

@@ -16,10 +16,10 @@ from generation.inputs.files.inputs import InputFile
 # Of an answer.
 LABELS = ("comparison", "pair", "annotator", "system", "position", "question", "first", "second", "cluster")
 SPAN_ROLES = ("text", "marked", "start", "end")
-ROLES = (*LABELS, "answer", "winner", *SPAN_ROLES)
+ROLES = (*LABELS, "answer", "winner", "time", *SPAN_ROLES)
 ACROSS = ("question", "system", "annotator", "pair")
 DEFAULT_MARGIN = 0.1
-REPEATS = ("first", "last")
+REPEATS = ("first", "last", "sum")
 RATER_CASES = ("merge", "keep")
 EVERY_QUESTION = ""
 NUMBER = r"[-+]?\d{0,9}\.?\d{1,9}"
@@ -32,6 +32,7 @@ class Recipe:
     across: str = "question"  # what the names of several answer columns are
     key: InputFile | None = None
     sheet: str | None = None
+    encoding: str | None = None
     keep: Mapping[str, Sequence[str]] = field(default_factory=dict)
     values: Mapping[str, str] = field(default_factory=dict)  # the file's word for an answer, and ours
     scales: Collection[str] = ()
@@ -56,12 +57,13 @@ class Recipe:
             if role not in ROLES:
                 raise UserError(f'Ratings have no column "{role}". {suggest(role, ROLES)}')
 
-    def command(self, file_name: str) -> str:
+    def command(self, paths: Sequence[str]) -> str:
         flags = [
             *(("column", f"{role}={name}") for role, names in self.columns.items() for name in names),
             ("across", self.across if self.across != "question" else None),
             ("key", self.key.name if self.key else None),
             ("sheet", self.sheet),
+            ("encoding", self.encoding),
             *(("keep", f"{column}={','.join(values)}") for column, values in self.keep.items()),
             *(("value", f"{theirs}={ours}") for theirs, ours in self.values.items()),
             *(("scale", question) for question in self.scales),
@@ -79,7 +81,7 @@ class Recipe:
             *(("goal", _for(question, goal)) for question, goal in self.goals.items()),
             *(("range", _for(question, f"{low:g}:{high:g}")) for question, (low, high) in self.ranges.items()),
         ]
-        words = ["ugldstudy", "analyze", file_name]
+        words = ["ugldstudy", "analyze", *paths]
         for flag, value in flags:
             if value:
                 words += [f"--{flag}={value}"] if value.startswith("-") else [f"--{flag}", value]

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from annotation.collecting.ratings import Rating
 from annotation.ratings_files.answers import MISSING, WORDS, Vocabulary, plain
 from annotation.ratings_files.recipe import LABELS, Recipe
+from annotation.ratings_files.repeats import Numbered, without_repeats
 from annotation.ratings_files.slots import Slot
 from annotation.ratings_files.table import RatingsTable
 from annotation.ratings_files.winners import Choice, as_ratings
@@ -33,8 +34,6 @@ MAX_LABEL_LENGTHS = {
     **dict.fromkeys(["pair", "annotator", "cluster"], MAX_TEXT_LENGTH),
 }
 
-Numbered = list[tuple[int, Rating]]
-
 
 def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, reading: Reading) -> tuple[Numbered, int]:
     """The ratings, and how many answers are missing."""
@@ -48,8 +47,8 @@ def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, rea
             answer = translate(cell := row.cell(slot.place))
             if "answer" in slot.fixed:  # a column for each option, true where it was ticked
                 answer = translate(slot.fixed["answer"]) if answer in ("true", "1", "on", "x") else None
-            elif answer is None and (cell or not {"pair", "annotator"} & slot.fixed.keys()):
-                missing += 1  # in a column for each item or rater, an empty cell was never asked for
+            elif answer is None and (cell or _was_asked(slot, row)):
+                missing += 1
             if answer is None:
                 continue
             labels = _labels(slot, row, index, recipe.baseline)
@@ -74,7 +73,13 @@ def read_records(table: RatingsTable, slots: Sequence[Slot], recipe: Recipe, rea
     ratings = _one_spelling(table.name, ratings + as_ratings(table.name, choices, reading), recipe)
     _check_lengths(table.name, ratings)
     _check_clusters(table.name, ratings)
-    return _with_sound_positions(_without_repeats(table.name, ratings, recipe, reading), reading), missing
+    return _with_sound_positions(without_repeats(table, ratings, recipe, reading), reading), missing
+
+
+def _was_asked(slot: Slot, row: Row) -> bool:
+    """An empty cell is no missing answer in a column for each item or rater, or in a row that names no text."""
+    places = (place for role in slot.needed for place in slot.places.get(role, ()))
+    return not {"pair", "annotator"} & slot.fixed.keys() and all(map(row.cell, places))
 
 
 def _filled_labels(table: RatingsTable, slots: Sequence[Slot]) -> list[str]:
@@ -163,38 +168,3 @@ def _one_spelling(name: str, ratings: Numbered, recipe: Recipe) -> Numbered:
         question = first_spelling("question", question)
         unified.append((number, Rating(comparison, pair, rater, system, position, question, answer, cluster)))
     return unified
-
-
-def _without_repeats(name: str, ratings: Numbered, recipe: Recipe, reading: Reading) -> Numbered:
-    kept: dict[tuple[str, ...], tuple[int, Rating]] = {}
-    for number, rating in ratings:
-        key = (rating.comparison, rating.pair, rating.annotator, rating.system, rating.question)
-        if key not in kept:
-            kept[key] = number, rating
-        elif recipe.repeats is None:
-            raise UserError(
-                f"{name}, row {number}: {rating.annotator} already rated the {rating.system} text of {rating.pair} in "
-                f"row {kept[key][0]}. Map the column that tells them apart as pair, comparison or question, "
-                "or count one of the two with --repeats first or --repeats last."
-            )
-        elif recipe.repeats == "first":
-            reading.skip(number, "repeated")
-        else:
-            reading.skip(kept[key][0], "repeated")
-            kept[key] = number, rating
-    if len(kept) < len(ratings):
-        _refuse_merged_choices(name, list(kept.values()))
-    return list(kept.values())
-
-
-def _refuse_merged_choices(name: str, ratings: Numbered) -> None:
-    """A system that comes twice may have met two others. Dropping one of its rows would join their votes."""
-    rows: Counter[tuple[str, ...]] = Counter()
-    for number, rating in ratings:
-        if rating.answer in ("better", "worse", "tie"):
-            rows[page := (rating.comparison, rating.pair, rating.annotator, rating.question)] += 1
-            if rows[page] > 2:
-                raise UserError(
-                    f"{name}, row {number}: {rating.annotator} saw several match-ups of {rating.pair}, which are no "
-                    "repeats. Map the column that tells them apart as a second pair column."
-                )

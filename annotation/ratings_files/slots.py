@@ -1,17 +1,21 @@
 """Which columns hold answers, and where each finds its pair, rater, system and question."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from annotation.ratings_files.key import read_key
+from annotation.ratings_files.names import usual_places
 from annotation.ratings_files.recipe import LABELS, Recipe
 from annotation.ratings_files.table import NoSuchColumn, RatingsTable
+from annotation.spec import MAX_QUESTIONS
 from generation.errors import UserError, suggest
 from generation.inputs.files.inputs import Reading
+from generation.inputs.files.paths import nested_in
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-PLACEHOLDERS = (*LABELS, "answer", "n")
+PLACEHOLDERS = (*LABELS, "answer", "n", "m")
 OTHER_NAME = {"first": "left", "second": "right"}
 
 
@@ -32,6 +36,8 @@ class Slot:
 
 def find_slots(table: RatingsTable, recipe: Recipe, reading: Reading) -> list[Slot]:
     slots = list(_keyed(table, recipe, reading) if recipe.key else _named(table, recipe, reading))
+    if nested := [slot.place for slot in slots if any(map(nested_in, table.sample(slot.place)[:20]))]:
+        raise NoSuchColumn(f"{table.name}: {table.reference(nested[0])} holds lists or objects, and not answers.")
     if len({slot.place for slot in slots}) < len(slots):
         raise UserError(f"{table.name}: a column of answers is given twice. Name each once.")
     taken = {slot.place for slot in slots}
@@ -40,6 +46,10 @@ def find_slots(table: RatingsTable, recipe: Recipe, reading: Reading) -> list[Sl
         taken.update(place for places in slot.places.values() for place in places)
     for slot in slots:
         _place_others(slot, table, taken)
+    if slots and "question" not in recipe.columns and _follows_the_texts(table, slots[0]):
+        reading.say('the column "question" differs from item to item, so it is not taken for what was asked')
+        for slot in slots:
+            slot.places.pop("question", None)
     lacking = [role for slot in slots for role in slot.needed if role not in slot.fixed and role not in slot.places]
     if lacking := list(dict.fromkeys(lacking if slots else [*_absent(table, recipe), "answer"])):
         raise NoSuchColumn(f"{table.name} has no column named {' or '.join(lacking)}.")
@@ -70,16 +80,26 @@ def _named(table: RatingsTable, recipe: Recipe, reading: Reading) -> Iterator[Sl
         yield Slot(table.place("winner"), True, "preferred")
     for role, name in given:
         if PLACEHOLDER.search(name) and not table.has(name):
-            question = PLACEHOLDER.sub("", name).strip("_.- ") or "rating"
+            question = PLACEHOLDER.sub("", _last_key(table, name)).strip("_.- ") or "rating"
             for place, labels in _matches(table, name, reading):
                 yield Slot(place, role == "winner", question, labels)
             continue
         place = table.place(name)
         heading = name if table.has(name) else table.names[place] or name
+        if len({_last_key(table, other) for _, other in given}) == len(given):
+            heading = _last_key(table, heading)
         if len(given) == 1 and recipe.across == "question":
             yield Slot(place, role == "winner", heading)
         else:
             yield Slot(place, role == "winner", "rating", {recipe.across: heading})
+
+
+def _last_key(table: RatingsTable, name: str) -> str:
+    """A path's question is named after its last key: natural, for Answer.taskAnswers.0.natural."""
+    parts = name.split(".")
+    is_path = any(table.has(".".join(parts[:end])) for end in range(1, len(parts)))
+    keys = [part for part in parts if not (part.isdecimal() or PLACEHOLDER.fullmatch(part))]
+    return keys[-1] if is_path and keys else name
 
 
 def _matches(table: RatingsTable, pattern: str, reading: Reading) -> list[tuple[int, dict[str, str]]]:
@@ -125,8 +145,30 @@ def _place_others(slot: Slot, table: RatingsTable, taken: set[int]) -> None:
         if role == "annotator" and table.platform:
             names += table.platform.raters
             slot.places[role] = []
+        if role in ("annotator", "system") and table.joined_by == "file" and _is_only_gap(role, slot, table):
+            names.append("file")
         if free := [table.place(name) for name in names if table.has(name) and table.place(name) not in taken]:
             slot.places[role] = free[:1]
+
+
+def _is_only_gap(role: str, slot: Slot, table: RatingsTable) -> bool:
+    """Several files are raters if they name their systems, and the reverse, unless a column may name them too."""
+    other = "system" if role == "annotator" else "annotator"
+    is_known = slot.is_winner or other in slot.places or other in slot.fixed or table.has(other)
+    return is_known and not set(usual_places(role, table.names)) - {0}
+
+
+def _follows_the_texts(table: RatingsTable, slot: Slot) -> bool:
+    """A question that was asked comes back for many items. One that was rated, or answered by the systems, does not."""
+    if not (slot.places.get("question") and slot.places.get("pair")):
+        return False
+    [question], asked = slot.places["question"], defaultdict(set)
+    text = [place for role in ("comparison", "pair", "system") for place in slot.places.get(role, ())]
+    for row in table.rows:
+        asked[tuple(map(row.cell, text))].add(row.cell(question))
+    questions = len(set().union(*asked.values()))
+    items = len({tuple(map(row.cell, slot.places["pair"])) for row in table.rows})
+    return all(len(own) == 1 for own in asked.values()) and questions > max(1, min(MAX_QUESTIONS, items // 2))
 
 
 def _some(table: RatingsTable, places: Sequence[int]) -> str:

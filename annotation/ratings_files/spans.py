@@ -7,7 +7,8 @@ from dataclasses import replace
 from annotation.design.marked_texts import MarkedText, TextKey
 from annotation.ratings_files.answers import MISSING, plain
 from annotation.ratings_files.recipe import SPAN_ROLES, Recipe
-from annotation.ratings_files.records import Numbered, read_records
+from annotation.ratings_files.records import read_records
+from annotation.ratings_files.repeats import Numbered
 from annotation.ratings_files.slots import find_slots
 from annotation.ratings_files.table import RatingsTable
 from generation.errors import UserError

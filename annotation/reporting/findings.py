@@ -162,7 +162,7 @@ def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> 
     findings = []
     for result, margin in zip(results, margins, strict=True):
         bar = None
-        if result.n_pairs:
+        if result.is_rated:
             bar = _bar(result.difference.estimate, axis, kind, "+")._replace(
                 zero=_place(0, axis), margin=_place(margin, axis)
             )

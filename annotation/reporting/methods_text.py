@@ -115,6 +115,8 @@ def _pages(facts: EvaluationFacts) -> Iterator[str]:
 def _raters(facts: EvaluationFacts) -> Iterator[str]:
     spec = facts.spec
     yield "Annotators were blind to the systems, and each saw the pages in their own random order."
+    if facts.protocol.despite:
+        yield f"We published the study despite what its check found: {' '.join(facts.protocol.despite)}"
     yield f"We planned {facts.raters}."
     yield from describe_panel(spec)
     they = "They saw the original too, and" if spec.show_source else "They"

@@ -56,7 +56,7 @@ def result_plots(report: Report, shifts: Mapping[str, float]) -> dict[str, Plot]
     if report.names_systems and report.systems:
         plots["systems"] = partial(_plot_systems, report=report)
     for kind, name in FIGURES.items():
-        if results := [result for result in report.results if result.kind == kind and result.n_pairs]:
+        if results := [result for result in report.results if result.kind == kind and result.is_rated]:
             plots[name] = partial(_plot_changes, report=report, results=results)
     if steered := [r for r in report.results if r.kind == "yes_no" and r.n_pairs and r.name in shifts]:
         plots["coverage-fluency"] = partial(_plot_trade, report=report, results=steered, shifts=shifts)

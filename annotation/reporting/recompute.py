@@ -115,7 +115,7 @@ def _standard_error(sides: list[list[Text]], signs: list[int]) -> tuple[float, f
     rows = [row for side in sides for text in side for row in text]
     system = np.repeat(range(len(sides)), [sum(map(len, side)) for side in sides])
     pairs, values = len(sides[0]), np.array([_score(row) for row in rows])
-    weight = np.array([1 / len(text) / pairs for side in sides for text in side for _ in text])
+    weight = np.array([1 / len(text) / len(side) for side in sides for text in side for _ in text])
     weights = [weight * (system == s) for s in range(len(sides))]
     members = []  # for each grouping, [group, row]
     for part in (slice(0, 1), slice(1, 2), slice(0, 2)):
@@ -189,7 +189,8 @@ def _compare(rows: list[Row], contrast: Figures, question: str, level: float = 0
 
     figures: Figures = {"name": contrast["name"], "question": question, "n_pairs": len(names)}
     if not names:
-        return figures
+        sides = [[text for (_, name), text in texts.items() if name == system] for system in systems]
+        return figures | (_unpaired(sides, rule) if contrast["unpaired"] and all(sides) else {})
     figures |= measure(names)
     for prefix in ("", "mean_") if rule["kind"] != "preference" else ("",):
         limits = figures[f"{prefix}ci_low"], figures[f"{prefix}ci_high"]
@@ -201,6 +202,15 @@ def _compare(rows: list[Row], contrast: Figures, question: str, level: float = 0
             among_others = measure(others)
             figures |= {f"others_{key}": among_others[key] for key in ("difference", "ci_low", "ci_high")}
     return figures
+
+
+def _unpaired(sides: list[list[Text]], rule: Figures) -> Figures:
+    change, low, high = _means(sides[1]).mean() - _means(sides[0]).mean(), None, None
+    if (fewest := min(len({_cluster(text[0]) for text in side}) for side in sides)) > 1:
+        (se, df), widest = _standard_error(sides, [-1, 1]), rule["bounds"][1] - rule["bounds"][0]
+        reach = stats.t.ppf(0.975, min(df, fewest - 1)) * max(se, 2 / (fewest + 4))
+        low, high = map(float, np.clip([change - reach, change + reach], -widest, widest))
+    return {"difference": change, "ci_low": low, "ci_high": high, "verdict": _verdict(low, high, rule, True)}
 
 
 @cache
@@ -309,7 +319,7 @@ def _comparisons(ratings: list[Row], looks: list[Figures]) -> dict[str, list[Fig
             if contrast["in_waves"] and number == 1:
                 look = contrast["name"], question, contrast["look_shown"].get(question)
                 figures = recorded.get(look) or _without_verdict(figures)
-            attempts += [figures | {"attempt": number}] if figures["n_pairs"] else []
+            attempts += [figures | {"attempt": number}] if "difference" in figures else []
         attempts.sort(key=lambda figures: STANDING.get(str(figures["verdict"]), 0))
         found["comparisons"] += attempts[-1:]
         found["other_attempts"] += attempts[:-1]

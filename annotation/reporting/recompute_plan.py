@@ -47,6 +47,7 @@ def _planned(report: Report, comparison: Comparison) -> dict[str, Any]:
         "comparison": comparison.page_set.name,
         "reference": comparison.reference,
         "candidate": comparison.candidate,
+        "unpaired": any(result.unpaired for result in report.results_of.get(comparison.name, [])),
         "in_waves": bool(report.waves),
         "looks": [(*look, asked[number]) for number, look in looks.items()],
         "look_shown": {r.question: r.look.number for r in shown if r.look and r.name == comparison.name},

@@ -95,7 +95,7 @@ def _several_questions(report: Report) -> bool:
 
 def _of_kind(kind: Kind, report: Report, results: Iterable[Result], label: Labeller) -> dict[str, Table]:
     """A kind sees its results under their display names."""
-    own = [(result, report.shown(result)) for result in results if result.kind == kind]
+    own = [(result, report.shown(result)) for result in results if result.kind == kind and not result.unpaired]
     labels = {(shown.name, shown.question): label(result) for result, shown in own}
     return KINDS[kind].tables([shown for _, shown in own], lambda r: labels[r.name, r.question])
 
@@ -176,7 +176,7 @@ def amendments_table(amendments: Iterable[Amended]) -> Table:
 def _positions(report: Report, label: Labeller) -> Table:
     header = ["Comparison", "Identical pairs", "Unfinished pairs", "Shown first", "Shown second", "p"]
     table = Table("Design and position bias", header)
-    for r in report.results:
+    for r in (result for result in report.results if not result.unpaired):
         pairs = report.pair_counts.get(r.name)
         design = (pairs.identical, pairs.unfinished) if pairs else (None, r.one_sided_pairs)
         scores = number(r.positions.first), number(r.positions.second)

@@ -26,7 +26,8 @@ def verdicts_table(report: Report, results: Sequence[Result], label: Labeller) -
     table = Table("Verdicts", ["Comparison", "Pairs", candidate, reference, "Difference", "Verdict"])
     for result in results:
         levels = map(KINDS[result.kind].with_unit, reversed(result.levels))
-        table.add(label(result), f"{result.n_pairs:,}", *levels, _change(result), verdict_cell(result.verdict))
+        pairs = "unpaired" if result.unpaired else f"{result.n_pairs:,}"
+        table.add(label(result), pairs, *levels, _change(result), verdict_cell(result.verdict))
     table.notes = [
         f"Difference: {candidate} minus {reference}, in points. {state_level(results)} allow for texts and raters.",
         *(

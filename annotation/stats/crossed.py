@@ -30,11 +30,16 @@ class Cells:
     rater: np.ndarray  # [cell]
     weight: np.ndarray  # [system, cell]; zero where the rater did not rate that system's text
     value: np.ndarray  # [system, cell]
-    pair_means: np.ndarray  # [system, pair]
+    pair_means: np.ndarray  # [system, pair]; zero where the system has no text
 
     @property
     def clusters(self) -> int:
         return int(self.cluster.max()) + 1
+
+    @property
+    def means(self) -> np.ndarray:
+        """[system]"""
+        return (self.weight * self.value).sum(axis=1)
 
     @property
     def rater_shares(self) -> np.ndarray:
@@ -48,14 +53,15 @@ class Variance(NamedTuple):
 
 
 def gather(ratings: Sequence[Numbered], systems: int, clusters: Clusters = NO_CLUSTERS) -> Cells:
-    """Every pair must have a rating for each system."""
+    """Either every pair has a rating for each system, or the systems share none."""
     pairs, raters, systems_rated, scores = zip(*ratings, strict=True)
     pair, rater, system, values = _number(pairs), _number(raters), np.array(systems_rated), np.array(scores)
     cluster = _number((name in clusters, clusters.get(name, name)) for name in pairs) if clusters else pair
     _, first, cell = np.unique(cluster * len(ratings) + rater, return_index=True, return_inverse=True)
     of_system = system == np.arange(systems)[:, None]  # [system, rating]
     per_text = _sums(pair, of_system)
-    weights = of_system / per_text[:, pair] / per_text.shape[1]
+    texts, per_text = np.count_nonzero(per_text, axis=1, keepdims=True), np.maximum(per_text, 1)
+    weights = of_system / per_text[:, pair] / texts
     weight, totals = _sums(cell, weights), _sums(cell, weights * values)
     value = np.divide(totals, weight, out=np.zeros_like(totals), where=weight > 0)
     return Cells(cluster[first], rater[first], weight, value, _sums(pair, of_system * values) / per_text)
@@ -64,7 +70,7 @@ def gather(ratings: Sequence[Numbered], systems: int, clusters: Clusters = NO_CL
 def variance_of(cells: Cells, signs: Sequence[int]) -> Variance:
     """Of the systems' means, added with these signs. It needs two clusters, and is never less than a t-test's."""
     most_df = cells.clusters - 1
-    deviations = _sums(cells.cluster, cells.weight * (cells.value - cells.pair_means.mean(axis=1, keepdims=True)))
+    deviations = _sums(cells.cluster, cells.weight * (cells.value - cells.means[:, None]))
     between_clusters = deviations @ deviations.T * cells.clusters / most_df
     total = from_raters = 0.0
     for a, b in combinations_with_replacement(range(len(signs)), 2):
@@ -96,7 +102,7 @@ def _covariance(cells: Cells, a: int, b: int) -> tuple[float, float] | None:
     observed, expected, wanted = _moments(cells, a, b)
     # Least squares, since with one rater a pair two groupings are the same one.
     mixture = np.linalg.lstsq(expected.T, wanted, rcond=1e-9)[0]
-    if np.abs(mixture @ expected - wanted).max() > 1e-6 * wanted[CLUSTER]:
+    if np.abs(mixture @ expected - wanted).max() > 1e-6 * (wanted[CLUSTER] or wanted[RATER]):
         return None
     # The cells' sum of products holds the raters' too.
     return mixture @ observed, (mixture[RATER] + mixture[CELL]) * observed[RATER]

@@ -114,6 +114,21 @@ def mean_difference(
     return _ShareDifference(**vars(estimate), counts=(trials * (size + value) / 2, trials * (size - value) / 2, trials))
 
 
+def unpaired_difference(
+    ratings: Iterable[Scored], reference: Hashable, candidate: Hashable, bounds: Bounds, clusters: Clusters
+) -> MeanEstimate:
+    """Candidate minus reference, where they share no item. Each must have a rating."""
+    sides = {reference: 0, candidate: 1}
+    rated = [(pair, rater, sides[system], value) for pair, rater, system, value in ratings]
+    cells = gather(rated, 2, clusters)
+    fewest = min(len(np.unique(cells.cluster[weight > 0])) for weight in cells.weight)
+    variance, df = variance_of(cells, (-1, 1)) if fewest > 1 else (0.0, 0.0)
+    # As in Welch's test at its most cautious, the system with fewer texts limits the degrees of freedom.
+    se, df, ends = math.sqrt(variance), min(df, fewest - 1), (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    raters = round(float(1 / (cells.rater_shares**2).sum(axis=1).max()), 6)
+    return MeanEstimate(round(float(cells.means @ (-1, 1)), 14) + 0.0, se, df, 0, fewest, raters, se, ends)
+
+
 def majority_difference(share: MeanEstimate, gained: int, lost: int) -> MeanEstimate:
     """Of the rates by majority, with the counts shrunk by the share's design effect (Rao and Scott, 1981)."""
     pairs = share.pairs

@@ -7,9 +7,9 @@ from itertools import islice
 from generation.errors import UserError, concerning
 from generation.inputs.files.cells import clean
 from generation.inputs.files.entries import clean_word
-from generation.inputs.files.grids import each_sheet
 from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
 from generation.inputs.files.wordlists import read_families, read_forms, read_words
+from generation.inputs.files.workbooks import each_sheet
 from generation.inputs.frequency import commonest, frequent_words
 from generation.inputs.inflection import describe_dictionary, inflect
 from generation.inputs.jargon import rank_terms, read_documents
@@ -43,7 +43,7 @@ def build_lexicon(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlis
         wordlist.inflected_by = describe_dictionary(language)
     if isinstance(spec.forms, str):
         with concerning("lexicon.forms"):
-            tables.append(read_forms(one_file(find, spec.forms), Reading()))
+            tables.append(read_forms(one_file(find, spec.forms).read_as(None, spec.encoding), Reading()))
     elif spec.forms:
         tables.append(spec.forms)
 
@@ -64,7 +64,9 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
     if spec.expert and spec.lay:
         ranked, experts, lay = rank_terms(*(_corpus(side, spec, find, reading) for side in ("expert", "lay")))
         terms = [term for term in ranked if term.word.casefold() not in excluded][: spec.size]
-        origin, entries = f"{experts:,} expert and {lay:,} lay documents", [term.word for term in terms]
+        origin = f"{experts:,} expert documents ({spec.expert}) against {lay:,} lay ones ({spec.lay})"
+        entries = [term.word for term in terms]
+        reading.say(f"the first are {', '.join(entries[:5])}")
         wordlist.scores = {term.word: term.score for term in terms}
         wordlist.forms = {term.word: [term.spelling] for term in terms}
         if common := [word for word in commonest(language, EVERYDAY_WORDS) if word in wordlist.scores]:
@@ -76,7 +78,7 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
             entries = list(islice((w for w in frequent_words(language) if w not in excluded), spec.frequent))
     elif spec.file:
         origin = spec.file
-        file = one_file(find, spec.file).on_sheet(spec.sheet)
+        file = one_file(find, spec.file).read_as(spec.sheet, spec.encoding)
         entries = read_words(file, reading, spec.column, spec.header, spec.keep)
         wordlist.forms = read_families(file)
     else:
@@ -92,7 +94,7 @@ def read_entries(spec: LexiconSpec, language: str, find: FileFinder) -> Wordlist
 
 def _corpus(side: str, spec: LexiconSpec, find: FileFinder, reading: Reading) -> Iterator[str]:
     def find_sheets(name: str) -> Iterator[InputFile]:
-        return (sheet for file in find(name) for sheet in each_sheet(file, spec.sheet))
+        return (sheet for file in find(name) for sheet in each_sheet(file.read_as(None, spec.encoding), spec.sheet))
 
     with concerning(f"lexicon.{side}"):
         yield from read_documents(find_sheets, getattr(spec, side), spec.column, reading)

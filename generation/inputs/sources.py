@@ -10,12 +10,12 @@ import sentencex
 
 from generation.errors import UserError
 from generation.inputs.files.cells import clean
-from generation.inputs.files.columns import Column
 from generation.inputs.files.entries import clean_word
-from generation.inputs.files.grids import each_sheet
-from generation.inputs.files.inputs import FileFinder, InputFile, Reading
+from generation.inputs.files.inputs import FileFinder, Reading
 from generation.inputs.files.rows import is_plain
-from generation.inputs.files.texts import read_aligned, texts_by_row
+from generation.inputs.files.texts import TextColumn, TextRow, texts_by_row
+from generation.inputs.files.workbooks import each_sheet
+from generation.inputs.matching import Ids
 from generation.inputs.word_count import count_words
 from generation.presentation.messages import Mention, Message
 from generation.seeds import derive_seed
@@ -29,7 +29,8 @@ MAX_REWRITTEN = 20_000  # texts at a time
 class SourceRows:
     texts: dict[int, str]  # the study's sources, in the file's order, each under its place among the rows, from 0
     count: int  # of rows, before any was dropped
-    summary: str
+    summary: str = ""
+    ids: Ids = field(default_factory=dict)  # of the study's sources
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Withheld:
 def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) -> SourceRows:
     reading, name = Reading(), spec.file or "sources.texts"
     distinct: dict[str, tuple[int, str]] = {}
-    count = 0
-    for place, (row, raw) in enumerate(_candidates(spec, language, find, reading)):
+    count, ids = 0, {}
+    for place, (row, raw, own_ids) in enumerate(_candidates(spec, language, find, reading)):
         if not raw:
             continue
         count = place + 1
@@ -72,7 +73,7 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
         elif key in distinct:
             reading.skip(row, "repeated")
         else:
-            distinct[key] = place, text
+            distinct[key], ids[place] = (place, text), own_ids
 
     sources = list(distinct.values())
     summary = reading.summary(f"{name}: {len(sources):,} sources")
@@ -81,20 +82,21 @@ def read_sources(spec: SourcesSpec, language: str, seed: int, find: FileFinder) 
             Message(summary, ". Check the file, ", Mention("min_words"), " and ", Mention("max_words"), ".")
         )
     if spec.sample is None:
-        return SourceRows(dict(sources), count, summary)
+        return SourceRows(dict(sources), count, summary, ids)
     if spec.sample > len(sources):
         asked = Message(Mention("sample", "sample =", "{label} set to"), f" {spec.sample}")
         raise UserError(
             Message(summary, ". That is fewer than ", asked, ": lower it or add sources."), "sources.sample"
         )
     drawn = random.Random(derive_seed(seed, "sources")).sample(range(len(sources)), spec.sample)
-    return SourceRows(dict(sources[i] for i in sorted(drawn)), count, Message(summary, f"; sampled {spec.sample:,}"))
+    texts = dict(sources[i] for i in sorted(drawn))
+    return SourceRows(texts, count, Message(summary, f"; sampled {spec.sample:,}"), {row: ids[row] for row in texts})
 
 
 def read_every_sentence(spec: SourcesSpec, language: str, find: FileFinder) -> tuple[list[str], str]:
     """In their order, with repeats and headings, since each is to be rewritten; and what was read."""
     reading, sentences = Reading(), list[str]()
-    for row, text in _texts(spec, find, reading):
+    for row, text, _ in _texts(spec, find, reading):
         for part in sentencex.segment(language, text) if spec.split == "sentences" else [text]:
             if len(sentence := " ".join(part.split())) > MAX_TEXT_LENGTH:
                 problem = f"{spec.file}, row {row} has over {MAX_TEXT_LENGTH:,} characters in one piece. "
@@ -153,56 +155,37 @@ def _are_single_words(texts: list[str]) -> bool:
     return words >= max(3, 0.8 * len(texts[:500]))
 
 
-def read_system_texts(
-    file: InputFile, count: int, column: Column | None = None, header: bool | None = None
-) -> tuple[list[str], str]:
-    """A system's text for each of the sources' `count` rows, "" where it has none, and what was read."""
-    reading = Reading()
-    texts = [" ".join(text.split()) for text in read_aligned(file, reading, column, header)]
-    while len(texts) > count and not texts[-1]:
-        texts.pop()
-    if len(texts) != count:
-        remedy = "Give it one row for each, with an empty row where a text is missing."
-        if len(texts) == count + 1 and header is None:
-            setting = Mention("header", "header = true", "{label} to {True}")
-            remedy = Message(remedy, " If its first row is a header, set ", setting, ".")
-        raise UserError(Message(f"{file.name} has {len(texts):,} rows, and the sources have {count:,}. ", remedy))
-    if not any(texts):
-        raise UserError(f"{file.name} holds no text. Check that it is the right file.")
-    missing = texts.count("")
-    return texts, "; ".join([f"{file.name}: {count - missing:,} texts, {missing:,} missing", *reading.decisions])
-
-
-def _candidates(spec: SourcesSpec, language: str, find: FileFinder, reading: Reading) -> Iterator[tuple[int, str]]:
-    for row, text in _texts(spec, find, reading):
-        if spec.split == "lines":
-            yield row, text
-            continue
+def _candidates(spec: SourcesSpec, language: str, find: FileFinder, reading: Reading) -> Iterator[TextRow]:
+    if spec.split == "lines":
+        yield from _texts(spec, find, reading)
+        return
+    for row, text, _ in _texts(spec, find, reading):
         for sentence in sentencex.segment(language, text):
             if re.search(r"[.!?…。！？।؟][\"'”’»)\]]*(\[\d+\])*$", sentence.strip()):
-                yield row, sentence
+                yield TextRow(row, sentence)
             elif sentence.strip():
                 reading.skip(row, "headings and fragments")
 
 
-def _texts(spec: SourcesSpec, find: FileFinder, reading: Reading) -> Iterator[tuple[int, str]]:
-    yield from enumerate(map(clean, spec.texts or []), 1)
-    for file in find(spec.file) if spec.file else ():
+def _texts(spec: SourcesSpec, find: FileFinder, reading: Reading) -> Iterator[TextRow]:
+    yield from (TextRow(number, clean(text)) for number, text in enumerate(spec.texts or [], 1))
+    for found in find(spec.file) if spec.file else ():
+        file = found.read_as(None, spec.encoding)
         if spec.split == "sentences" and is_plain(file) and spec.column is None:
-            reading.say(file.encoding)
+            reading.say_encoding(file)
             yield from _paragraphs(file.text)
         else:
             for sheet in each_sheet(file, spec.sheet):
-                yield from texts_by_row(sheet, reading, spec.column, spec.header)
+                yield from texts_by_row(sheet, reading, TextColumn(spec.column, spec.header, spec.id))
 
 
-def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
+def _paragraphs(text: str) -> Iterator[TextRow]:
     """Joins wrapped lines, but not a heading or a list item to what follows it."""
     start, width = 1, min(200, max(map(len, text.split("\n"))))
     lines: list[str] = []
     for number, line in enumerate([*map(clean, text.split("\n")), ""], 1):
         if lines and (not line or (not 0.75 * width <= len(lines[-1]) <= width and not line[0].islower())):
-            yield start, " ".join(lines)
+            yield TextRow(start, " ".join(lines))
             lines = []
         if line:
             start = start if lines else number

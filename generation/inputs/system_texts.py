@@ -1,19 +1,17 @@
-"""Matching a system's texts, made elsewhere, to the sources row by row."""
+"""Matching a system's texts, made elsewhere, to the sources."""
 
-import re
-from collections.abc import Mapping
-from statistics import fmean
 from typing import NamedTuple
 
 from generation.errors import UserError
+from generation.inputs.belonging import FEWEST_TEXTS, belonging_of
 from generation.inputs.files.cells import clean
-from generation.inputs.files.inputs import FileFinder, one_file
-from generation.inputs.sources import read_system_texts
-from generation.presentation.messages import Message
+from generation.inputs.files.inputs import FileFinder, InputFile, Reading, one_file
+from generation.inputs.files.texts import TextColumn, read_aligned
+from generation.inputs.matching import match_by_id
+from generation.inputs.sources import SourceRows
+from generation.presentation.messages import Mention, Message
 from generation.presentation.tables import plural
 from generation.spec import MAX_TEXT_LENGTH, SystemSpec
-
-ROWS_COMPARED, SLIP_LENGTH = 2_000, 5
 
 
 class SystemTexts(NamedTuple):
@@ -22,23 +20,47 @@ class SystemTexts(NamedTuple):
     readings: list[str]  # what was read, and any warning
 
 
-def read_system(spec: SystemSpec, sources: Mapping[int, str], rows: int, find: FileFinder) -> SystemTexts:
-    """`sources` are the study's, each under its place among the `rows` of its file."""
+def read_system(spec: SystemSpec, sources: SourceRows, find: FileFinder) -> SystemTexts:
     if spec.file is not None:
-        texts, summary = read_system_texts(
-            one_file(find, spec.file).on_sheet(spec.sheet), rows, spec.column, spec.header
-        )
+        file = one_file(find, spec.file).read_as(spec.sheet, spec.encoding)
+        texts, summary = read_system_texts(file, sources, TextColumn(spec.column, spec.header, spec.id))
     else:
-        texts, summary = _given(spec, rows)
+        texts, summary = _given(spec, sources.count)
     if long := [row for row, text in enumerate(texts, 1) if len(text) > MAX_TEXT_LENGTH]:
         raise UserError(f"Text {long[0]} of {spec.name} is longer than {MAX_TEXT_LENGTH:,} characters. Check the file.")
-    kept = [texts[row] for row in sources]
+    kept = [texts[row] for row in sources.texts]
     if not any(kept):
         raise UserError(f"{spec.name} has no text for any of the study's sources. Check that it is the right file.")
     readings: list[str] = [Message(f"{spec.name}, from ", summary)]
-    if doubt := _doubt(sources, texts):
+    if doubt := _doubt(list(sources.texts.values()), kept):
         readings.append(f"Warning: the texts of {spec.name} {doubt}")
     return SystemTexts(spec.name, kept, readings)
+
+
+def read_system_texts(file: InputFile, sources: SourceRows, said: TextColumn) -> tuple[list[str], str]:
+    """A text for each row of the sources' file, empty where there is none, and what was read."""
+    reading, count = Reading(), sources.count
+    rows = read_aligned(file, reading, said)
+    if (by_id := match_by_id(file.name, sources.ids, rows, reading)) is not None:
+        texts, count = [by_id.get(place, "") for place in range(count)], len(by_id)
+    else:
+        texts = _by_order(file, [row.text for row in rows], count, said.header)
+    if not (found := sum(map(bool, texts))):
+        raise UserError(f"{file.name} holds no text. Check that it is the right file.")
+    summary = "; ".join([f"{file.name}: {found:,} texts, {count - found:,} missing", *reading.decisions])
+    return [" ".join(text.split()) for text in texts], summary
+
+
+def _by_order(file: InputFile, texts: list[str], count: int, header: bool | None) -> list[str]:
+    if len(texts) >= count and not any(texts[count:]):
+        return texts[:count]
+    while not texts[-1] and len(texts) > count:
+        texts.pop()
+    remedy = "Give it one row for each, with an empty row where a text is missing, or give both files a column of ids."
+    if len(texts) == count + 1 and header is None:
+        setting = Mention("header", "header = true", "{label} to {True}")
+        remedy = Message(remedy, " If its first row is a header, set ", setting, ".")
+    raise UserError(Message(f"{file.name} has {len(texts):,} rows, and the sources have {count:,}. ", remedy))
 
 
 def _given(spec: SystemSpec, rows: int) -> tuple[list[str], str]:
@@ -51,32 +73,21 @@ def _given(spec: SystemSpec, rows: int) -> tuple[list[str], str]:
     return texts, f"the study file: {plural(rows - texts.count(''), 'text')}, {texts.count(''):,} missing"
 
 
-def _doubt(sources: Mapping[int, str], texts: list[str]) -> str:
-    """Why the texts seem not to belong to their sources, if they do: a rewrite shares most with its own."""
-    rows = [row for row in sources if texts[row]]
-    if len(rows) < SLIP_LENGTH:
-        return ""
-    if all(texts[row] == sources[row] for row in rows):
+def _doubt(sources: list[str], texts: list[str]) -> str:
+    """Why the texts seem not to belong to their sources, if they do."""
+    both = [(source, text) for source, text in zip(sources, texts, strict=True) if text]
+    if len(both) >= FEWEST_TEXTS and all(source == text for source, text in both):
         return "are the sources themselves"
-    rows = rows[:: len(rows) // ROWS_COMPARED + 1]
-    own = {row: _likeness(sources[row], texts[row]) for row in rows}
-    for step in (1, -1, 2, -2):
-        slipped: list[int] = []
-        for row in (row for row in rows if 0 <= row + step < len(texts)):
-            other = _likeness(sources[row], texts[row + step])
-            slipped = [*slipped, row] if other > 2 * own[row] + 0.1 else []
-            if len(slipped) == SLIP_LENGTH:
-                return f"seem to be {plural(abs(step), 'row')} out of step, from about row {slipped[0] + 1}"
-    strangers = zip(rows, [*rows[len(rows) // 2 :], *rows[: len(rows) // 2]], strict=True)
-    if fmean(own.values()) < 1.3 * fmean(_likeness(sources[row], texts[other]) for row, other in strangers) + 0.01:
+    found = belonging_of(sources, dict(enumerate(texts)))
+    if found.is_misplaced:
+        place, other = next(iter(found.strays.items()))
+        return (
+            f"seem to be out of order: {len(found.strays):,} of {found.compared:,} are far more like another source "
+            f"than their own. Text {place + 1} seems to belong to source {other + 1}"
+        )
+    if found.is_unrelated:
         return (
             "are no more like their own sources than like other rows. Unless they are continuations or translations, "
             "check the file and its order"
         )
     return ""
-
-
-def _likeness(source: str, text: str) -> float:
-    """The overlap of their runs of four letters, which needs no spaces and survives inflection."""
-    first, second = (set(re.findall(r"(?=(.{4}))", own.casefold())) for own in (source, text))
-    return len(first & second) / (len(first | second) or 1)

@@ -106,6 +106,7 @@ class Source(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="sources")
     number = models.PositiveIntegerField()
     row = models.PositiveIntegerField(help_text="Its place among its file's rows, from 0.")
+    ids = models.JSONField(default=dict, help_text="Those of its row, by column, for matching a system's texts.")
     text = models.TextField(blank=True, help_text="A ready-made pair may come without one.")
     origin = models.CharField(
         max_length=200, blank=True, help_text='"source 3", or a ready-made pair\'s id in its file.'

@@ -1,28 +1,37 @@
 """One rule that cleans every system's texts alike. It sees a text and its source, never who wrote it."""
 
+import re
 from collections.abc import Collection
+from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple, get_args
 
 from generation.scoring import debris
 from generation.scoring.debris import Prompting
+from generation.scoring.formatting import REFORMATTING
 from generation.scoring.measures import words_of
 from generation.spec import Trim
 
 TRIMS: tuple[Trim, ...] = get_args(Trim)  # in the order in which they are made
+CUTS = [cut for cut in TRIMS if cut not in REFORMATTING]  # those that only shorten a text at its ends
 LABELS: dict[Trim, str] = {
     "preamble": "a preamble",
     "quotes": "wrapping quotes",
     "echo": "an echoed prompt",
     "cut_off": "a last sentence cut off at the length limit",
     "unfinished": "any unfinished last sentence",
+    "entities": "HTML entities",
+    "markdown": "Markdown",
+    "spacing": "spaces before punctuation",
+    "curly_quotes": "the curl of quotation marks",
+    "capitals": "capital letters",
 }
 
 
 class Trimmed(NamedTuple):
     text: str
     cuts: tuple[Trim, ...]
-    start: int  # where it begins in the raw text
+    start: int | None  # where it begins in the raw text, unless its words have moved
 
 
 def trim(
@@ -37,12 +46,17 @@ def trim(
         "unfinished": lambda text: debris.without_unfinished_sentence(text, prompting.language),
     }
     cuts, start = [], 0
-    for name in TRIMS:
+    for name in CUTS:
         if name in rule and (shorter := steps[name](text)) != text and words_of(shorter):
             start += _length_cut_from_the_start(name, text, shorter)
             text = shorter
             cuts.append(name)
-    return Trimmed(text, tuple(cuts), start)
+    length = len(text)
+    for name, reformat in REFORMATTING.items():
+        if name in rule and (plain := reformat(text)) != text and words_of(plain):
+            text = plain
+            cuts.append(name)
+    return Trimmed(text, tuple(cuts), start if len(text) == length else None)
 
 
 def _length_cut_from_the_start(cut: Trim, text: str, shorter: str) -> int:
@@ -66,13 +80,24 @@ def _without_echo(beginning: str, text: str, prompting: Prompting) -> str:
 
 
 def difference(raw: str, trimmed: str) -> list[tuple[str, bool]]:
-    """The raw text in parts, each with whether it is kept. Cuts are at the ends, but for a full stop after a quote."""
-    start, stop = raw.find(trimmed), ""
-    if start < 0:
+    """What was removed and what is shown, in parts, each with whether it is shown."""
+    start, stop, shown = raw.find(trimmed), "", trimmed
+    if start < 0 and trimmed.endswith("."):  # which stood after a closing quote
         trimmed, stop = trimmed[:-1].rstrip(), "."
         start = raw.rfind(trimmed)
+    if start < 0 or (stop and not raw.endswith(stop)):
+        return _reformatted(raw, shown)
     rest = raw[start + len(trimmed) :].removesuffix(stop)
     return [part for part in [(raw[:start], False), (trimmed, True), (rest, False), (stop, True)] if part[0]]
+
+
+def _reformatted(raw: str, shown: str) -> list[tuple[str, bool]]:
+    before, after = (re.findall(r"\w+|\W", text) for text in (raw, shown))
+    parts = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        parts += [("".join(before[start:end]), False)] * (change != "equal")
+        parts.append(("".join(after[new_start:new_end]), True))
+    return [part for part in parts if part[0]]
 
 
 def keeps_ending(raw: str, trimmed: str) -> bool:

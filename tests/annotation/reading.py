@@ -9,7 +9,7 @@ from annotation.ratings_files.recipe import Recipe
 
 
 def ratings_in(file, **recipe):
-    return follow_recipe(file, Recipe(**recipe), file.name)
+    return follow_recipe([file], Recipe(**recipe), [file.name])
 
 
 def report_on(file, **recipe):

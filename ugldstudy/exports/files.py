@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -25,6 +25,7 @@ from annotation.reporting.facts import gather_facts
 from annotation.reporting.methods_text import describe_evaluation
 from annotation.reporting.plots import coverage_shifts
 from generation.errors import UserError
+from generation.inputs.files.inputs import InputFile
 from generation.models import Study
 from generation.presentation.archive import with_manifest
 from generation.presentation.formats import ExportFile, csv_file, text_file, to_json
@@ -48,19 +49,19 @@ def export_study(study: Study) -> Iterator[ExportFile]:
     )
     facts = {
         "seed": study.seed,
-        "inputs": _inputs(study),
+        "inputs": _inputs(study.checksums),
         "readings": list(map(without_folders, study.readings)),
         "models": [{**model, "location": without_folders(model["location"])} for model in models],
     }
     return with_manifest(_study_files(study), _provenance(study.name, study.simulated) | facts)
 
 
-def export_report(report: Report, source_sha256: str) -> Iterator[ExportFile]:
+def export_report(report: Report, read: Sequence[InputFile]) -> Iterator[ExportFile]:
     people = dict.fromkeys(rating.annotator for rating in report.ratings)  # these may be platform ids
     names = {person: pseudonym(number) for number, person in enumerate(people, 1)}
     report = replace(report, ratings=[rating._replace(annotator=names[rating.annotator]) for rating in report.ratings])
     files = [*report_files(report, {}, {}), _text("codebook", {"simulated": report.simulated})]
-    facts = {"inputs": {report.title: source_sha256}, "baseline": report.baseline}
+    facts = {"inputs": _inputs({file.name: file.sha256 for file in read}), "baseline": report.baseline}
     return with_manifest(files, _provenance(report.title, report.simulated) | facts)
 
 
@@ -81,10 +82,10 @@ def study_file(study: Study, *, with_platform: bool) -> ExportFile:
     return text_file("study.toml", banner + tomli_w.dumps(data))
 
 
-def _inputs(study: Study) -> dict[str, str]:
+def _inputs(checksums: Mapping[str, str]) -> dict[str, str]:
     """The checksums. Files that differed only in their folders are numbered."""
     inputs: dict[str, str] = {}
-    for number, (path, checksum) in enumerate(sorted(study.checksums.items(), key=lambda item: len(item[0])), 1):
+    for number, (path, checksum) in enumerate(sorted(checksums.items(), key=lambda item: len(item[0])), 1):
         name = without_folders(path)
         inputs[f"{name} ({number})" if name in inputs else name] = checksum
     return inputs

@@ -9,19 +9,21 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.template.loader import render_to_string
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from annotation.analysis.report import Report, file_report
 from annotation.ratings_files import follow_recipe
-from annotation.ratings_files.guess import draft_for, guess_recipe, needs_key
+from annotation.ratings_files.advice import draft_for, examples_of, needs_key
+from annotation.ratings_files.guess import guess_recipe
+from annotation.ratings_files.in_the_form import in_the_form
 from annotation.ratings_files.recipe import Recipe
-from annotation.ratings_files.table import RatingsTable, open_table
+from annotation.ratings_files.table import open_table, unpacked
 from annotation.reporting.findings import findings_of
 from annotation.reporting.tables import report_tables
 from annotation.size import run_if_small
 from generation.bulk import delete_in_turns
-from generation.inputs.files.grids import WORKBOOK_SUFFIXES, each_sheet
+from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile, Reading
+from generation.inputs.files.workbooks import WORKBOOK_SUFFIXES, each_sheet
 from generation.models import Task
 from generation.presentation.archive import write_zip
 from generation.presentation.latex import to_latex
@@ -43,14 +45,15 @@ def outline(run: Run, upload: int, sheet: str) -> dict[str, Any]:
     sheets = [one.sheet for one in each_sheet(file, "all")] if file.suffix in WORKBOOK_SUFFIXES else []
     if len(sheets) > 1 and not sheet:
         return {"sheets": sheets}
-    table = open_table(file, Recipe(sheet=sheet or None), Reading())
-    guess = Recipe() if needs_key(table) else guess_recipe(table, Recipe())
+    table = open_table([file], Recipe(sheet=sheet or None), Reading())
+    guess = None if needs_key(table) else guess_recipe(table, Recipe())
+    places = range(len(table.names))[:MAX_COLUMNS_SHOWN]
     return {
         "sheets": sheets,
         "rows": len(table.rows),
         "platform": table.platform and table.platform.name,
-        "columns": [_describe(table, place) for place in range(len(table.names))[:MAX_COLUMNS_SHOWN]],
-        "guess": {"columns": guess.columns, "across": guess.across, "baseline": guess.baseline},
+        "columns": [{"name": table.reference(place), "examples": examples_of(table, place)} for place in places],
+        "guess": guess and {"columns": guess.columns, "across": guess.across, "baseline": guess.baseline},
         "draft": draft_for(table) if needs_key(table) else "",
     }
 
@@ -59,6 +62,7 @@ def outline(run: Run, upload: int, sheet: str) -> dict[str, Any]:
 def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]) -> dict[str, Any]:
     """`typed` is only kept, so that the form can be shown again as it was sent."""
     report, summary, command = _report(upload, recipe)
+    report.cautions = list(map(in_the_form, report.cautions))
     context = {
         "report": report,
         **findings_of(report),
@@ -70,7 +74,7 @@ def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]
 @task_kind("export-ratings")
 def export(run: Run, upload: int, recipe: dict[str, Any]) -> dict[str, Any]:
     archive = io.BytesIO()
-    write_zip(export_report(_report(upload, recipe)[0], _file(upload).sha256), archive)
+    write_zip(export_report(_report(upload, recipe)[0], [_file(upload)]), archive)
     return {"bytes": store_export(run, archive)}
 
 
@@ -113,14 +117,13 @@ def _file(upload: int) -> InputFile:
     return InputFile(stored.name, bytes(stored.data))
 
 
-def _describe(table: RatingsTable, place: int) -> dict[str, str]:
-    examples = list(dict.fromkeys(Truncator(" ".join(cell.split())).chars(35) for cell in table.sample(place)[:50]))
-    return {"name": table.reference(place), "examples": " · ".join(examples[:3])}
-
-
 def _report(upload: int, settings: dict[str, Any]) -> tuple[Report, str, str]:
     file = _file(upload)
     recipe = replace(Recipe(**settings), key=_file(settings["key"]) if settings["key"] else None)
-    read = follow_recipe(file, recipe, file.name)
-    report = file_report(file.name, read, recipe)
-    return report, read.summary, recipe.command(file.name)
+    try:
+        read = follow_recipe([file], recipe)
+        report = file_report(file.name, read, recipe)
+    except UserError as error:
+        raise UserError(in_the_form(error.message)) from None
+    members = [member.name for member in unpacked(file, Reading())]
+    return report, in_the_form(read.summary), recipe.command(members if members[1:] else [file.name])

@@ -42,7 +42,7 @@ function showWhatApplies() {
     const choice = part.closest("form").elements[part.dataset.when];
     part.hidden = !part.dataset.is.split(" ").includes(choice.value);
     // A hidden number is not sent, or it would count as an edit.
-    for (const field of part.querySelectorAll("[type=number], select")) field.disabled = part.hidden || choice.disabled;
+    for (const field of part.querySelectorAll("[inputmode], select")) field.disabled = part.hidden || choice.disabled;
   }
 }
 document.addEventListener("change", showWhatApplies);

@@ -25,6 +25,7 @@ from generation.grid import count_texts, grid_conditions, store_conditions
 from generation.inputs.detection import find_foreign
 from generation.inputs.files.inputs import FileFinder, InputFile, files_beside, open_file
 from generation.inputs.lexicons import Wordlist, build_lexicon
+from generation.inputs.matching import Ids
 from generation.inputs.prompts import check_prompts, check_prompts_suit
 from generation.inputs.sources import Withheld, find_withheld, read_sources, word_list_warning
 from generation.inputs.system_texts import SystemTexts, read_system
@@ -54,6 +55,7 @@ class Prepared:
     texts: int = 0
     cost: Cost | None = None
     rows: list[int] = field(default_factory=list)  # each source's place in its file
+    ids: Ids = field(default_factory=dict)  # by those places
     systems: list[SystemTexts] = field(default_factory=list)
     withheld: Withheld = field(default_factory=Withheld)
 
@@ -171,6 +173,7 @@ def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find
     with concerning("sources.file"):
         read = read_sources(sources, file.language, file.seed, find)
     prepared.rows, prepared.sources, study.source_rows = list(read.texts), list(read.texts.values()), read.count
+    prepared.ids = read.ids
     with concerning("sources.left_out"):
         prepared.withheld, about_withheld = find_withheld(sources, prepared.sources)
     study.readings = [read.summary, *about_withheld]
@@ -191,7 +194,7 @@ def _read_inputs(prepared: Prepared, file: StudyFile, sources: SourcesSpec, find
         study.readings.append(f'Warning: the language is "{file.language}", but the sources seem to be in {other}')
     for number, spec in enumerate(file.systems or [], 1):
         with concerning(f"systems.{number}.file"):
-            prepared.systems.append(read_system(spec, read.texts, read.count, find))
+            prepared.systems.append(read_system(spec, read, find))
         study.readings += prepared.systems[-1].readings
 
 
@@ -278,6 +281,7 @@ def store_study(prepared: Prepared, actor: str, owner: User | None = None) -> St
             study=study,
             number=number,
             row=row,
+            ids=prepared.ids.get(row, {}),
             text=text,
             origin=f"source {number}",
             word_coverage=words.coverage(text) if words else None,

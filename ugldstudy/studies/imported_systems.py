@@ -11,6 +11,7 @@ from annotation.models import is_published, log_event
 from annotation.removal import delete_system
 from generation.errors import UserError
 from generation.inputs.files.inputs import FileFinder, one_file
+from generation.inputs.sources import SourceRows
 from generation.inputs.system_texts import SystemTexts, read_system
 from generation.models import Study
 from generation.spec import SystemSpec
@@ -23,8 +24,8 @@ def add_system(study: Study, spec: SystemSpec, find: FileFinder, actor: str) -> 
     """Returns what was read. It joins the systems that the evaluation names, unless that lists its contrasts too."""
     if not study.has_sources:
         raise UserError("This study was made from ready-made pairs, so it has no sources to match a system's texts to.")
-    sources = dict(study.sources.values_list("row", "text"))
-    texts = read_system(spec, sources, study.source_rows, find)
+    sources, ids = (dict(study.sources.values_list("row", name)) for name in ("text", "ids"))
+    texts = read_system(spec, SourceRows(sources, study.source_rows, ids=ids), find)
     with transaction.atomic():
         study = _lock_unpublished(study)
         if study.imported_systems.filter(name__iexact=spec.name).exists():

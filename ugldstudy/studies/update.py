@@ -1,6 +1,7 @@
 """Changing a stored study without changing the meaning of anything that it holds."""
 
 import copy
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -11,17 +12,20 @@ from annotation.design.evaluation import evaluation_of, stored_evaluation
 from annotation.design.ready_made import stored_pairs
 from annotation.design.sample import texts_of, usable_sources
 from annotation.design.systems import systems_of
+from annotation.design.texts import queue_scoring
 from annotation.models import is_published, log_event
 from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.grid import store_conditions
 from generation.models import Condition, LanguageModel, Study, Task
+from generation.scoring.scores import scores_of
+from generation.scoring.trimming import TRIMS
 from generation.spec import EditionSpec, GenerationSpec, ModelSpec, Section
 from generation.tasks.batches import queue_missing, write_batch
 from ugldstudy.studies.creation import Prepared, new_model, price_pairs, size_up, sync_source_system
 from ugldstudy.studies.defaults import Table, look_up
 from ugldstudy.studies.editions import settle_editions
-from ugldstudy.studies.snapshot import pinned_models, withdrawn_sources
+from ugldstudy.studies.snapshot import pinned_models, settings_of, withdrawn_sources
 from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_file
 from ugldstudy.studies.validation import mistake_in
 
@@ -112,6 +116,14 @@ def update_study(study: Study, file: StudyFile, actor: str) -> Study:
         price_pairs(study, evaluation, systems, texts_of(systems, first_run_only=True))
     log_event(study, actor, "Changed the settings")
     return study
+
+
+def set_trimming(study: Study, rule: Collection[str], actor: str) -> None:
+    data = settings_of(study)
+    data["evaluation"] = data.get("evaluation", {}) | {"trim": [cut for cut in TRIMS if cut in rule]}
+    update_study(study, check_study_file(data), actor)
+    if rule and scores_of(study).exists():
+        queue_scoring(study, after_texts=True)
 
 
 def changes_nothing(study: Study, file: StudyFile) -> bool:

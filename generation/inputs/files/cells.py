@@ -1,5 +1,6 @@
 """What a single cell holds. No cell is ever given a type."""
 
+import json
 import re
 import unicodedata
 
@@ -20,3 +21,14 @@ def value_key(value: str) -> str:
 
 def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[\d.,' \xa0\u202f]*\d[.)]?(e[-+]?\d+)?%?", cell, re.IGNORECASE))
+
+
+def cell_text(value: object) -> str:
+    """Of a workbook's or JSON's value."""
+    if isinstance(value, bool):
+        return str(value).upper()  # a spreadsheet turns the word "true" into this
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)

@@ -8,6 +8,7 @@ from operator import eq
 from generation.errors import UserError, suggest
 from generation.inputs.files.cells import is_number, name_key
 from generation.inputs.files.inputs import InputFile, Reading
+from generation.inputs.files.paths import unfold
 from generation.inputs.files.rows import HEAD_ROWS, Row, is_grid
 from generation.presentation.messages import Mention, Message
 
@@ -33,6 +34,11 @@ class Layout:
             return int(column) - 1
         choices = suggest(str(column), names) or f"It has no header: give a number from 1 to {self.width}."
         raise UserError(f'{self.file.name} has no column "{column}". {choices}')
+
+    def unfolded(self, is_wanted: Callable[[str, str], bool]) -> "Layout":
+        """With a column for each path into its cells that is wanted, by its name and its value."""
+        names, body = unfold(self.file, self.header.cells if self.header else [], self.body, is_wanted)
+        return Layout(self.file, Row(self.header.number if self.header else 0, names) if names else None, body)
 
     def known_places(self, known: Sequence[str]) -> list[int]:
         """The columns with one of the `known` names, in that order of preference."""
@@ -72,7 +78,8 @@ def parse_keep(rules: Sequence[str]) -> dict[str, list[str]]:
 
 
 def header_test(known: Sequence[str], asked: Sequence[Column]) -> Callable[[Row], bool]:
-    names = {*known, *(name_key(str(column)) for column in asked if not str(column).isdecimal())}
+    given = (name for column in asked for name in (str(column), str(column).partition(".")[0]))  # a path's column too
+    names = {*known, *(name_key(name) for name in given if not name.isdecimal())}
     return lambda row: not names.isdisjoint(map(name_key, row.cells)) and not any(map(is_number, row.cells))
 
 
@@ -127,9 +134,20 @@ def _find_header(rows: list[Row], is_header: Callable[[Row], bool], has_header: 
     # A word such as "text" below other entries is an entry too, not a header.
     below_titles = [i for i in range(top + 1, min(len(rows), HEAD_ROWS)) if _stands_below_details(rows, i)]
     named = [rows[i] for i in (top, *below_titles) if i < HEAD_ROWS and is_header(rows[i])]
+    if _is_upper_header(rows[top:], is_header):
+        return rows[top + 1]
     if named:
         return next((row for row in named if len(row.cells) >= usual_width - 1), named[0])
     return rows[top] if has_header or _names_numbers(rows[top:]) else None
+
+
+def _is_upper_header(rows: list[Row], is_header: Callable[[Row], bool]) -> bool:
+    """Whether the first row only groups the columns that the second names."""
+    if len(rows) < 3 or len(rows[1].cells) < 2 or any(map(is_number, (*rows[0].cells, *rows[1].cells))):
+        return False
+    if is_header(rows[0]):
+        return is_header(rows[1]) and _names_numbers(rows[1:])
+    return _names_numbers(rows[1:]) or (is_header(rows[1]) and "" in rows[0].cells)
 
 
 def _stands_below_details(rows: list[Row], index: int) -> bool:

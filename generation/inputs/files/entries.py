@@ -41,6 +41,14 @@ def without_notes(cells: Sequence[NumberedCell], is_hunspell: bool, reading: Rea
     return _remove("articles", ARTICLE, cells, reading) if _is_usual(ARTICLE, cells) else list(cells)
 
 
+def join_alternatives(cell: str) -> str:
+    """With a slash in "colour; color". What follows a word may instead be its ending, article or part of speech."""
+    parts = re.split(r" ?[,;] ?", cell)
+    are_words = all(re.fullmatch(r"[^\W\d][\w'-]*( [\w'-]+){0,2}", part) for part in parts)
+    is_note = NOTES["endings"].search(cell) or any(ARTICLE.match(f"{part} x") or len(part) < 2 for part in parts[1:])
+    return "/".join(parts) if are_words and not is_note else cell
+
+
 def _is_usual(note: re.Pattern[str], cells: Sequence[NumberedCell]) -> bool:
     return sum(bool(note.search(cell)) for _, cell in cells) >= max(2, len(cells) / 5)
 

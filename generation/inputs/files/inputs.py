@@ -10,21 +10,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 
+import chardet
+
 from generation.errors import UserError
 from generation.inputs.files.signatures import refuse_other_formats
-from generation.presentation.messages import Message, joined
+from generation.presentation.messages import Mention, Message, joined
 
 MAX_FILE_BYTES = 100 * 2**20
 MAX_FOLDER_FILES = 100_000
 FOLDER_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".jsonl")
-ENCODING_NAMES = {"utf-16": "UTF-16", "macroman": "Mac OS Roman", "sloppy-windows-1252": "Windows-1252"}
 
 
 @dataclass(frozen=True)
 class InputFile:
     name: str
-    data: bytes = field(repr=False)
-    sheet: str | None = None  # of a workbook, if the user named one
+    data: bytes = field(default=b"", repr=False)
+    sheet: str | None = None  # of a workbook, or a list in a JSON document, if the user named one
+    given_encoding: str | None = None
+    typed: str | None = field(default=None, repr=False)  # in place of the data, if it never was bytes
 
     @property
     def suffix(self) -> str:
@@ -34,32 +37,40 @@ class InputFile:
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The content with composed accents and Unix line ends."""
-        return self._decoded[0]
-
-    @property
-    def encoding(self) -> str:
-        return ENCODING_NAMES.get(self._decoded[1], "UTF-8")
+        text = self._decode() if self.typed is None else self.typed
+        if re.search("[\0\ud800-\udfff]", text):
+            raise self._unreadable()
+        return unicodedata.normalize("NFC", text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
-    def _decoded(self) -> tuple[str, str]:
-        from ftfy import guess_bytes  # slow to import
+    def encoding(self) -> str:
+        if self.given_encoding or not self.data:
+            return self.given_encoding or "UTF-8"
+        found = chardet.detect(
+            self.data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=len(self.data)
+        )
+        return (found["encoding"] or "utf-8").replace("utf", "UTF").removesuffix("-SIG")
 
+    def _decode(self) -> str:
         refuse_other_formats(self.name, self.data)
-        unreadable = UserError(f"{self.name} is not a text file that can be read. Save it as UTF-8 text or as .xlsx.")
         try:
-            text, encoding = guess_bytes(self.data)
-        except UnicodeDecodeError:
-            raise unreadable from None
-        if re.search("[\0\ud800-\udfff]", text):
-            raise unreadable
-        text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
-        return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+            return self.data.decode(self.encoding)
+        except (LookupError, ValueError):
+            raise self._unreadable() from None
 
-    def on_sheet(self, sheet: str | None) -> "InputFile":
-        return self if sheet == self.sheet else replace(self, sheet=sheet)
+    def _unreadable(self) -> UserError:
+        if not self.given_encoding:
+            return UserError(f"{self.name} is not a text file that can be read. Save it as UTF-8 text or as .xlsx.")
+        problem = f'{self.name} cannot be read as "{self.given_encoding}". Set '
+        return UserError(Message(problem, Mention("encoding"), " to another, such as cp1251, or leave it out."))
+
+    def read_as(self, sheet: str | None, encoding: str | None = None) -> "InputFile":
+        """With what the user said of it."""
+        is_same = sheet == self.sheet and encoding in (None, self.given_encoding)
+        return self if is_same else replace(self, sheet=sheet, given_encoding=encoding or self.given_encoding)
 
 
 # Finds what a study file names: one file, or a folder's files. The browser's version sees only uploads.
@@ -126,6 +137,9 @@ class Reading:
             self.say(decision)
         for reason, rows in other.skipped.items():
             self.skipped[reason] += rows
+
+    def say_encoding(self, file: InputFile) -> None:
+        self.say("ASCII" if file.text.isascii() and file.data.isascii() else file.encoding)
 
     def summary(self, *opening: str) -> Message:
         return joined("; ", [*opening, *self.decisions, *(_skipped(why, rows) for why, rows in self.skipped.items())])

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from generation.errors import UserError
 from generation.inputs.files.cells import clean
-from generation.inputs.files.grids import WORKBOOK_SUFFIXES, json_rows, sheet_rows
 from generation.inputs.files.inputs import MAX_FILE_BYTES, InputFile, Reading
+from generation.inputs.files.json_files import is_json, json_rows
 from generation.inputs.files.limits import check_counts, check_lines
+from generation.inputs.files.workbooks import WORKBOOK_SUFFIXES, sheet_rows
 
 HEAD_ROWS = 30  # how far down a header may stand
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+WHITE_SPACE = " "  # as a separator, any run of spaces and tabs
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
 csv.field_size_limit(MAX_FILE_BYTES)
@@ -30,7 +31,7 @@ class Row(NamedTuple):
 
 def is_grid(file: InputFile) -> bool:
     """Whether the format itself marks the cells, so that there is no separator to choose."""
-    return file.suffix in (*WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
+    return file.suffix in WORKBOOK_SUFFIXES or is_json(file)
 
 
 def is_plain(file: InputFile) -> bool:
@@ -41,7 +42,7 @@ def is_plain(file: InputFile) -> bool:
 def read_rows(file: InputFile, separator: str | None, reading: Reading) -> list[Row]:
     """The rows that hold anything. Without a `separator`, each line of a text file is one cell."""
     if file.suffix not in WORKBOOK_SUFFIXES:
-        reading.say(file.encoding)
+        reading.say_encoding(file)
     rows, cells = [], 0
     for number, raw in _raw_rows(file, separator, reading):
         cells += len(raw)
@@ -78,10 +79,10 @@ def _raw_rows(file: InputFile, separator: str | None, reading: Reading) -> Itera
     if file.suffix in WORKBOOK_SUFFIXES:
         return sheet_rows(file, reading)
     check_lines(file)
+    if is_json(file):
+        return json_rows(file, reading)
     if file.sheet not in (None, "all"):
         raise UserError(f'{file.name} is no workbook, so it has no sheet "{file.sheet}". Leave sheet out.')
-    if file.suffix in JSON_SUFFIXES:
-        return json_rows(file)
     if separator:
         return _separated_rows(file, separator)
     return ((number, [line]) for number, line in enumerate(_lines(file), 1))
@@ -101,8 +102,9 @@ class _BrokenQuote(UserError):
 def _separated_rows(file: InputFile, separator: str) -> Iterator[tuple[int, list[str]]]:
     # Spreadsheets quote their tab-separated cells; in a typed file a quotation mark is just a character.
     typed = separator == "\t" and re.search(r'(?m)(^|\t)"([^"\t\n]|"")*+("[^"\t\n]|\t)', file.text)
+    lines = (line.replace("\t", " ") for line in _lines(file)) if separator == WHITE_SPACE else _lines(file)
     reader = csv.reader(
-        (re.sub(r'" +$', '"', line) for line in _lines(file)),  # strict reading forbids spaces after a last quote
+        (re.sub(r'" +$', '"', line) for line in lines),  # strict reading forbids spaces after a last quote
         delimiter=separator,
         skipinitialspace=True,
         strict=True,

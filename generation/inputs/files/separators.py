@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from generation.errors import UserError
 from generation.inputs.files.cells import is_number
 from generation.inputs.files.inputs import InputFile, Reading
-from generation.inputs.files.rows import Row, head, is_grid, is_plain, read_rows
+from generation.inputs.files.rows import WHITE_SPACE, Row, head, is_grid, is_plain, read_rows
 
 SEPARATORS = ("\t", ";", ",")  # by preference, since tags and decimals hold the later ones
 SAMPLE_ROWS = 500
@@ -34,6 +35,20 @@ def find_separator(
     if prose:
         return _separator_of_one_column(file)
     return max(SEPARATORS, key=file.text.count)  # one column, perhaps with empty ones beside it
+
+
+def or_white_space(file: InputFile, separator: str | None) -> str | None:
+    """White space parts a table if it gives all rows one width, while `separator` leaves the first of them whole."""
+    if is_grid(file):
+        return None
+    whole = {row.number for row in head(file, separator, SAMPLE_ROWS) if len(row.cells) == 1}
+    rows = [row for row in head(file, WHITE_SPACE, SAMPLE_ROWS) if not row.cells[0].startswith("#")]
+    if len(rows) < 2 or (width := len(rows[-1].cells)) < 2:
+        return separator
+    table = list(takewhile(lambda row: len(row.cells) == width, reversed(rows)))
+    is_parted = any(re.search("[,;]", cell) and not is_number(cell) for row in table for cell in row.cells)
+    is_regular = len(table) >= max(2, len(rows) - 5)  # below any titles
+    return WHITE_SPACE if is_regular and table[-1].number in whole and not is_parted else separator
 
 
 def separator_of_header(file: InputFile, is_header: Callable[[Row], bool]) -> str | None:

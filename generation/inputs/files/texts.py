@@ -1,10 +1,11 @@
 """Sentences and documents: one a line, a column of a table, or a whole text file."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from generation.errors import UserError
-from generation.inputs.files.cells import clean
+from generation.inputs.files.cells import clean, name_key
 from generation.inputs.files.columns import (
     AS_A_TITLE,
     REPEATED_HEADER,
@@ -16,61 +17,86 @@ from generation.inputs.files.columns import (
 )
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.limits import check_lines
+from generation.inputs.files.paths import as_text, nested_in
 from generation.inputs.files.rows import Row, is_grid, is_plain, read_rows
 from generation.inputs.files.separators import find_separator
 from generation.presentation.messages import Mention, Message
 
-TEXT_COLUMNS = (
-    *("sentence", "sentences", "frase", "frasi", "text", "texts", "testo", "testi"),
-    *("document", "abstract", "content", "body", "source", "sources", "prompt"),
-)
+SURE_COLUMNS = ("sentence", "sentences", "frase", "frasi", "text", "texts", "testo", "testi")
+TEXT_COLUMNS = (*SURE_COLUMNS, "document", "abstract", "content", "body", "source", "sources", "prompt")
+# A system's file often repeats what the system was given, under one of the names above.
+OUTPUT_COLUMNS = (*SURE_COLUMNS, "output", "response", "prediction", "hypothesis", "generation", "completion")
+NO_ID, GIVEN_ID = "none", ""
+ID_COLUMN = re.compile(r"(.*[ .])?((q|s|u|uu|gu|doc|seg)?id|idx|index|key)|.*[a-z]Id")
 
 
-def read_texts(
-    file: InputFile, reading: Reading, column: Column | None = None, header: bool | None = None
-) -> Iterator[tuple[int, str]]:
+class TextRow(NamedTuple):
+    number: int
+    text: str  # empty where it has none
+    ids: Mapping[str, str] = {}  # by column
+
+
+class TextColumn(NamedTuple):
+    """What the user said of a file's texts."""
+
+    column: Column | None = None
+    header: bool | None = None
+    id: Column | None = None
+
+
+def read_texts(file: InputFile, reading: Reading, column: Column | None = None) -> Iterator[tuple[int, str]]:
     """Each text with its row number."""
-    return ((number, text) for number, text in texts_by_row(file, reading, column, header) if text)
+    return ((row.number, row.text) for row in texts_by_row(file, reading, TextColumn(column)) if row.text)
 
 
-def texts_by_row(
-    file: InputFile, reading: Reading, column: Column | None = None, header: bool | None = None, verbatim: bool = False
-) -> list[tuple[int, str]]:
-    """Every row under the header, with "" where it has no text, so that two files can be matched row by row."""
-    is_header = header_test(TEXT_COLUMNS, [] if column is None else [column])
-    own = Reading()
-    rows = _rows(file, lambda row: is_header(row) and _are_names(row), column, own)
+def texts_by_row(file: InputFile, reading: Reading, said: TextColumn, verbatim: bool = False) -> list[TextRow]:
+    """Every row under the header, so that two files can be matched row by row."""
+    asked = [name for name in (said.column, said.id) if name not in (None, NO_ID)]
+    is_header, own = header_test((*TEXT_COLUMNS, *OUTPUT_COLUMNS * verbatim), asked), Reading()
+    rows = _rows(file, lambda row: is_header(row) and _are_names(row), said.column, own)
     if not verbatim:
         rows = _without_comments(file, rows, own)
-    layout = find_layout(file, rows, is_header, header, own)
-    place = _text_place(layout, column, own)
-    body = layout.body
-    if header is None and not (layout.header or verbatim) and _opens_with_title(body, place):
+    layout = find_layout(file, rows, is_header, said.header, own)
+    if layout.header:
+        for row in layout.body:
+            check_width(file, row, layout.header)
+    paths = {name_key(str(name)) for name in asked}
+    layout = layout.unfolded(lambda path, value: name_key(path) in paths or (said.column is None and " " in value))
+    place = _text_place(layout, said.column, OUTPUT_COLUMNS if verbatim else TEXT_COLUMNS, own)
+    body, ids, label = layout.body, _id_places(layout, said.id), layout.label(place).strip('"')
+    if said.header is None and not (layout.header or verbatim) and _opens_with_title(body, place):
         own.skip(body[0].number, AS_A_TITLE)
         body = body[1:]
     texts = {}
     for row in body:
-        if layout.header:
-            check_width(file, row, layout.header)
-        texts[row.number] = row.cell(place)
-        if not row.cell(place):
+        text = as_text(file, row.number, label, row.cell(place))
+        texts[row.number] = TextRow(row.number, text, {name: row.cell(where) for name, where in ids.items()})
+        if not text:
             own.skip(row.number, "without a text")
     reading.add(own)
     top = layout.header.number if layout.header else 0
-    gaps = {number: "" for why, numbers in own.skipped.items() if why != REPEATED_HEADER for number in numbers}
-    return [(number, text) for number, text in sorted((gaps | texts).items()) if number > top]
+    skipped = (number for why, numbers in own.skipped.items() if why != REPEATED_HEADER for number in numbers)
+    gaps = {number: TextRow(number, "") for number in skipped}
+    return [row for number, row in sorted((gaps | texts).items()) if number > top]
 
 
-def read_aligned(
-    file: InputFile, reading: Reading, column: Column | None = None, header: bool | None = None
-) -> list[str]:
+def read_aligned(file: InputFile, reading: Reading, said: TextColumn) -> list[TextRow]:
     """A text for each row of another file. Nothing is taken for a title or a comment: a system may write anything."""
-    if column is not None or not is_plain(file):
-        return [text for _, text in texts_by_row(file, reading, column, header, verbatim=True)]
+    if said.column is not None or not is_plain(file):
+        return texts_by_row(file, reading, said, verbatim=True)
     check_lines(file)
-    reading.say(file.encoding)
-    lines = [clean(line) for line in file.text.removesuffix("\n").split("\n")]
-    return lines[1:] if header else lines
+    reading.say_encoding(file)
+    lines = enumerate(file.text.removesuffix("\n").split("\n"), 1)
+    rows = [TextRow(number, as_text(file, number, "1", clean(line))) for number, line in lines]
+    return rows[1:] if said.header else rows
+
+
+def _id_places(layout: Layout, given: Column | None) -> dict[str, int]:
+    """By name, the columns that may hold ids."""
+    if given is not None:
+        return {} if given == NO_ID else {GIVEN_ID: layout.place(given)}
+    names = enumerate(layout.header.cells if layout.header else [])
+    return {name: place for place, name in names if ID_COLUMN.fullmatch(name_key(name)) or ID_COLUMN.fullmatch(name)}
 
 
 def _rows(file: InputFile, is_header: Callable[[Row], bool], column: Column | None, reading: Reading) -> list[Row]:
@@ -105,10 +131,10 @@ def _unquoted(row: Row) -> Row:
     return Row(row.number, [line])
 
 
-def _text_place(layout: Layout, column: Column | None, reading: Reading) -> int:
+def _text_place(layout: Layout, column: Column | None, usual: Sequence[str], reading: Reading) -> int:
     def is_prose(place: int) -> bool:
         values = layout.values(place)[:200]
-        return sum(len(value.split()) > 3 for value in values) * 2 > len(values)
+        return sum(len(value.split()) > 3 and nested_in(value) is None for value in values) * 2 > len(values)
 
     if column is not None:
         place = layout.place(column)
@@ -116,9 +142,10 @@ def _text_place(layout: Layout, column: Column | None, reading: Reading) -> int:
         place = 0
     else:
         prose = list(filter(is_prose, layout.text_places()))
-        known = layout.known_places(TEXT_COLUMNS)
+        known = layout.known_places(usual)
         # "source" often names where a text came from; "sentence" and "text" leave no such doubt.
-        named = [place for place in known if place in prose] or layout.known_places(TEXT_COLUMNS[:8])
+        sure = [place for place in layout.known_places(SURE_COLUMNS) if not any(map(nested_in, layout.values(place)))]
+        named = [place for place in known if place in prose] or sure
         places = named or prose or known or layout.text_places()
         if len(places) != 1:
             problem = f"{layout.file.name}: it is not clear which column holds the texts."

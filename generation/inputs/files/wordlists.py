@@ -21,15 +21,16 @@ from generation.inputs.files.entries import (
     NOTES,
     NumberedCell,
     clean_word,
+    join_alternatives,
     possible_entries,
     refuse_sentences,
     without_notes,
 )
-from generation.inputs.files.grids import each_sheet
 from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.limits import check_lines
 from generation.inputs.files.rows import Row, is_grid, read_rows
 from generation.inputs.files.separators import find_separator
+from generation.inputs.files.workbooks import each_sheet
 from generation.presentation.messages import Mention, Message
 
 MAX_ENTRIES = 500_000
@@ -85,7 +86,7 @@ def _cells(
             f"{file.name}, row {long[0]}: an entry is longer than {MAX_ENTRY_LENGTH} characters. "
             "Check that this is a word list, or choose another column."
         )
-    return without_notes(cells, is_hunspell, reading)
+    return [(number, join_alternatives(cell)) for number, cell in without_notes(cells, is_hunspell, reading)]
 
 
 def read_forms(file: InputFile, reading: Reading) -> dict[str, list[str]]:
@@ -116,7 +117,8 @@ def _layout(file: InputFile, header: bool | None, asked: Sequence[Column], readi
         check_lines(file)
     if not (asked or is_grid(file)):  # before their commas are taken for separators
         refuse_sentences(file, _first_lines(file))
-    return find_layout(file, _rows(file, is_header, reading), is_header, header, reading)
+    layout, paths = find_layout(file, _rows(file, is_header, reading), is_header, header, reading), set(map(str, asked))
+    return layout.unfolded(lambda path, _: path in paths) if any("." in path for path in paths) else layout
 
 
 def _rows(file: InputFile, is_header: Callable[[Row], bool], reading: Reading) -> list[Row]:
@@ -124,9 +126,9 @@ def _rows(file: InputFile, is_header: Callable[[Row], bool], reading: Reading) -
         return read_rows(file, None, reading)
     lines = file.text.split("\n")
     bare = _without_comments(lines)
-    tidied, blanks = InputFile(file.name, "\n".join(_tabbed(bare)).encode("utf-8-sig"), file.sheet), Reading()
+    tidied, blanks = InputFile(file.name, sheet=file.sheet, typed="\n".join(_tabbed(bare))), Reading()
     rows = read_rows(tidied, find_separator(tidied, is_header), blanks)
-    reading.say(file.encoding)
+    reading.say_encoding(file)
     for number in blanks.skipped["empty"]:
         reading.skip(number, "with a comment" if COMMENT_LINE.fullmatch(lines[number - 1]) else "empty")
     return rows
@@ -149,6 +151,8 @@ def _tabbed(lines: list[str]) -> list[str]:
     """Without bullets, and with a tab in "house 1520", "1. house", "go goes went" and the Italian "casa: :s.f."."""
     lines = [re.sub(r"^\s*[-*•]\s+", "", line).replace(": :", "\t").strip(" ") for line in lines]
     filled = [line for line in lines if line.strip()]
+    if 2 * sum(bool(re.search("[,;\t]", line)) for line in filled) < len(filled):  # a list, and not a table
+        lines = [join_alternatives(line) if re.search("[,;] ", line) else line for line in lines]
     is_one_line = len(filled) == 1 and len(filled[0].split()) > 3 and not re.search("[,;\t]", filled[0])
     if is_one_line or _are_families(filled):
         return [line.replace(" ", "\t") for line in lines]

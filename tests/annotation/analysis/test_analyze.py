@@ -57,7 +57,9 @@ def test_order_spelling_and_separator_do_not_matter():
     random.Random(0).shuffle(lines)
     lines = [line.replace("yes", random.Random(i).choice(["Sì", "TRUE", "1", " Yes"])) for i, line in enumerate(lines)]
     messy = "\r\n".join(["Our ratings", "", header.upper(), *lines, ",,,"]).replace(",", ";").replace(";no", ";0")
-    by_name = sorted(entries(InputFile("r.csv", messy.encode("cp1252"))), key=lambda entry: entry["name"])
+    by_name = sorted(
+        entries(InputFile("r.csv", messy.encode("cp1252"), given_encoding="cp1252")), key=lambda entry: entry["name"]
+    )
     assert by_name == sorted(entries(table5()), key=lambda entry: entry["name"])
 
 
@@ -150,7 +152,7 @@ def test_scales_and_preferences():
         (rows(("yes", "no")) + "p1,,ugld,no\n", {}, "row 4: annotator is empty"),
         (rows(("yes", "no")), {"baseline": "nucleus"}, "--baseline to one of: baseline, ugld"),
         ("comparison," + HEADER + "x,p,a,baseline,no\ny,p,a,ugld,no\n", {}, "baseline only"),
-        (rows(("yes", "no")).replace("pair", "item"), {}, "no column named pair.*--column"),
+        (rows(("yes", "no")).replace("pair", "item"), {}, "(?s)no column named pair.*item: p0.*--column"),
         (rows(("yes", "no")), {"columns": {"question": ["criterion"]}}, "no column named criterion"),
         (HEADER, {}, "no rows"),
     ],

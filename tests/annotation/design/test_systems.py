@@ -237,7 +237,7 @@ def test_rows_are_matched_before_any_is_dropped(db, told, tmp_path):
     file.write_text(two + system.format("third", "short.txt"))
     assert "29 rows, and the sources have 30" in told("create", file, "--update", ok=False)
     (tmp_path / "short.txt").write_text("\n".join([*simple[:12], *simple[13:], "The end."]))
-    assert "third seem to be 1 row out of step" in told("create", file, "--update", "--check")
+    assert "third seem to be out of order" in told("create", file, "--update", "--check")
     (tmp_path / "short.txt").write_text("\n".join(rng.sample(simple, 30)))
     assert "no more like their own sources" in told("create", file, "--update")
 

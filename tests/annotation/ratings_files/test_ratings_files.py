@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from annotation.ratings_files import follow_recipe
 from annotation.ratings_files.answers import lying_apart
+from annotation.ratings_files.in_the_form import in_the_form
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
 from tests.annotation.reading import ratings_in
@@ -47,7 +48,7 @@ def read(content, flags="", name="r.csv", key=None):
     """As the command reads it."""
     options = vars(analyze.Command().create_parser("", "analyze").parse_args([name, *shlex.split(flags)]))
     recipe = replace(analyze._recipe(options), key=key and InputFile("key.csv", key.encode()))
-    return follow_recipe(InputFile(name, content.encode() if isinstance(content, str) else content), recipe, name)
+    return follow_recipe([InputFile(name, content.encode() if isinstance(content, str) else content)], recipe, [name])
 
 
 def scores(file):
@@ -85,7 +86,7 @@ LAYOUTS = {
 def test_each_layout_gives_the_same_ratings_and_its_command_is_proposed(layout):
     content, flags = LAYOUTS[layout]
     assert scores(read(content, flags)) == SCORES
-    with pytest.raises(UserError, match="They are: ") as refusal:
+    with pytest.raises(UserError, match="Its columns are:") as refusal:
         read(content)
     proposed = str(refusal.value).splitlines()[-1].removeprefix("  ugldstudy analyze r.csv")
     assert scores(read(content, proposed)) == SCORES
@@ -280,8 +281,9 @@ def test_scores_from_0_to_100_need_no_flag():
     ids=range(9),
 )
 def test_what_is_doubtful_gets_a_message(content, flags, key, message):
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(UserError, match=message) as refusal:
         read(content, flags, key=key)
+    assert "--" not in in_the_form(str(refusal.value))
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -41,4 +41,6 @@ def saved(draw, rows):
             lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
         ).writerows(above + rows)
         text = buffer.getvalue()
-    return InputFile(f"t.{suffix}", text.encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))))
+    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    # A few random letters cannot show which code page they are in.
+    return InputFile(f"t.{suffix}", text.encode(encoding), given_encoding=encoding if encoding == "cp1252" else None)

@@ -40,11 +40,28 @@ def test_a_table_comes_back_however_it_was_saved(rows, data):
     assert read_words(file, Reading()) == list(dict.fromkeys(row[0] for row in rows))
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "UTF-8"), ("utf-16", "UTF-16"), ("cp1252", "Windows-1252")])
-def test_a_short_text_is_not_garbled_and_its_encoding_is_named(encoding, name):
-    reading = Reading()
-    assert list(read_texts(InputFile("s.txt", "It is €5.".encode(encoding)), reading)) == [(1, "It is €5.")]
-    assert str(reading) == name
+WRITTEN = {
+    "cp1252": "Il traghetto lascia il porto quando la marea è alta, e arriva in città prima che faccia buio.",
+    "cp1250": "Zażółć gęślą jaźń, powiedział żółw, który szedł przez łąkę do źródła.",
+    "cp1251": "Паром отходит от пристани, когда вода поднимается достаточно высоко.",
+    "cp1253": "Το πλοίο φεύγει από το λιμάνι όταν ο καιρός είναι καλός και ήσυχος.",
+    "cp932": "天気が良い日には、船は朝早く港を出ます。私たちは駅で待っています。",
+}
+
+
+@pytest.mark.parametrize("code_page", WRITTEN)
+@pytest.mark.parametrize("encoding", [None, "utf-8", "utf-8-sig", "utf-16"])
+def test_a_text_is_not_garbled_and_its_encoding_is_named(code_page, encoding):
+    data, reading = WRITTEN[code_page].encode(encoding or code_page), Reading()
+    assert list(read_texts(InputFile("s.txt", data), reading)) == [(1, WRITTEN[code_page])]
+    assert data.decode(str(reading)).removeprefix("\ufeff") == WRITTEN[code_page]
+
+
+def test_a_given_encoding_overrides_and_a_late_accent_is_seen():
+    assert InputFile("s.txt", "It is €5.".encode("cp1252")).read_as(None, "cp1251").text == "It is Ђ5."
+    assert InputFile("s.txt", ("plain words " * 30_000 + "città").encode()).text.endswith("città")
+    with pytest.raises(UserError, match='cannot be read as "klingon"'):
+        _ = InputFile("s.txt", b"a", given_encoding="klingon").text
 
 
 @pytest.mark.parametrize("read", [read_words, lambda *given: list(read_texts(*given))])
@@ -70,10 +87,10 @@ def test_a_larger_sheet_is_not_taken_for_the_one_that_was_meant():
     file = InputFile("w.xlsx", workbook(Easy=[["word"], ["cat"]], Rest=[["word"], *([w * 2] for w in "abcdefgh")]))
     with pytest.raises(UserError, match=r'several sheets \("Easy", "Rest"\)'):
         read_words(file, Reading())
-    assert read_words(file.on_sheet("easy"), Reading()) == ["cat"]
-    assert len(read_words(file.on_sheet("all"), Reading())) == 9
+    assert read_words(file.read_as("easy"), Reading()) == ["cat"]
+    assert len(read_words(file.read_as("all"), Reading())) == 9
     with pytest.raises(UserError, match='Did you mean "Easy"'):
-        read_words(file.on_sheet("Eesy"), Reading())
+        read_words(file.read_as("Eesy"), Reading())
 
 
 def test_a_small_sheet_behind_the_data_is_passed_over():

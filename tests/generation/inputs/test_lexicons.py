@@ -96,7 +96,9 @@ def test_a_phrase_counts_only_where_it_stands_whole():
 
 def test_stray_blank_lines_do_not_merge_documents(tmp_path):
     (tmp_path / "lay.txt").write_text(("The heart hurts.\n" * 33 + "\n") * 3)
-    assert "99 lay documents" in build(folder=tmp_path, expert=str(ROOT / "LICENSE"), lay="lay.txt").summary
+    assert (
+        "against 99 lay ones (lay.txt)" in build(folder=tmp_path, expert=str(ROOT / "LICENSE"), lay="lay.txt").summary
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,15 @@
+import json
 from dataclasses import astuple
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
-from generation.inputs.sources import read_sources, read_system_texts
+from generation.inputs.files.texts import TextColumn
+from generation.inputs.sources import SourceRows, read_sources
+from generation.inputs.system_texts import read_system_texts
 from generation.spec import SourcesSpec
 
 TEXTS = ["# A heading", "", 'He said "no", twice.', "It ended.", ""]
@@ -16,7 +21,7 @@ def sources(content, name="s.txt", **options):
 
 
 def system(content, count, name="t.txt", **options):
-    return read_system_texts(InputFile(name, content.encode()), count, **options)
+    return read_system_texts(InputFile(name, content.encode()), SourceRows({}, count), TextColumn(**options))
 
 
 def test_sources_keep_their_rows_through_gaps_repeats_and_sampling():
@@ -51,3 +56,57 @@ def test_an_empty_row_is_a_missing_text_and_shifts_nothing(name, content, option
 def test_another_number_of_rows_gives_both_counts(count, message):
     with pytest.raises(UserError, match=message):
         system("One.\nTwo.\nThree.\n", count)
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def matched(content, name="t.jsonl", ids=("a", "b", "c"), **options):
+    theirs = sources(lines(*({"id": id_, "text": f"Source {id_}."} for id_ in ids)), "s.jsonl")
+    return read_system_texts(InputFile(name, content.encode()), theirs, TextColumn(**options))[0]
+
+
+def batch(id_):
+    choice = {"index": 0, "message": {"role": "assistant", "content": f"The text of {id_}."}, "finish_reason": "stop"}
+    return {"id": f"batch_{id_}", "custom_id": id_, "response": {"status_code": 200, "body": {"choices": [choice]}}}
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.txt"])
+@pytest.mark.parametrize("column", [None, "response.body.choices.0.message.content"])
+def test_a_batch_is_matched_by_id_and_a_missing_id_is_a_missing_text(name, column):
+    content = lines(batch("c"), {"custom_id": "b", "response": None}, batch("z"), batch("a"))
+    assert matched(content, name, column=column) == ["The text of a.", "", "The text of c."]
+
+
+@given(st.permutations(range(8)), st.integers(1, 8))
+@settings(max_examples=25, derandomize=True, deadline=None)
+def test_any_order_and_any_gaps(order, count):
+    content = "id,prompt,output\n" + "".join(
+        f"{n},Say this one again please.,This is text {n}.\n" for n in order[:count]
+    )
+    assert matched(content, "t.csv", range(8)) == [f"This is text {n}." * (n in order[:count]) for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,text\n1,One.\n1,Other.\n2,Two.\n", 'two texts for the id "1", in rows 2 and 3'),
+        ("id,text\nx,One.\ny,Two.\nz,Three.\n", "none of the sources' ids"),
+        ("index,text\n0,One.\n1,Two.\n2,Three.\n", "not clear which ids"),
+        ("id,text\n1,One.\n,Two.\n3,Three.\n", "row 3 has a text but no id"),
+    ],
+)
+def test_doubtful_ids_are_refused_unless_rows_go_by_their_order(content, message):
+    with pytest.raises(UserError, match=message):
+        matched(content, "t.csv", (1, 2, 3))
+    assert matched(content, "t.csv", (1, 2, 3), id="none")[0] == "One."
+
+
+@pytest.mark.parametrize(
+    "cell", ['"[""It is one text."", ""It is the other.""]"', "\"['It is one text.', 'It is the other.']\""]
+)
+def test_a_list_is_never_a_text(cell):
+    with pytest.raises(UserError, match=r"turns\.0, turns\.1"):
+        system(f"n,turns\n1,{cell}\n", 1, "t.csv", column="turns")
+    assert system(f"n,turns\n1,{cell}\n", 1, "t.csv", column="turns.1")[0] == ["It is the other."]

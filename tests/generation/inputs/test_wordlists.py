@@ -239,3 +239,21 @@ def test_sentences_given_as_the_word_list_are_named(name):
     sentences = ['"It is late," she said.', "The bridge fell, and so on.", "Nobody knows why."]
     with pytest.raises(UserError, match="seems to hold sentences"):
         read(workbook(Data=[[s] for s in sentences]) if name == "w.xlsx" else "\n".join(sentences), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "entries"),
+    [
+        ("w.csv", "Details,,Values\nword,pos,count\nkettle,noun,12\nboil,verb,9\n", ["kettle", "boil"]),
+        ("w.csv", "Details,\nWort,Zahl\nkettle,12\nboil,9\n", ["kettle", "boil"]),
+        ("w.csv", 'word,level\ncolour; color,1\n"grey, gray",2\npan,2\n', ["colour/color", "grey/gray", "pan"]),
+        (
+            "w.txt",
+            "pan\ncolour; color\npot\ngrey, gray\nGabel, -n\ncup\nlid\n",
+            ["pan", "colour/color", "pot", "grey/gray", "Gabel", "cup", "lid"],
+        ),
+        ("w.json", '{"about": "Nouns.", "words": ["pan", "pot", "lid"]}', ["pan", "pot", "lid"]),
+    ],
+)
+def test_two_header_rows_alternatives_and_json_documents(name, content, entries):
+    assert read_words(InputFile(name, content.encode()), Reading()) == entries

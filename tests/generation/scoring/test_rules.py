@@ -10,7 +10,7 @@ from generation.scoring.debris import Prompting
 from generation.scoring.flags import find_flags
 from generation.scoring.measures import copied_share, numbers_lacking, word_frequency
 from generation.scoring.scores import with_cut_off
-from generation.scoring.trimming import TRIMS, trim
+from generation.scoring.trimming import CUTS, trim
 from generation.spec import USUAL_TRIM, GenerationSpec
 
 SOURCE = "The committee postponed its decision until Monday."
@@ -103,7 +103,7 @@ def test_a_text_from_elsewhere_is_cut_off_if_it_stops_where_its_source_does_not(
     ],
 )
 def test_trimming(text, continues, shown, cuts):
-    assert trim(SOURCE, text, TRIMS, ENGLISH, continues=continues)[:2] == (shown, cuts)
+    assert trim(SOURCE, text, CUTS, ENGLISH, continues=continues)[:2] == (shown, cuts)
     assert trim(SOURCE, text, [], ENGLISH, continues=continues) == (text, (), 0)
 
 
@@ -112,7 +112,7 @@ PIECES = st.sampled_from([SOURCE, "Here is the text:", "Sure!", "go", "İß", *"
 
 @given(st.lists(PIECES, max_size=10).map("".join), st.booleans())
 def test_trimming_only_ever_removes_and_never_everything(text, continues):
-    shown, cuts, start = trim(SOURCE, text, TRIMS, ENGLISH, continues=continues)
+    shown, cuts, start = trim(SOURCE, text, CUTS, ENGLISH, continues=continues)
     assert text[start:].startswith(shown.rstrip(". "))
     rest = iter(text)
     assert all(character in rest for character in shown)
@@ -127,5 +127,5 @@ def test_by_default_a_last_sentence_goes_only_if_the_length_limit_cut_it(cut_off
 
 
 def test_what_is_left_after_an_echo_is_placed_after_it_although_it_stands_earlier_too():
-    trimmed = trim("It rained.", '" It rained. It rained."', TRIMS, ENGLISH, continues=True)
+    trimmed = trim("It rained.", '" It rained. It rained."', CUTS, ENGLISH, continues=True)
     assert (trimmed.text, trimmed.start) == ("It rained.", 13)

@@ -114,7 +114,7 @@ def test_a_restored_administrator_does_not_take_over_a_site_that_has_one(transac
 
 def test_a_narrow_terminal_breaks_no_name_or_figure():
     file = open_file(shared("data/ratings/table5_constructed.csv"))
-    report = file_report("t", follow_recipe(file, Recipe(), file.name), Recipe())
+    report = file_report("t", follow_recipe([file], Recipe()), Recipe())
     for table in report_tables(report).values():
         console = Console(file=io.StringIO(), width=80)
         print_table(table, console)

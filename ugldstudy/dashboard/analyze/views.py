@@ -1,4 +1,5 @@
 import io
+import zipfile
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from generation.errors import UserError
+from generation.inputs.files.inputs import InputFile, check_size
 from generation.models import Task
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.analyze.form import ColumnsForm
@@ -33,19 +35,24 @@ def start(request: HttpRequest) -> HttpResponse:
         except UserError as error:
             messages.error(request, str(error))
             return redirect(request.path)
-    return render(request, "analyze/start.html", {"uploads": _uploads(request).order_by("-pk")})
+    uploads = [(upload, _latest(upload, done=True)) for upload in _uploads(request).order_by("-pk")]
+    return render(request, "analyze/start.html", {"uploads": uploads})
 
 
 @login_required
 def columns(request: HttpRequest, number: int) -> HttpResponseBase:
-    """`after` names an earlier report, whose settings are shown again, with its error if it failed."""
+    """An earlier report's settings are shown again, with its error if it failed: the one in `after`, or the latest."""
     upload = get_object_or_404(_uploads(request), pk=number)
     after = request.GET.get("after", "")
-    earlier = _report(upload, int(after[:15])) if after.isdecimal() else None
+    earlier = _report(upload, int(after[:15])) if after.isdecimal() else _latest(upload)
+    sheet = request.GET.get("sheet", "").replace("\0", "")
+    if earlier and sheet not in ("", earlier.arguments["recipe"]["sheet"]):
+        earlier = None
     recipe = earlier.arguments["recipe"] if earlier else {}
-    sheet = recipe.get("sheet") or request.GET.get("sheet", "").replace("\0", "")
+    sheet = recipe.get("sheet") or sheet
     look = uploaded_ratings.begin(uploaded_ratings.outline, upload, sheet=sheet)
     context: dict[str, Any] = {"upload": upload, "sheet": sheet, "outline": look.result, "earlier": earlier}
+    context["finished"] = _latest(upload, done=True)
     if look.state != Task.State.DONE:
         return _wait(request, upload, look, "Reading the file")
     if "columns" not in look.result:
@@ -54,17 +61,20 @@ def columns(request: HttpRequest, number: int) -> HttpResponseBase:
         draft = io.BytesIO(look.result["draft"].encode("utf-8-sig"))
         return FileResponse(draft, as_attachment=True, filename="key.csv")
 
-    key = upload.keys.defer("data").filter(pk=recipe["key"]).first() if recipe.get("key") else None
+    key = upload.keys.defer("data").last()
     if request.method != "POST":
         form = ColumnsForm(look.result, earlier.arguments["typed"] if earlier else None)
-    elif (form := ColumnsForm(look.result, data=request.POST, files=request.FILES)).is_valid():
+    else:
+        form = ColumnsForm(look.result, data=request.POST)
         try:
-            key = _store(request, "key", upload) if form.cleaned_data["key"] else key
-            settings = form.recipe(None if not key or "forget_key" in request.POST else key.pk, sheet)
-            task = uploaded_ratings.begin(uploaded_ratings.analyse, upload, typed=form.typed(), recipe=settings)
-            return redirect("analyze-report", upload.pk, task.pk)
+            key = _store(request, "key", upload) if "key" in request.FILES else key
+            if form.is_valid():
+                settings = form.recipe(None if not key or "forget_key" in request.POST else key.pk, sheet)
+                task = uploaded_ratings.begin(uploaded_ratings.analyse, upload, typed=form.typed(), recipe=settings)
+                return redirect("analyze-report", upload.pk, task.pk)
         except UserError as error:
             form.add_error(None, str(error))
+    context["forget_key"] = "forget_key" in request.POST if request.POST else bool(recipe) and not recipe["key"]
     return render(request, "analyze/columns.html", context | {"form": form, "key": key})
 
 
@@ -110,8 +120,21 @@ def _uploads(request: HttpRequest) -> QuerySet[RatingsUpload]:
 def _store(request: HttpRequest, field: str, key_for: RatingsUpload | None = None) -> RatingsUpload:
     if field not in request.FILES:
         raise UserError("Choose a file first.")
-    file = received(request.FILES.getlist(field)[0])
+    file, *others = files = list(map(received, request.FILES.getlist(field)))
+    if others:
+        if len({own.name for own in files}) < len(files):
+            raise UserError("Two of these files have the same name, which would tell their rows apart. Rename one.")
+        check_size("Together, what you chose", sum(len(own.data) for own in files))
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for own in files:
+                archive.writestr(own.name, own.data)
+        file = InputFile(f"{file.name[:200]} and {len(others)} more.zip", packed.getvalue())
     return RatingsUpload.objects.create(user=user_of(request), key_for=key_for, name=file.name, data=file.data)
+
+
+def _latest(upload: RatingsUpload, *, done: bool = False) -> Task | None:
+    reports = uploaded_ratings.tasks_for(upload, uploaded_ratings.analyse).defer("result").order_by("pk")
+    return (reports.filter(state=Task.State.DONE) if done else reports).last()
 
 
 def _report(upload: RatingsUpload, version: int) -> Task:

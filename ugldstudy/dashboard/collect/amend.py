@@ -19,6 +19,7 @@ from generation.errors import UserError
 from generation.models import Study
 from generation.spec import MAX_TEXT_LENGTH
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.numbers import WholeNumber
 from ugldstudy.dashboard.planning import lessons_of
 
 
@@ -40,7 +41,7 @@ class WithdrawalForm(ReasonedForm):
 
 
 class ExtensionForm(ReasonedForm):
-    pairs = forms.IntegerField(label="Pairs to add to each comparison", min_value=1, max_value=1_000_000)
+    pairs = WholeNumber(label="Pairs to add to each comparison", min_value=1, max_value=1_000_000)
 
 
 @study_view()

@@ -19,17 +19,18 @@ from generation.errors import UserError
 from generation.models import Study
 from ugldstudy.accounts.roles import visible_studies
 from ugldstudy.dashboard.common import user_of
+from ugldstudy.dashboard.numbers import RealNumber, WholeNumber
 from ugldstudy.dashboard.planning import lessons_of
 from ugldstudy.dashboard.setup.design import MEASURES, Design
 from ugldstudy.dashboard.setup.evaluation import Pay, Question
 
 
-def _count(name: str, label: str, help_text: str = "") -> forms.IntegerField:
-    return forms.IntegerField(label=label, help_text=help_text, min_value=LIMITS[name][0], max_value=LIMITS[name][1])
+def _count(name: str, label: str, help_text: str = "") -> WholeNumber:
+    return WholeNumber(label=label, help_text=help_text, min_value=LIMITS[name][0], max_value=LIMITS[name][1])
 
 
-def _amount(label: str, help_text: str = "", required: bool = False) -> forms.FloatField:
-    return forms.FloatField(label=label, help_text=help_text, min_value=0, required=required)
+def _amount(label: str, help_text: str = "", required: bool = False) -> RealNumber:
+    return RealNumber(label=label, help_text=help_text, min_value=0, required=required)
 
 
 class PowerForm(forms.Form):

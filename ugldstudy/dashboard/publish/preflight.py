@@ -2,36 +2,51 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from annotation.design.draft import draft_study
+from annotation.design.evaluation import evaluation_of
+from annotation.publishing.faults import find_faults
 from annotation.publishing.preflight import preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
-from annotation.publishing.publication import new_protocol, preregistration_of, publish
+from annotation.publishing.publication import FaultyTexts, new_protocol, preregistration_of, publish
 from annotation.views.preview import preview_page
+from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.formats import text_file
+from generation.scoring.trimming import LABELS, TRIMS
 from generation.tasks.kinds import task_kind
 from ugldstudy.accounts.roles import Role
 from ugldstudy.dashboard.common import actor, attachment, show, study_view
 from ugldstudy.dashboard.long_tables import shortened
 from ugldstudy.studies.cache import MAIN, Parts, caching, read_cached
+from ugldstudy.studies.update import set_trimming
 
 
 @study_view()
 def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
     if "preregistration" in request.POST:
         return _download_plan(study)
+    if (cut := request.POST.get("trim")) in TRIMS:
+        set_trimming(study, [*evaluation_of(study).trim, cut], actor(request))
+        messages.success(request, f"Trimming now removes {LABELS[cut]} from all systems' texts.")
+        return redirect(request.path)
     if request.method == "POST":
-        publish(study, actor(request), plan_changed="plan_changed" in request.POST, shown=request.POST.get("shown", ""))
+        ticked = {name: name in request.POST for name in ("plan_changed", "anyway")}
+        try:
+            publish(study, actor(request), shown=request.POST.get("shown", ""), **ticked)
+        except FaultyTexts:
+            raise UserError("Nothing was published. Mend what stops it, or tick “Publish with these faults”.") from None
         return redirect("collect", study.name)
     cached = read_cached(check_study, study)
     if not (check := cached.current):  # outdated figures are not shown here, since money is spent on their word
         return show(request, study, "publish", cached=cached)
     context = {"tables": check["tables"], "warnings": check["warnings"] + site_warnings()}
+    context["faults"] = check["faults"]
     return show(request, study, "publish", cached=cached, **context, **_plan_context(study, check["plan"]))
 
 
@@ -44,7 +59,8 @@ def check_study(study: Study) -> Parts:
     cut = (shortened(table, f"The command ugldstudy publish {study.name} --check") for table in tables)
     html = "".join(render_to_string("components/table.html", {"table": table}) for table in cut)
     plan = (study.protocol if hasattr(study, "protocol") else new_protocol(draft)).preregistration
-    return {MAIN: {"tables": html, "warnings": warnings, "plan": plan}}
+    faults = [fault._asdict() | {"removes": fault.trim and LABELS[fault.trim]} for fault in find_faults(draft)]
+    return {MAIN: {"tables": html, "warnings": warnings, "faults": faults, "plan": plan}}
 
 
 def _plan_context(study: Study, plan: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from generation.errors import UserError
 from generation.models import Study, Task
 from generation.tasks.progress import live_workers
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.numbers import RealNumber, WholeNumber
 from ugldstudy.studies.cleanup import delete_abandoned_rehearsals
 
 ROWS_A_PAGE = 10  # filling in a page takes as long as exporting this many rows
@@ -27,12 +28,12 @@ class CrowdForm(forms.Form):
         super().__init__(data)
         questions, marks = [question.name for question in asked], any(question.kind == "marks" for question in asked)
         for field in (field for field in NUMBERS if marks or field.name != "steered_odds"):
-            kind = forms.IntegerField if field.name == "seed" else forms.FloatField
+            kind = WholeNumber if field.name == "seed" else RealNumber
             self.fields[field.name] = kind(initial=field.default, help_text=field.metadata["help"].capitalize() + ".")
         self.questions = questions if len(questions) > 1 else []
         for question, (place, side) in product(self.questions, enumerate(SIDES)):
             label, hint = f"{question}: good texts in {side}", "If empty, as for every question."
-            self.fields[f"{question}-{place}"] = forms.FloatField(label=label, help_text=hint, required=False)
+            self.fields[f"{question}-{place}"] = RealNumber(label=label, help_text=hint, required=False)
 
     def crowd(self) -> Crowd:
         given, truths = self.cleaned_data, {}

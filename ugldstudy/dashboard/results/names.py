@@ -14,6 +14,7 @@ from generation.models import Study
 from generation.presentation.names import Named
 from ugldstudy.accounts.roles import Role
 from ugldstudy.dashboard.common import actor, show, study_view
+from ugldstudy.dashboard.numbers import WholeNumber
 
 MAX_FIELDS = 150  # of one kind; a request may hold only so many, and the command has no limit
 
@@ -28,7 +29,7 @@ class NamesForm(forms.Form):
                 field = forms.CharField(label=name, initial=shown, required=False, max_length=MAX_LENGTH)
                 self.fields[f"{what}:{name}"] = field
         if study.generates:
-            self.fields["example"] = forms.IntegerField(
+            self.fields["example"] = WholeNumber(
                 label="The source's number",
                 help_text="Left empty, a rule takes the source with most room to move. The caption says which it was.",
                 initial=study.example_source,

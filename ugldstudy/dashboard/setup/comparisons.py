@@ -2,7 +2,7 @@
 
 from generation.spec import SystemSpec
 from ugldstudy.dashboard.setup.evaluation import Evaluation
-from ugldstudy.dashboard.setup.fields import Column, File, Header, One, Pairings, Sheet, Text, Tick, Words
+from ugldstudy.dashboard.setup.fields import Column, Encoding, File, Header, Id, One, Pairings, Sheet, Text, Tick, Words
 from ugldstudy.dashboard.setup.parts import Row, Table, put
 from ugldstudy.studies.study_file import MAX_SYSTEMS
 
@@ -16,10 +16,14 @@ class System(Row):
     noun, essential, most = "system made elsewhere", ("name", "file"), MAX_SYSTEMS
 
     name = Text("The system's name", "For tables, as in: human")
-    file = File("Its texts", "One for each row of the sentences' file. An empty line is a missing text.")
+    file = File(
+        "Its texts", "One for each sentence: with its id, or in its order, where an empty line is a missing text."
+    )
     column = Column()
     header = Header()
     sheet = Sheet()
+    id = Id()
+    encoding = Encoding()
 
 
 class OnlySystem(System):
@@ -59,5 +63,7 @@ class Comparisons(Evaluation):
             put(table, ["contrasts"], self.value("meeting"))
 
     def check(self) -> None:
+        if len(set(self.value("systems") or ())) == 1:
+            self.refuse("systems", "Name at least two systems, with commas between them, or leave this empty.")
         if self.applies("contrasts") and not self.value("contrasts"):
             self.refuse("contrasts", "List at least two systems that meet.")

@@ -7,6 +7,8 @@ from typing import Any
 from django import forms
 from django.conf.locale import LANG_INFO
 
+from ugldstudy.dashboard.numbers import RealNumber, WholeNumber
+
 
 class Setting(forms.Field):
     """`more` puts it behind "More settings". `when` names another field, and its values for which this one applies."""
@@ -101,11 +103,11 @@ class Filters(Text):
         return {column.strip(): re.findall(r"[^,\s][^,]*", wanted) for column, _, wanted in rules}
 
 
-class Whole(Setting, forms.IntegerField):
+class Whole(Setting, WholeNumber):
     pass
 
 
-class Real(Setting, forms.FloatField):
+class Real(Setting, RealNumber):
     pass
 
 
@@ -120,12 +122,24 @@ class One(Setting, forms.ChoiceField):
 
 class Column(Text):
     def __init__(self) -> None:
-        super().__init__("Column", "Its name or number, if the file is a table.", more=True)
+        super().__init__("Column", "Its name or number, or a path into JSON such as choices.0.text.", more=True)
 
 
 class Sheet(Text):
     def __init__(self, **options: Any) -> None:
-        super().__init__("Sheet", "If the file is a workbook with several: one's name, or all.", more=True, **options)
+        super().__init__("Sheet", "One of a workbook's sheets, or all; or a list in JSON.", more=True, **options)
+
+
+class Encoding(Text):
+    def __init__(self) -> None:
+        super().__init__("Encoding", "Such as cp1251, if the file's letters come out wrong.", more=True)
+
+
+class Id(Text):
+    def __init__(self) -> None:
+        super().__init__(
+            "Column of ids", "By which the files' rows are matched. It is found if it is named so.", more=True
+        )
 
 
 class Maybe(One):

@@ -1,12 +1,16 @@
 """The set-up form's questions about a new study and its files. A field has the name of its setting."""
 
+from django.forms import BoundField
+
 from annotation.spec import PairsSpec
 from generation.spec import LexiconSpec, SourcesSpec
 from ugldstudy.dashboard.setup.fields import (
     Column,
+    Encoding,
     File,
     Filters,
     Header,
+    Id,
     Language,
     One,
     Sheet,
@@ -16,6 +20,7 @@ from ugldstudy.dashboard.setup.fields import (
     Words,
 )
 from ugldstudy.dashboard.setup.parts import Part, Table
+from ugldstudy.dashboard.setup.uploads import PASTED
 from ugldstudy.studies.study_file import StudyFile
 
 CORPUS = "One file with a document on each line or row, or many text files."
@@ -50,16 +55,40 @@ class Basics(Title):
     seed = Whole("Seed", "The same seed gives the same samples, texts and questionnaires.", more=True)
 
 
-class Sources(Part):
-    path, spec, helpers = ("sources",), SourcesSpec, ("paste",)
+class Pasting(Part):
+    """Its input is a file or pasted text. Given both, it keeps both and asks."""
 
-    file = File("Upload them", "Text, CSV, Excel or JSON Lines, up to 100 MB.")
+    def shown(self) -> Table:
+        if (name := self.situation.uploads.get(self.add_prefix("file"))) and not name.startswith(PASTED):
+            self.fields["prefer_paste"].label = f"Use the pasted text in place of {name}"
+        else:
+            del self.fields["prefer_paste"]
+        return super().shown()
+
+    @property
+    def basic(self) -> list[BoundField]:
+        return [bound for bound in super().basic if bound.name != "prefer_paste" or self.value("paste")]
+
+    def check(self) -> None:
+        super().check()
+        if self.value("paste") and self.applies("paste") and "prefer_paste" in self.fields:
+            self.refuse("paste", "There is a file too. Empty this box to use the file, or tick the box below.")
+
+
+class Sources(Pasting):
+    path, spec, helpers = ("sources",), SourcesSpec, ("paste", "prefer_paste")
+    implied = ("min_words",)  # so that typing its default says something
+
+    file = File("Upload them", "Text, CSV, Excel or JSON, up to 100 MB.")
     paste = Text("Or paste them", rows=3)
+    prefer_paste = Tick("")
     split = One("They are", SPLITS, more=True)
     sample = Whole("Use a random sample of", "Leave it empty to use them all.", more=True)
     column = Column()
     header = Header()
     sheet = Sheet()
+    id = Id()
+    encoding = Encoding()
     min_words = Whole("Fewest words in a sentence", more=True)
     max_words = Whole("Most words in a sentence", more=True)
 
@@ -72,12 +101,13 @@ class Tokens(Part):
     tokens = One("Tokens that count", TOKENS, f"Pieces of listed words also occur in other words. {ADDS}", more=True)
 
 
-class Lexicon(Tokens):
-    helpers = ("kind", "paste", "without_forms")
+class Lexicon(Tokens, Pasting):
+    helpers = ("kind", "paste", "prefer_paste", "without_forms")
 
     kind = One("They come from", LEXICONS)
     file = File("Upload the word list", "A word a line, or a table.", when=LISTED)
     paste = Text("Or paste it", rows=3, when=LISTED)
+    prefer_paste = Tick("", when=LISTED)
     frequent = Whole("How many common words", initial=2000, when=COMMONEST)
     expert = File("Expert texts", CORPUS, many=True, when=JARGON)
     lay = File("Lay texts", CORPUS, many=True, when=JARGON)
@@ -90,6 +120,7 @@ class Lexicon(Tokens):
     column = Column()
     header = Header(when=LISTED)
     sheet = Sheet(when=LISTED)
+    encoding = Encoding()
     keep = Filters("Keep only rows where", "As in: pos = noun, verb", rows=1, when=LISTED, more=True)
     forms = File("Your own table of forms", "A lemma and its forms in each row.", needed=False, more=True)
     without_forms = Tick("Remove that table", more=True)
@@ -100,8 +131,8 @@ class Lexicon(Tokens):
         return super().shown() | {"kind": next((kind for kind in LEXICONS if kind in self.table), "file")}
 
 
-class Pairs(Part):
-    path, spec, helpers = ("pairs",), PairsSpec, ("kind", "paste")
+class Pairs(Pasting):
+    path, spec, helpers = ("pairs",), PairsSpec, ("kind", "paste", "prefer_paste")
 
     kind = One("They are in", {"file": "one table", "files": "a text file for each system, matched line by line"})
     files__baseline = File("The texts to compare against", when=MATCHED)
@@ -109,6 +140,7 @@ class Pairs(Part):
     files__source = File("Their originals", "If you have them.", needed=False, when=MATCHED)
     file = File("Upload them", "A spreadsheet or CSV file with a pair in each row.", when=LISTED)
     paste = Text("Or paste them from a spreadsheet", "With the header row.", rows=4, when=LISTED)
+    prefer_paste = Tick("", when=LISTED)
     columns__baseline = Text("The column with the system to compare against", "If not “baseline”.", when=LISTED)
     columns__treatment = Text("The column with the system being tested", "If not “treatment”.", when=LISTED)
     columns__source = Text("The column with the original text", "If not “source” or “original”.", more=True)
@@ -116,6 +148,7 @@ class Pairs(Part):
     columns__id = Text("A column with your own ids", "If not “id”. They come back in the export.", more=True)
     header = Header()
     sheet = Sheet()
+    encoding = Encoding()
 
     def shown(self) -> Table:
         return super().shown() | {"kind": "files" if "files" in self.table else "file"}

@@ -31,7 +31,7 @@ class Others(Part):
 
     def clean_more_(self) -> Table:
         try:
-            typed = parse_toml(InputFile("This", self.cleaned_data["more_"].encode("utf-8-sig")))
+            typed = parse_toml(InputFile("This", typed=self.cleaned_data["more_"]))
         except UserError as error:
             raise ValidationError(str(error)) from None
         for name, table in typed.items():

@@ -18,14 +18,13 @@ def receive(request: HttpRequest, setup: Setup, page: SetupPage) -> list[UserErr
     if typed.pop("lexicon-without_forms", False):
         uploads.replace(setup, "lexicon-forms", [])
     for slot in (bound.html_name for bound in page if isinstance(bound.field, File)):
-        chosen, box = request.FILES.getlist(slot), f"{slot.removesuffix('-file')}-paste"
+        chosen, part = request.FILES.getlist(slot), slot.removesuffix("-file")
+        prefer_paste = typed.pop(f"{part}-prefer_paste", False)
         try:
             with concerning(slot.replace("-", ".")):
-                uploads.keep(setup, slot, chosen, typed.get(box, ""), setup.typed.get(box, ""))
+                uploads.keep(setup, slot, chosen, typed.get(f"{part}-paste", ""), prefer_paste=prefer_paste)
         except UserError as error:
             refused.append(error)
-        if chosen:
-            typed.pop(box, None)
     setup.typed = typed
     Setup.objects.filter(pk=setup.pk).update(typed=typed)
     return refused

@@ -89,12 +89,12 @@ def replace(setup: Setup, slot: str, files: Iterable[InputFile]) -> None:
     Upload.objects.bulk_create(Upload(setup=setup, slot=slot, name=file.name, data=file.data) for file in files)
 
 
-def keep(setup: Setup, slot: str, chosen: Sequence[UploadedFile], pasted: str, pasted_before: str) -> None:
-    """A chosen file comes before pasted text, and emptying the box takes that text away again."""
+def keep(setup: Setup, slot: str, chosen: Sequence[UploadedFile], pasted: str, *, prefer_paste: bool) -> None:
+    """Pasted text replaces a file only when asked to. Emptying the box takes that text away again."""
     if chosen:
         replace(setup, slot, [received(upload) for upload in chosen])
-    elif pasted != pasted_before:
-        replace(setup, slot, [InputFile(PASTED, pasted.encode("utf-8-sig"))] if pasted else [])
+    elif (pasted and prefer_paste) or not setup.uploads.filter(slot=slot).exclude(name=PASTED).exists():
+        replace(setup, slot, [InputFile(PASTED, pasted.encode())] if pasted else [])
 
 
 def names(setup: Setup) -> dict[str, str]:

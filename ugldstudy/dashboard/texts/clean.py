@@ -1,5 +1,7 @@
 """Trimming the texts, and leaving sources out."""
 
+from urllib.parse import urlencode
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,16 +9,13 @@ from django.shortcuts import redirect
 
 from annotation.design import cleaning
 from annotation.design.evaluation import evaluation_of
-from annotation.design.texts import queue_scoring, try_trimming
+from annotation.design.texts import try_trimming
 from generation.errors import UserError
 from generation.models import Study
-from generation.scoring.scores import scores_of
-from generation.scoring.trimming import LABELS, TRIMS, difference
+from generation.scoring.trimming import CUTS, LABELS, TRIMS, difference
 from generation.spec import MAX_LEFT_OUT_REASON
 from ugldstudy.dashboard.common import actor, paged, show, study_view
-from ugldstudy.studies.snapshot import settings_of
-from ugldstudy.studies.study_file import check_study_file
-from ugldstudy.studies.update import update_study
+from ugldstudy.studies.update import set_trimming
 
 
 class SourceForm(forms.Form):
@@ -26,16 +25,15 @@ class SourceForm(forms.Form):
 @study_view()
 def trimming(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        data, rule = settings_of(study), [cut for cut in TRIMS if cut in request.POST.getlist("cut")]
-        data["evaluation"] = data.get("evaluation", {}) | {"trim": rule}
-        update_study(study, check_study_file(data), actor(request))
-        if rule and scores_of(study).exists():
-            queue_scoring(study, after_texts=True)
+        rule = [cut for cut in TRIMS if cut in request.POST.getlist("cut")]
+        if "preview" in request.POST:
+            return redirect(f"{request.path}?{urlencode({'preview': 1, 'cut': rule}, doseq=True)}")
+        set_trimming(study, rule, actor(request))
         messages.success(request, "Annotators will see the texts trimmed." if rule else "Trimming is off.")
         return redirect(request.path)
     saved = [cut for cut in TRIMS if cut in evaluation_of(study).trim]
     tried = [cut for cut in TRIMS if cut in request.GET.getlist("cut")]
-    rule = tried if "preview" in request.GET else saved or list(TRIMS)
+    rule = tried if "preview" in request.GET else saved or CUTS
     texts = try_trimming(study, rule)
     page = paged(
         request, sorted(((text, own) for _, text, own in texts if own.cuts), key=lambda cut: cut[0].source.number)

@@ -14,16 +14,17 @@ from generation.scoring.search import Goal
 from generation.tasks.progress import live_workers
 from generation.tasks.settings_search import SEARCH
 from ugldstudy.dashboard.common import actor, require_generation, show, study_view
+from ugldstudy.dashboard.numbers import RealNumber
 from ugldstudy.studies import searches
 
 
 class SearchForm(forms.Form):
-    gain = forms.FloatField(
+    gain = RealNumber(
         label="The gain in fair coverage that you want",
         help_text="As a share: 0.05 is five more words in a hundred.",
         required=False,
     )
-    loss = forms.FloatField(
+    loss = RealNumber(
         label="The loss of meaning that you accept",
         help_text="In the automatic score, which runs up to 1. Try 0.08.",
         required=False,

@@ -19,7 +19,7 @@ from generation.tasks.progress import live_workers
 from generation.tasks.rewriting import rewrite
 from ugldstudy.dashboard.common import attachment, paged, show, study_view
 from ugldstudy.dashboard.setup import uploads
-from ugldstudy.dashboard.setup.fields import Column, File, Header, One, Sheet, Text
+from ugldstudy.dashboard.setup.fields import Column, Encoding, File, Header, One, Sheet, Text
 from ugldstudy.dashboard.setup.inputs import SPLITS
 from ugldstudy.studies.rewriting import generated_systems, queue_rewriting
 
@@ -35,6 +35,7 @@ class RewriteForm(forms.Form):
     column = Column()
     header = Header()
     sheet = Sheet()
+    encoding = Encoding()
 
     def __init__(self, study: Study, request: HttpRequest, system: str | None) -> None:
         systems = generated_systems(study)
@@ -47,8 +48,8 @@ class RewriteForm(forms.Form):
         if bool(given.get("paste")) == bool(upload):
             raise forms.ValidationError("Paste a text or choose a file, but not both." if upload else "Give a text.")
         try:
-            file = uploads.received(upload) if upload else InputFile(uploads.PASTED, given["paste"].encode("utf-8-sig"))
-            settings = {key: given.get(key) for key in ("split", "column", "header", "sheet")}
+            file = uploads.received(upload) if upload else InputFile(uploads.PASTED, typed=given["paste"])
+            settings = {key: given.get(key) for key in ("split", "column", "header", "sheet", "encoding")}
             spec = SourcesSpec(file=file.name, **{key: own for key, own in settings.items() if own not in ("", None)})
             sources, reading = read_every_sentence(spec, self.study.language, lambda _: iter([file]))
         except UserError as error:

@@ -16,6 +16,7 @@ from generation.tasks.progress import live_workers
 from generation.tasks.trials import queue_trial, write_trial
 from ugldstudy.dashboard.common import require_generation, show, study_view
 from ugldstudy.dashboard.compared_texts import Side, compare
+from ugldstudy.dashboard.numbers import RealNumber, WholeNumber
 from ugldstudy.dashboard.setup.generation import Model
 from ugldstudy.dashboard.texts.one_text import with_steps
 
@@ -39,13 +40,13 @@ class TrialForm(forms.Form):
         }
         for name, values in options.items():
             self.fields[name] = forms.ChoiceField(choices=[(value, value) for value in values])  # type: ignore[attr-defined]
-        self.fields["tau"] = forms.FloatField(
+        self.fields["tau"] = RealNumber(
             label=Model.label_of("tau"),
             min_value=0,
             max_value=100,
             help_text="Lower steers more often. A strength with its own τ keeps that.",
         )
-        self.fields["sample"] = forms.IntegerField(min_value=0, max_value=10**6, help_text="Another draw; 0 is greedy.")
+        self.fields["sample"] = WholeNumber(min_value=0, max_value=10**6, help_text="Another draw; 0 is greedy.")
 
 
 @study_view()

@@ -6,7 +6,7 @@ from annotation.design import cleaning
 from annotation.design.evaluation import evaluation_of
 from annotation.design.texts import try_trimming
 from generation.models import Study
-from generation.scoring.trimming import TRIMS, difference
+from generation.scoring.trimming import CUTS, TRIMS, difference
 from ugldstudy.management import base
 from ugldstudy.studies.creation import find_study
 
@@ -39,7 +39,7 @@ class Command(base.StudyCommand):
 
     def _preview(self, study: Study) -> None:
         chosen = evaluation_of(study).trim
-        texts = try_trimming(study, chosen or TRIMS)
+        texts = try_trimming(study, chosen or CUTS)
         for _, written, trimmed in texts:
             if trimmed.cuts:
                 parts = difference(written.text, trimmed.text)
@@ -47,7 +47,7 @@ class Command(base.StudyCommand):
                     f"{written.source.number}: " + "".join(part if kept else f"[-{part}-]" for part, kept in parts)
                 )
         self.print("")
-        self.print_tables([cleaning.trimming_table(texts, chosen or TRIMS)])
+        self.print_tables([cleaning.trimming_table(texts, chosen or CUTS)])
         if not chosen:
             names = ", ".join(f'"{cut}"' for cut in TRIMS)
             self.say(f"Trimming is off. To turn it on, put any of these under [evaluation]: trim = [{names}]")

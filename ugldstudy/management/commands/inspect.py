@@ -20,9 +20,10 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("what", choices=["lexicon", "sources"])
         parser.add_argument("file", help="the file itself, or a study file that names it")
-        parser.add_argument("--column", help='a name, a number from 1, or for a lexicon "all"')
+        parser.add_argument("--column", help='a name, a path into JSON, a number from 1, or for a lexicon "all"')
         parser.add_argument("--header", choices=["true", "false"], help="whether the first row names the columns")
         parser.add_argument("--sheet", help='a workbook\'s sheet, or "all"')
+        parser.add_argument("--encoding", help="such as cp1251, if its letters come out wrong")
         parser.add_argument("--keep", action="append", default=[], metavar="COLUMN=A,B", help="filter a lexicon's rows")
         parser.add_argument("--forms", action="store_true", help="after a lexicon's entries, their scores and forms")
         parser.add_argument("--split", choices=["lines", "sentences"], default="lines", help="sentences, for documents")
@@ -31,7 +32,7 @@ class Command(base.Command):
     def handle(self, what: str, file: str, column: str | None, header: str | None, **options: Any) -> None:
         keep = parse_keep(options["keep"])
         common: dict[str, Any] = {"file": file, "column": column, "header": header and header == "true"}
-        common["sheet"] = options["sheet"]
+        common |= {"sheet": options["sheet"], "encoding": options["encoding"]}
         sources: SourcesSpec | None = SourcesSpec(**common, split=options["split"])
         lexicon: LexiconSpec | None = LexiconSpec(**common, keep=keep)
         find, language, seed = files_beside(Path()), options["language"], 0

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotation.design.draft import draft_study
 from annotation.models import is_published
+from annotation.publishing.faults import find_faults
 from annotation.publishing.preflight import preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
@@ -27,10 +28,13 @@ class Command(base.StudyCommand):
             help="only write the plan, as a text to register",
         )
         parser.add_argument(
+            "--anyway", action="store_true", help="publish despite faults in the texts, and record that"
+        )
+        parser.add_argument(
             "--plan-changed", action="store_true", help="publish although the plan has changed since it was written"
         )
 
-    def handle(self, name: str, check: bool, preregistration: Path | None, plan_changed: bool, **_: Any) -> None:
+    def handle(self, name: str, check: bool, preregistration: Path | None, plan_changed: bool, **more: Any) -> None:
         study = find_study(name)
         if study.simulated:
             raise UserError(f"{name} is a rehearsal, which people cannot join.")
@@ -43,10 +47,12 @@ class Command(base.StudyCommand):
             self.print_tables(tables, stderr=not check)
             for warning in warnings + site_warnings():
                 self.say(f"Warning: {warning}")
+            for fault in find_faults(draft):
+                self.say(f"Stops publishing: {fault}")
             if not hasattr(study, "protocol"):
                 self._state_plan(study, new_protocol(draft).preregistration)
         if not check:
-            protocol = publish(study, base.ACTOR, plan_changed=plan_changed)
+            protocol = publish(study, base.ACTOR, plan_changed=plan_changed, anyway=more["anyway"])
             if protocol.spec.panel:
                 self.say("Published. Send each person their own link, which works while the site runs.")
                 self.print(*(f"{person.name}\t{person.link}" for person in protocol.panelists.all()))

@@ -24,6 +24,7 @@ class Command(base.StudyCommand):
         parser.add_argument("--system", required=True, help="the generated system whose setting is used, as in: strong")
         parser.add_argument("--column", help="its name or number, if the file is a table")
         parser.add_argument("--sheet", help="if the file is a workbook with several: one's name, or all")
+        parser.add_argument("--encoding", help="such as cp1251, if its letters come out wrong")
         parser.add_argument("--split", choices=["lines", "sentences"], default="lines", help="sentences for documents")
         parser.add_argument("--python", action="store_true", help="print a script that does this with transformers")
 
@@ -34,7 +35,7 @@ class Command(base.StudyCommand):
             return self.stdout.write(python_for(condition))
         if not file:
             raise UserError("Give the file whose sentences are to be rewritten, or --python.")
-        spec = SourcesSpec(file=file, **{key: options[key] for key in ("column", "sheet", "split")})
+        spec = SourcesSpec(file=file, **{key: options[key] for key in ("column", "sheet", "encoding", "split")})
         sources, reading = read_every_sentence(spec, study.language, files_beside(Path()))
         self.say(reading)
         task = queue_rewriting(study, system, sources)

@@ -64,8 +64,21 @@ def test_a_survey_gets_a_draft_and_keeps_its_key(ada):
     draft = b"".join(ada.get(page.request["PATH_INFO"] + "?draft").streaming_content).decode("utf-8-sig")
     assert "\nQ2,,,,,,Two?\n" in draft
     refused = send(ada, page, key=SimpleUploadedFile("key.csv", KEY.encode()), baseline="nobody")
-    assert "Set --baseline to one of: baseline, new" in refused.text
-    assert "8 answers from 2 annotators" in send(ada, refused, baseline="baseline").text
+    assert "Set “The baseline system” to one of: baseline, new" in refused.text
+    report = send(ada, refused, baseline="new")
+    assert "8 answers from 2 annotators" in report.text
+    again = ada.get(page.request["PATH_INFO"])
+    assert (again.context["key"].name, again.context["form"]["baseline"].value()) == ("key.csv", "new")
+    assert all(report.request["PATH_INFO"] in own.text for own in (again, ada.get("/analyze/")))
+
+
+def test_several_files_are_read_as_one(ada):
+    rows = "pair,system,answer\n1,baseline,{}\n1,new,5\n2,baseline,2\n2,new,{}\n"
+    files = [SimpleUploadedFile(name, rows.format(n, n + 1).encode()) for n, name in enumerate(["a.csv", "b.csv"], 1)]
+    report = send(ada, ada.post("/analyze/", {"ratings": files}, follow=True))
+    assert "8 answers from 2 annotators" in report.text
+    assert "ugldstudy analyze a.csv b.csv" in report.text
+    assert "--good" not in report.text.partition("<pre>")[0]
 
 
 def test_a_large_workbook_waits_for_a_worker_and_asks_for_its_sheet(ada, monkeypatch):

@@ -74,7 +74,7 @@ def test_a_recreated_study_draws_the_same_sources(admin_client):
 @pytest.mark.parametrize("source", [True, False])
 def test_a_withdrawn_ready_made_pair_is_gone_from_every_comparison(admin_client, repeat, source):
     rows = [
-        {"comparison": name, "source": f"Source {n}" * source, "baseline": f"Old {n}", "treatment": f"{name} {n}"}
+        {"comparison": name, "source": f"Source {n}" * source, "baseline": f"old {n}", "treatment": f"{name} {n}"}
         for name in ("soft", "strong")
         for n in range(3)
     ]

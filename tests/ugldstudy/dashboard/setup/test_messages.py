@@ -80,7 +80,7 @@ IN_A_DRAFT = [
     (strength(name="x", alpha="0.1", **{"lambda": "2"}), "generation-custom_strengths-1-lambda", "with alpha alone"),
     (system(1, "h", f"text\n{LINES}"), "systems-1-file", f"set {HEADER} to “Yes”."),
     (system(1, "h") | system(2, "H"), "systems-2-name", "same name"),
-    ({"evaluation-systems": "baseline"}, "evaluation-systems", "Give at least 2."),
+    ({"evaluation-systems": "baseline"}, "evaluation-systems", "Name at least two systems"),
     ({"evaluation-meeting": "listed", "evaluation-contrasts": "a, a"}, "evaluation-contrasts", "two different systems"),
     (question(2, "grammatical"), "evaluation-questions-2-choice", "same name"),
     (question(2, "yes_no", text="Ok?", name="Grammatical"), "evaluation-questions-2-name", "same name"),
@@ -98,7 +98,7 @@ IN_A_DRAFT = [
     (OWN_DESIGN | {"evaluation-overlap": "5"}, "evaluation-overlap", "the others need one or two"),
     (OWN_DESIGN | {"evaluation-margin": "1"}, "evaluation-margin", "This should be less than 1."),
     ({"evaluation-pairs": "7"}, "evaluation-pairs", "Lower “Pairs in each comparison” or add more."),
-    ({"evaluation-pay-hourly": "lots"}, "evaluation-pay-hourly", "Enter a number."),
+    ({"evaluation-pay-hourly": "lots"}, "evaluation-pay-hourly", "Give one number"),
     ({"more": "[evaluation]\nrater = 3"}, "more", 'Did you mean "raters"?'),
     ({"more": "[evaluation]\nraters = 5"}, "more", "the others need one or two"),
     ({"more": "[evaluation]\nvariant = 'topk'"}, "more", "which this study does not generate"),
@@ -183,7 +183,7 @@ def test_mistakes_once_texts_exist(admin_client, tiny_model):
 
 
 def test_a_users_own_words_are_never_taken_for_a_setting(admin_client):
-    page = draft(admin_client, sources__file=File("set min_words = 1 {label}.txt", b"1\n2"))
+    page = draft(admin_client, sources__file=File("set min_words = 1 {label}.txt", b"1\n2"), sources__paste="")
     assert errors(page)["sources-file"][0].startswith("set min_words = 1 {label}.txt: 0 sources")
 
 
@@ -223,7 +223,9 @@ def test_every_setting_that_a_message_names_exists():
 
 
 def test_every_mention_can_be_said_with_a_label():
-    page = SetupPage(Situation(read_preset("simple")[0]), {})
+    settings = read_preset("simple")[0]
+    settings["evaluation"]["comparisons"] = []  # as in a copy, which alone has that box
+    page = SetupPage(Situation(settings), {})
     for call in calls_of("Mention"):
         if all(isinstance(argument, ast.Constant) for argument in call.args):
             assert "“" in page.with_labels(Mention(*map(ast.literal_eval, call.args))), ast.unparse(call)

@@ -150,3 +150,36 @@ def test_a_worker_checks_each_model_at_once(admin_client, tiny_model, tmp_path):
     assert f"{tmp_path}&quot; could not be loaded" in checks
     send(admin_client, page)
     assert list(Task.objects.values_list("state", flat=True)) == ["done", "queued"]
+
+
+def test_a_mistyped_number_is_refused_and_a_decimal_comma_is_read(admin_client):
+    study = pairs_study(name="tiny", pay={"hourly": 12})
+    page = admin_client.get(SETTINGS)
+    assert 'type="number"' not in page.text  # a browser sends nothing for what it cannot read in one
+    refused = send(admin_client, page, evaluation__pay__hourly="12-15", evaluation__attention_checks="2-3")
+    assert errors(refused).keys() == {"evaluation-pay-hourly", "evaluation-attention_checks"}
+    send(admin_client, page, evaluation__pay__hourly="9,50")
+    assert evaluation_of(Study.objects.get(pk=study.pk)).pay.hourly == 9.5
+
+
+def test_a_file_and_pasted_text_are_both_kept_until_one_is_chosen(admin_client, draft):
+    both = send(admin_client, draft, sources__file=File("mine.txt", b"One more sentence.\nAnd another one."))
+    assert "There is a file too" in errors(both)["sources-paste"][0]
+    assert "mine.txt: 2 sources" in send(admin_client, both, sources__paste="").context["readings"][0]
+    assert "pasted text.txt: 6 sources" in send(admin_client, both, sources__prefer_paste="on").context["readings"][0]
+
+
+def test_single_words_are_taken_once_the_advice_is_followed(admin_client, draft):
+    refused = send(admin_client, draft, sources__paste="house\nboat\nbridge")
+    assert "“Fewest words in a sentence” to 1" in errors(refused)["sources-file"][0]
+    assert not errors(send(admin_client, refused, sources__min_words="1"))
+
+
+def test_a_system_that_is_added_later_is_matched_by_id(admin_client, tmp_path):
+    (tmp_path / "s.csv").write_text("qid,text\n" + "".join(f"q{n},{text}\n" for n, text in enumerate(SENTENCES)))
+    systems = [{"name": name, "texts": SENTENCES} for name in "ab"]
+    study = make_study({"name": "ids", "sources": {"file": str(tmp_path / "s.csv")}, "systems": systems})
+    late = File("late.csv", b"qid,text\nq3,The house was sold.\nq0,The bridge was built.\n")
+    send(admin_client, admin_client.get("/studies/ids/systems/"), systems__1__name="late", systems__1__file=late)
+    texts = study.systems.get(name="late").texts.values_list("source__number", "text")
+    assert dict(texts) == {1: "The bridge was built.", 4: "The house was sold."}

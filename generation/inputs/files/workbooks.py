@@ -1,24 +1,19 @@
-"""The formats that mark their own cells: workbooks and JSON."""
+"""The sheets of a workbook, and their rows."""
 
 import io
-import json
 import re
-import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from generation.errors import ZIP_ERRORS, UserError, suggest
-from generation.inputs.files.cells import clean, name_key
+from generation.inputs.files.cells import cell_text, name_key
 from generation.inputs.files.inputs import InputFile, Reading, check_size
-from generation.inputs.files.limits import check_counts
 from generation.inputs.files.signatures import refuse_other_formats
 from generation.presentation.messages import Mention, Message
 
-MAX_KEYS = 1_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 NOTES_SHEET = re.compile(r"read ?me|notes?|about|info|legend|licen[cs]e|instructions|codebook", re.IGNORECASE)
 
@@ -26,9 +21,9 @@ NOTES_SHEET = re.compile(r"read ?me|notes?|about|info|legend|licen[cs]e|instruct
 def each_sheet(file: InputFile, sheet: str | None) -> list[InputFile]:
     """The file once, or with "all" once for each sheet that holds data."""
     if sheet != "all" or file.suffix not in WORKBOOK_SUFFIXES:
-        return [file.on_sheet(sheet)]
+        return [file.read_as(sheet)]
     with _workbook(file) as book:
-        return [file.on_sheet(sheet.title) for sheet in _data_sheets(book)]
+        return [file.read_as(sheet.title) for sheet in _data_sheets(book)]
 
 
 def sheet_rows(file: InputFile, reading: Reading) -> Iterator[tuple[int, list[str]]]:
@@ -37,7 +32,7 @@ def sheet_rows(file: InputFile, reading: Reading) -> Iterator[tuple[int, list[st
         if len(book.worksheets) > 1:
             reading.say(f'sheet "{sheet.title}"')
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, list(map(_cell_text, values))
+            yield number, list(map(cell_text, values))
 
 
 @contextmanager
@@ -84,72 +79,3 @@ def _data_sheets(book: Any) -> list[Any]:
 
 def _cell_count(sheet: Any) -> int:
     return sum(value is not None for row in islice(sheet.iter_rows(values_only=True), 200) for value in row)
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()  # a spreadsheet turns the word "true" into this
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
-
-
-def json_rows(file: InputFile) -> Iterator[tuple[int, list[str]]]:
-    """Objects become a table whose header, row 0, holds all their keys."""
-    whole = file.suffix == ".json" or re.match(r'\s*\[\s*(\{|"?$|\n)', file.text)
-    records = _json_array(file) if whole and file.text.lstrip().startswith("[") else _json_lines(file)
-    names: list[str] = []
-    places: dict[str, int] = {}
-
-    @cache
-    def place_of(key: str) -> int:
-        if name_key(key) not in places:
-            places[name_key(key)] = len(names)
-            names.append(key)
-        if len(names) > MAX_KEYS:
-            raise UserError(f"{file.name} has more than {MAX_KEYS:,} different keys. Keep those you need.")
-        return places[name_key(key)]
-
-    rows, size = [], 0
-    for number, record in records:
-        if isinstance(record, dict):
-            filled = dict(zip(map(place_of, record), record.values(), strict=True))
-            record = list(map(filled.get, range(len(names)), repeat("")))
-        rows.append((number, _json_cells(file, number, record if isinstance(record, list) else [record])))
-        check_counts(file, number, size := size + len(rows[-1][1]))
-    if names:
-        yield 0, _json_cells(file, 1, names)
-    yield from rows
-
-
-def _json_cells(file: InputFile, number: int, values: list[Any]) -> list[str]:
-    cells = [value if type(value) is str else _json_text(value) for value in values]
-    if re.search("[\0\ud800-\udfff]", "".join(cells)):
-        raise UserError(f"{file.name}, row {number}: a text holds a NUL or half a character. Remove it.")
-    return cells
-
-
-def _json_array(file: InputFile) -> Iterator[tuple[int, Any]]:
-    records = _parse_json(file, 1, file.text)
-    check_counts(file, len(records))
-    return enumerate(records, 1)
-
-
-def _json_lines(file: InputFile) -> Iterator[tuple[int, Any]]:
-    lines = enumerate(map(clean, file.text.split("\n")), 1)
-    return ((number, _parse_json(file, number, line)) for number, line in lines if line and line[0] not in "#/`")
-
-
-def _parse_json(file: InputFile, number: int, text: str) -> Any:
-    try:
-        return json.loads(text.removesuffix(","), parse_int=sys.intern)  # as text, and each number once
-    except (ValueError, RecursionError) as error:
-        number += getattr(error, "lineno", 1) - 1
-        raise UserError(
-            f"{file.name}, row {number} is not valid JSON ({getattr(error, 'msg', 'too deep or too long')}). "
-            "Each line must hold one whole object."
-        ) from None
-
-
-def _json_text(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, (dict, list)) else _cell_text(value)

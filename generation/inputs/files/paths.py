@@ -1,0 +1,82 @@
+"""Cells that hold lists or objects. Each value within has a path, such as choices.0.text, which names a column."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from generation.errors import UserError
+from generation.inputs.files.cells import cell_text, clean
+from generation.inputs.files.inputs import InputFile
+from generation.inputs.files.limits import check_counts
+from generation.inputs.files.rows import Row
+from generation.presentation.messages import Mention, Message
+
+MAX_DEPTH = 30
+OPENING = re.compile(r"""\[\s*([\[{"'\]\d-]|null|true|false)|\{\s*["'}]""")
+
+
+def nested_in(cell: str) -> list[Any] | dict[str, Any] | None:
+    """As JSON, or as Python writes it into a CSV file."""
+    if cell[-1:] not in ("]", "}") or not OPENING.match(cell):
+        return None
+    for parse in (json.loads, _python_literal):
+        try:
+            value = parse(cell)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return value if isinstance(value, list | dict) else None
+    return None
+
+
+def _python_literal(cell: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # of backslashes that escape nothing
+        return ast.literal_eval(cell)
+
+
+def values_in(path: str, value: Any, depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Each with its path. A text that is JSON again is opened too, as in a model's structured answer."""
+    if isinstance(value, str) and (inner := nested_in(value.strip())) is not None:
+        value = inner
+    if not isinstance(value, list | dict) or depth == MAX_DEPTH:
+        yield path, clean(cell_text(value))
+        return
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from values_in(f"{path}.{key}", inner, depth + 1)
+
+
+def unfold(
+    file: InputFile, names: list[str], rows: list[Row], is_wanted: Callable[[str, str], bool] = lambda path, value: True
+) -> tuple[list[str], list[Row]]:
+    """The table with a further column for each path that is wanted, by its name and its value."""
+    width = max([len(names), *(len(row.cells) for row in rows)])
+    places: dict[str, int] = {}
+    unfolded, size = [], 0
+    for row in rows:
+        found = {
+            places.setdefault(path, len(places)): value
+            for place, cell in enumerate(row.cells)
+            if cell[-1:] in "]}" and (inner := nested_in(cell))
+            for path, value in values_in("".join(names[place : place + 1]) or str(place + 1), inner)
+            if value and is_wanted(path, value)
+        }
+        if found:
+            if re.search("[\0\ud800-\udfff]", "".join(found.values())):
+                raise UserError(f"{file.name}, row {row.number}: a text holds a NUL or half a character. Remove it.")
+            added = [found.get(place, "") for place in range(max(found) + 1)]
+            row = Row(row.number, [*map(row.cell, range(width)), *added])
+        unfolded.append(row)
+        check_counts(file, 0, size := size + len(row.cells), len(places))
+    return ([*names, *[""] * (width - len(names)), *places] if places else names), unfolded
+
+
+def as_text(file: InputFile, number: int, column: str, cell: str) -> str:
+    """A list or an object is never a text. An empty one is a missing text."""
+    if (inner := nested_in(cell)) is None:
+        return cell
+    if not (texts := [path for path, value in values_in(column, inner) if re.search(r"[^\W\d]", value)]):
+        return ""
+    problem = f"{file.name}, row {number} holds a list or an object, and not a text. Set "
+    raise UserError(Message(problem, Mention("column"), f" to the path of the text: {', '.join(texts[:8])}."))
