@@ -319,7 +319,7 @@ class EvaluationSpec(Section):
 
     @property
     def gold_allowance(self) -> int:
-        """By default one automatic pair may be failed, and all of the researcher's own, which may be subtle."""
+        """Where nothing is set, one automatic pair may be failed, and all of the researcher's own."""
         if self.allowed_gold_failures is None:
             return 1 if self.gold is None else len(self.gold)
         return self.allowed_gold_failures

@@ -19,6 +19,7 @@ Trim = Literal[
 USUAL_TRIM: tuple[Trim, ...] = ("preamble", "quotes", "echo", "cut_off")  # in a study that generates texts
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=60)]
 MAX_TEXT_LENGTH = 20_000  # of a source too
+MAX_NEW_TOKENS = 4096
 MAX_STRENGTHS, MAX_EDITIONS = 50, 20
 MAX_TAU = 100  # nats, far above any model's entropy
 MAX_PROTECTED, MAX_WORD_LENGTH = 5_000, 100
@@ -181,7 +182,7 @@ class GenerationSpec(Section):
         {}, max_length=MAX_EDITIONS
     )
     runs: int = Field(1, ge=1, le=1000)
-    max_new_tokens: int = Field(128, ge=1, le=4096)
+    max_new_tokens: int = Field(128, ge=1, le=MAX_NEW_TOKENS)
     top_p: float = Field(0.9, ge=0.05, le=1)
     temperature: float = Field(1.0, ge=0.01, le=10)
     top_k: int = Field(16, ge=1)

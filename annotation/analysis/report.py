@@ -26,8 +26,8 @@ from annotation.collecting.ratings import Rating, collect_ratings
 from annotation.collecting.waves import PairCounts, Waves, tally_pairs
 from annotation.design.cleaning import count_left_out, describe_left_out
 from annotation.design.comparisons import systems_in
-from annotation.design.display_names import Label, display_names, label_comparison
-from annotation.design.effects import Effect, describe_effects, effects_of
+from annotation.design.display_names import Label, brief_labels, display_names, label_comparison
+from annotation.design.effects import Effect, effects_of
 from annotation.design.evaluation import names_systems
 from annotation.design.marked_texts import MarkedText, TextKey, marked_texts
 from annotation.design.systems import describe_system
@@ -113,6 +113,10 @@ class Report:
     def labels(self) -> dict[str, Label]:
         """By comparison."""
         return {comparison.name: label_comparison(self.names, comparison) for comparison in self.comparisons}
+
+    @cached_property
+    def brief_labels(self) -> dict[str, str]:
+        return brief_labels(self.names, self.comparisons)
 
     @property
     def n_answers(self) -> int:
@@ -207,14 +211,8 @@ class Report:
             "preregistration_sha256": self.preregistration or None,
         }
 
-    def sentence(self, result: Result) -> str:
-        """What the data can and cannot show, and for whom, beside what the steering did."""
-        return " ".join(filter(None, self.sentences(result)))
-
-    def sentences(self, result: Result) -> tuple[str, str, str]:
-        """The same in three parts, of which the last two may be empty."""
-        effects = describe_effects(self.effects.get(result.name, []))
-        return self._summary(result, self.shown(result)), caveat_of(result), effects
+    def summary(self, result: Result) -> str:
+        return self._summary(result, self.shown(result))
 
     def shown(self, result: Result) -> Result:
         """With the display names of its systems and its question."""

@@ -18,6 +18,7 @@ from annotation.collecting.seats import (
     still_answering,
 )
 from annotation.collecting.waves import Waves, next_questionnaires, tally_pairs, waves_of
+from annotation.design.display_names import comparison_labels
 from annotation.models import Assignment, Protocol, Seat
 from annotation.planning.cost import Cost, cost_of
 from generation.errors import UserError
@@ -202,7 +203,12 @@ class Progress:
         """By so many new seats, beside the earlier ones that are still needed."""
         vacant = count_vacancies(self.protocol, needed_seats(self.protocol, self.waves))
         cost = replace(cost_of(self.protocol), annotators=seats + vacant)
-        return Growth(wave, comparisons, cost, vacant, bool(self.protocol.prolific_id and settings.PROLIFIC_TOKEN))
+        is_linked = bool(self.protocol.prolific_id and settings.PROLIFIC_TOKEN)
+        return Growth(wave, self._labelled(comparisons), cost, vacant, is_linked)
+
+    def _labelled(self, comparisons: list[str]) -> list[str]:
+        labels = comparison_labels(self.protocol)
+        return [labels.get(name, name) for name in comparisons]
 
     @property
     def why_no_extension(self) -> str:
@@ -238,7 +244,7 @@ class Progress:
             return None
         if not waves.going_on:
             return WaveStatus(f"The study ended with {waves}: every claim holds, fails or has used all its pairs.")
-        going_on = ", ".join(waves.going_on)
+        going_on = ", ".join(self._labelled(waves.going_on))
         if not (waves.finished or self.stage == Stage.LOOKING):
             return WaveStatus(f"This is {waves}, for {going_on}. Its verdicts come when all its seats are finished.")
         try:

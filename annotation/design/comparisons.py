@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from annotation.spec import MAX_TOGETHER, SOURCE, Contrasts, EvaluationSpec
 from generation.errors import UserError, suggest
 from generation.models import PROMPT_CONTROL, Study, System
 from generation.presentation.messages import FileOnly, Message
+from generation.presentation.names import Names
 
+MOST_LISTED = 6
 MAX_COMPARISONS = 1_000
 
 
@@ -90,11 +93,13 @@ def describe_design(study: Study) -> list[str]:
     if not names_systems(evaluation, systems):
         return [names, f"People will rate {describe_treatment(study)}."]
     comparisons = comparisons_in(page_sets_of(study))
-    distinct = dict.fromkeys(f"{comparison.candidate} with {comparison.reference}" for comparison in comparisons)
+    shown_as = partial(Names(study.display_names).of, "system")
+    distinct = dict.fromkeys(f"{shown_as(own.candidate)} with {shown_as(own.reference)}" for own in comparisons)
+    met = "; ".join(distinct) if len(distinct) <= MOST_LISTED else f"{len(distinct):,} pairs of systems"
     groups = len(comparisons) // len(distinct)
     within = f", for each of {groups} models and tasks" if groups > 1 else ""
     shown = "together on one page" if evaluation.layout == "together" else "in pairs"
-    return [names, f"People will compare {'; '.join(distinct)}{within}, shown {shown}."]
+    return [names, f"People will compare {met}{within}, shown {shown}."]
 
 
 def _filled(page_set: PageSet, comparisons: list[Comparison], systems: Mapping[str, System]) -> PageSet:

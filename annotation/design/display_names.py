@@ -1,13 +1,13 @@
 """Display names, which a researcher may set at any time, since they change no data and no plan."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
 
 from annotation.design.comparisons import comparisons_in, page_sets_of
 from annotation.design.evaluation import evaluation_of
-from annotation.models import VERSUS, Comparison, PageSet, log_event
+from annotation.models import VERSUS, Comparison, PageSet, Protocol, log_event
 from generation.errors import UserError, suggest
 from generation.models import Study, System
 from generation.presentation.names import NAMED, Named, Names
@@ -56,6 +56,23 @@ def label_comparison(names: Names, comparison: Comparison) -> Label:
     if own := names.given.get("comparison", {}).get(comparison.name):
         return label._replace(text=own, short=own)
     return label
+
+
+def brief_labels(names: Names, comparisons: Iterable[Comparison]) -> dict[str, str]:
+    """By name, for a page of the study: without the model and the task, if all comparisons share those."""
+    labels = {comparison.name: label_comparison(names, comparison) for comparison in comparisons}
+    is_one_group = len({label.groups for label in labels.values()}) == 1
+    return {name: label.short if is_one_group else label.text for name, label in labels.items()}
+
+
+def comparison_labels(protocol: Protocol) -> dict[str, str]:
+    return brief_labels(display_names(protocol.study), protocol.comparisons)
+
+
+def page_set_labels(protocol: Protocol) -> dict[int, str]:
+    """By id. A set of one comparison is called what that is."""
+    labels = comparison_labels(protocol)
+    return {own.pk: own.name if own.comparisons[1:] else labels[own.comparisons[0].name] for own in protocol.sets}
 
 
 def label_system(names: Names, system: str, page_set: PageSet | None) -> Label:

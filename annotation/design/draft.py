@@ -4,9 +4,11 @@ import random
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from annotation.design.comparisons import comparisons_in, page_sets_of, systems_in
+from annotation.design.display_names import brief_labels, display_names
 from annotation.design.evaluation import evaluation_of, names_systems
 from annotation.design.randomisation import deal_pages
 from annotation.design.sample import Pool, draw_sources, read_pool
@@ -16,6 +18,7 @@ from annotation.spec import EvaluationSpec
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.messages import Mention, Message
+from generation.presentation.names import Names
 from generation.seeds import derive_seed
 
 MAX_SEATS = 100_000
@@ -65,6 +68,15 @@ class Draft:
     @property
     def fewest_pairs(self) -> int:
         return min(len(pairs) for _, pairs in self.pairs())
+
+    @cached_property
+    def names(self) -> Names:
+        return display_names(self.study)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """By comparison."""
+        return brief_labels(self.names, self.comparisons)
 
     def pairs(self) -> Iterator[tuple[Comparison, list[Pair]]]:
         return ((c, c.pairs(pages)) for page_set, pages in self.sets for c in page_set.comparisons)

@@ -9,6 +9,7 @@ from annotation.wording import LANGUAGES, catalogue, fill
 from generation.inputs.frequency import commonest
 from generation.inputs.word_count import find_words
 from generation.models import Study
+from generation.presentation.messages import FileOnly, Message
 
 FUNCTION_WORDS = 200  # a language's commonest words, which are no name for a text: "Is {n} correct?"
 CROWD_ONLY = (
@@ -87,8 +88,11 @@ def wording_warnings(study: Study, spec: EvaluationSpec) -> list[str]:
     if english := still_in_english(study, spec):
         extent = f"These entries of the pages will be in English: {', '.join(english)}."
         warnings.append(
-            f"{extent if spec.wording else 'The pages will be in English.'} "
-            f'Translate them into "{study.language}" on the Wording page, or with: ugldstudy wording {study.name}'
+            Message(
+                extent if spec.wording else "The pages will be in English.",
+                f' Translate them into "{study.language}".',
+                FileOnly(f" Run: ugldstudy wording {study.name}"),
+            )
         )
     return warnings
 

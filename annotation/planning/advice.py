@@ -102,7 +102,7 @@ def _low_power(brief: Brief) -> str:
     size = f"{enough.design.pairs:,}" if enough else f"over {MAX_PAIRS:,}"
     return (
         f"{capital(describe_power(brief.spec, brief.pairs))}. In this design, 80% takes {size} pairs in each "
-        f"comparison. The planner (Power) may know a cheaper one. {_people_or_sentences(Outlook.given(brief))}"
+        f"comparison. {_people_or_sentences(Outlook.given(brief))}"
     ).strip()
 
 

@@ -55,12 +55,12 @@ def find_faults(draft: Draft) -> list[Fault]:
     found: dict[tuple[object, ...], Fault] = {}
     for comparison, pairs in draft.pairs():
         for side in (0, 1):
-            for fault in (*_telling_habits(comparison, pairs, side), *_strays(draft, comparison, pairs, side)):
+            for fault in (*_telling_habits(draft, comparison, pairs, side), *_strays(draft, comparison, pairs, side)):
                 found.setdefault((comparison.systems[side][1].key, fault.trim), fault)
     return list(found.values())
 
 
-def _telling_habits(comparison: Comparison, pairs: Sequence[Pair], side: int) -> Iterator[Fault]:
+def _telling_habits(draft: Draft, comparison: Comparison, pairs: Sequence[Pair], side: int) -> Iterator[Fault]:
     """Between texts that were generated alike, any such difference is the steering's doing, and is to be rated."""
     if all(system.condition for _, system in comparison.systems):
         return
@@ -71,8 +71,8 @@ def _telling_habits(comparison: Comparison, pairs: Sequence[Pair], side: int) ->
         )
         if len(ours) >= max(FEWEST_SHOWING, habit.share * len(pairs), 5 * len(theirs)):
             problem = (
-                f"{len(ours):,} of {len(pairs):,} texts of {_name(comparison, side)} {habit.described}, against "
-                f"{len(theirs):,} of {_name(comparison, 1 - side)}, so annotators can tell the two apart."
+                f"{len(ours):,} of {len(pairs):,} texts of {_name(draft, comparison, side)} {habit.described}, against "
+                f"{len(theirs):,} of {_name(draft, comparison, 1 - side)}, so annotators can tell the two apart."
             )
             yield Fault(problem, list(map(_quoted, ours[:EXAMPLES])), trim)
 
@@ -86,7 +86,7 @@ def _strays(draft: Draft, comparison: Comparison, pairs: Sequence[Pair], side: i
     if draft.study.has_sources:  # a text's own source may not have been drawn
         sources += draft.study.sources.exclude(text="").values_list("text", flat=True)
     texts, others = ({place: pair.texts[own].words for place, pair in enumerate(pairs)} for own in (side, 1 - side))
-    found, name = belonging_of(sources, texts), _name(comparison, side)
+    found, name = belonging_of(sources, texts), _name(draft, comparison, side)
 
     def example(place: int) -> str:
         return f"{_quoted(texts[place])} stands under {_quoted(sources[place])}"
@@ -96,14 +96,14 @@ def _strays(draft: Draft, comparison: Comparison, pairs: Sequence[Pair], side: i
         problem = f"{share} texts of {name} are far more like another source than their own."
         yield Fault(problem, list(map(example, list(found.strays)[:EXAMPLES])))
     elif found.is_unrelated and not other.is_source and belonging_of(sources, others).kinship > PLAIN_KINSHIP:
-        unlike = f"unlike those of {_name(comparison, 1 - side)}"
+        unlike = f"unlike those of {_name(draft, comparison, 1 - side)}"
         problem = f"The texts of {name} have nothing in common with their sources, {unlike}."
         yield Fault(problem, list(map(example, range(EXAMPLES))))
 
 
-def _name(comparison: Comparison, side: int) -> str:
+def _name(draft: Draft, comparison: Comparison, side: int) -> str:
     name, system = comparison.systems[side]
-    return f"the {name} of {system.group}" if system.group else name
+    return f"the {name} of {system.group}" if system.group else draft.names.of("system", name)
 
 
 def _quoted(text: str) -> str:

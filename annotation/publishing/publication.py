@@ -17,6 +17,7 @@ from annotation.publishing.preregistration import checksum_of, describe_outdated
 from annotation.spec import EvaluationSpec, good_answer
 from generation.errors import UserError
 from generation.models import Study
+from generation.presentation.messages import FileOnly, Message
 from generation.presentation.tables import plural
 from generation.version import __version__
 
@@ -57,9 +58,9 @@ def missing_direction(spec: EvaluationSpec) -> str:
     if not (question := next((question for question in spec.questions if question.lacks_direction), None)):
         return ""
     high, low = (good_answer(question.kind, good) for good in ("high", "low"))
-    return (
-        f'The question "{question.name}" does not say which answer is good, and its verdict depends on that. '
-        f'Choose one under Set up, or give it good = "{high}" or good = "{low}" and run create --update.'
+    return Message(
+        f'The question "{question.name}" does not say which answer is good, and its verdict depends on that.',
+        FileOnly(f' Give it good = "{high}" or good = "{low}", and run create --update.'),
     )
 
 
@@ -86,7 +87,7 @@ def publish(
     latest_event = study.events.first()
     draft = draft_study(Study.objects.get(pk=study.pk))
     if problem := missing_direction(draft.spec):
-        raise UserError(f"Nothing was published. {problem}")
+        raise UserError(Message("Nothing was published. ", problem))
     protocol = new_protocol(draft)
     protocol.despite = [fault.problem for fault in find_faults(draft)]
     if protocol.despite and not (anyway or study.simulated):

@@ -12,6 +12,7 @@ from annotation.design.sample import is_cut_off
 from annotation.models import PageText
 from generation.inputs.word_count import count_words
 from generation.models import Score
+from generation.presentation.messages import FileOnly, Message
 from generation.presentation.tables import Table
 from generation.results.coverage import bootstrap_mean
 from generation.results.tradeoff import describe_drift, drifts, share_drifted
@@ -55,36 +56,35 @@ class TextChecks:
         for name, both in self._sides.items():
             for side in both:
                 counts = (len(side.flags), side.flagged, *(side.counts[flag] for flag in flags))
-                table.add(name, side.name.removeprefix("the "), *(f"{count:,}" for count in counts))
+                table.add(self.draft.labels[name], side.name.removeprefix("the "), *(f"{count:,}" for count in counts))
         trimmed = "after trimming" if self.draft.spec.trim else "without trimming"
         table.notes = [f"Of the texts that annotators will see, {trimmed}. Only the flags that occur have a column."]
         return table
 
-    def warnings(self) -> Iterator[str]:
-        """A system that is in several contrasts is warned of once for each fault, where it first shows."""
+    def warnings(self) -> Iterator[tuple[str, str, str]]:
+        """Each with its topic and its comparison. A system in several is warned of where a fault first shows."""
         effects = effects_of(self.study)
-        found: dict[tuple[str, tuple[str, ...]], str] = {}
+        found: dict[tuple[str, tuple[str, ...]], tuple[str, str]] = {}
         for name, (reference, candidate) in self._sides.items():
+            label = self.draft.labels[name]
             for effect in effects.get(name, []):
                 if effect.candidate and (warning := _weak_effect(effect)):
-                    found.setdefault(("effect", candidate.texts), f"{name}: {warning}")
+                    found.setdefault(("effect", candidate.texts), (label, warning))
             if warning := self._drift(reference, candidate):
-                found.setdefault(("drift", candidate.texts), f"{name}: {warning}")
+                found.setdefault(("meaning", candidate.texts), (label, warning))
             for side, other in ((candidate, reference), (reference, candidate)):
                 if warning := self._debris(side, other) or _cut_off(side):
-                    found.setdefault(("debris", side.texts), f"{name}: {warning}")
+                    found.setdefault(("debris", side.texts), (label, warning))
                 if side.words > LENGTH_RATIO * other.words:
                     lengths = f"texts average {reference.words:.0f} and {candidate.words:.0f} words"
                     found.setdefault(
-                        ("length", side.texts), f"{name}: {lengths}, so length may tell raters which is which."
+                        ("length", side.texts), (label, f"{lengths}, so length may tell raters which is which.")
                     )
-        yield from found.values()
+        yield from ((topic, *own) for (topic, _), own in found.items())
         unscored = any(None in side.meanings for name in effects for side in self._sides.get(name, ()))
         if unscored and scoring_model(self.study):
-            yield (
-                "The texts are not scored, so nobody has checked whether steering keeps their meaning. "
-                f"Score them under Review, or run: ugldstudy score {self.study.name}"
-            )
+            problem = "The texts are not scored, so nobody has checked whether steering keeps their meaning."
+            yield "meaning", "", Message(problem, FileOnly(f" Run: ugldstudy score {self.study.name}"))
 
     def _drift(self, reference: _Side, candidate: _Side) -> str:
         """Annotators who see the source can judge that themselves."""
@@ -117,7 +117,8 @@ class TextChecks:
     def _sides(self) -> dict[str, list[_Side]]:
         scores, named, sides = stored_scores(self.study), self.draft.names_systems, {}
         for comparison, pairs in self.draft.pairs():
-            names = (comparison.reference, comparison.candidate) if named else ("the baseline", "the treatment")
+            shown = [self.draft.names.of("system", name) for name, _ in comparison.systems]
+            names = shown if named else ["the baseline", "the treatment"]
             texts = zip(*(pair.texts for pair in pairs), strict=True)
             sides[comparison.name] = [self._side(name, own, scores) for name, own in zip(names, texts, strict=True)]
         return sides

@@ -17,7 +17,7 @@ from generation.inputs.files.inputs import Reading
 Numbered = list[tuple[int, Rating]]  # each with the number of its row
 # The first of these that a column's name holds. A task may have been set long before it was answered.
 TIME_NAMES = ("submit|end|finish|record|complet|updat", "time|date|stamp|creat|start", "")
-SECONDS_SINCE_1970 = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
+SECONDS_SINCE_1970 = re.compile(r"1(\d{9}(\d{3})?(\.\d+)?|(?P<grouped>[^\d]\d{3}){3,4})")
 DATE = re.compile(r".*(\d[-/.] ?\d\d?[-/.] ?\d|\d\d:\d\d.* \d{4}|\d{4}.* \d\d?:\d\d).*")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
 
@@ -96,6 +96,8 @@ def _in_order(name: str, own: Numbered, cells: Mapping[int, str], day_first: boo
     def moment(numbered: tuple[int, Rating]) -> float:
         cell = cells[numbered[0]]
         try:
+            if (seconds := SECONDS_SINCE_1970.fullmatch(cell)) and seconds["grouped"]:
+                return float(re.sub(r"\D", "", cell))
             if re.fullmatch(r"\d+(\.\d+)?", cell):
                 return float(cell)
             found = parser.parse(cell, dayfirst=day_first, tzinfos=lambda _, offset: offset or 0)

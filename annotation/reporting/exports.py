@@ -20,16 +20,16 @@ from annotation.collecting.waves import opened_pairs
 from annotation.design.randomisation import Item
 from annotation.models import Page, Protocol
 from annotation.paying.roster import Entry
-from annotation.reporting.findings import findings_of
+from annotation.reporting.grid import grid_of
 from annotation.reporting.marks import marks_sheets
 from annotation.reporting.plots import result_plots
 from annotation.reporting.recompute_plan import LOOK_COLUMNS, recompute_script
-from annotation.reporting.tables import report_tables
+from annotation.reporting.tables import UNPRINTED, report_tables, table_sections
 from annotation.result import SystemResult
 from annotation.wording import direction
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json, workbook_file
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 
 Rows = list[Sequence[Any]]  # the first is the header
 PAIR_COLUMNS = (
@@ -56,13 +56,15 @@ def report_files(report: Report, shifts: Mapping[str, float], more_sheets: Mappi
     yield workbook_file("study.xlsx", sheets)
 
     tables, plots = report_tables(report), result_plots(report, shifts)
-    yield from (text_file(f"tables/{name}.tex", to_latex(table, name)) for name, table in tables.items())
+    yield from (
+        text_file(f"tables/{name}.tex", to_latex(tables[name], name)) for name in tables if name not in UNPRINTED
+    )
     yield from figure_files(plots)
     context = {
         "title": report.caption(report.title),
         "report": report,
-        "tables": tables.values(),
-        **findings_of(report),
+        **table_sections({name: (table, "") for name, table in tables.items()}),
+        **grid_of(report),
         "stylesheet": stylesheet(),
     }
     yield text_file("report.html", render_to_string("export/report.html", context))

@@ -19,7 +19,7 @@ from annotation.publishing.preregistration import planned_waves
 from annotation.questions import KINDS, judged_as
 from annotation.questions.claim_text import describe_goal
 from annotation.questions.question_text import describe_question
-from annotation.reporting.tables import result_label
+from annotation.reporting.findings import describe_findings
 from annotation.result import Result
 from annotation.spec import EvaluationSpec, Question
 from annotation.stats.forecast import OVERLAP_RATERS
@@ -115,7 +115,7 @@ def gather_facts(protocol: Protocol, report: Report, roster: Sequence[Entry]) ->
         criteria=[_criterion(question, protocol, report) for question in spec.questions],
         kappas=_kappas(report),
         treatment=dict(report.legend).get("treatment", "") if protocol.study.generates else "",
-        findings=[f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results],
+        findings=list(describe_findings(report)),
         demographics=_demographics([entry.annotator.demographics for entry in counted]),
     )
 

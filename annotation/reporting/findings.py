@@ -1,72 +1,20 @@
-"""The answer first: for each question, what a researcher would tell a colleague, and what to do next."""
+"""The answer first: what a researcher would tell a colleague, and what to do next."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from annotation.analysis.pilot import pilots_in
 from annotation.analysis.report import Report
 from annotation.analysis.second_attempt import size_attempt
+from annotation.analysis.sentences import caveat_of
 from annotation.collecting.progress import Progress, Stage
+from annotation.design.effects import describe_effects
 from annotation.models import Protocol
-from annotation.questions import KINDS
-from annotation.questions.base import QuestionKind, verdict_cell
-from annotation.reporting.marks import describe_agreement, describe_marked
-from annotation.reporting.tables import comparison_label, system_label
-from annotation.result import Estimate, Result, SystemResult
-from annotation.stats.reliability import Reliability
+from annotation.reporting.tables import result_label
 from annotation.stats.verdicts import Claim
-from generation.presentation.tables import Cell, number, plural, with_interval
+from generation.presentation.tables import listed, plural
 
 CLAIM_STATES: dict[Claim, str] = {"holds": "it holds", "fails": "it fails", "open": "it is open"}
-
-
-class Bar(NamedTuple):
-    """An estimate and its interval. Places are in hundredths of the width, and ready to print."""
-
-    figure: str
-    value: str
-    low: str
-    high: str
-    zero: str = ""
-    margin: str = ""
-
-
-@dataclass(frozen=True)
-class Finding:
-    result: Result
-    label: str
-    bar: Bar | None
-    sentence: str
-    caveat: str
-    steering: str
-    marks: str
-
-    @property
-    def verdict(self) -> Cell:
-        return verdict_cell(self.result.verdict)
-
-    @property
-    def ratings_query(self) -> str:
-        return ratings_query(self.result)
-
-
-@dataclass(frozen=True)
-class Answer:
-    """On one question."""
-
-    question: str
-    title: str
-    wording: str
-    findings: list[Finding]
-    quantity: str
-    systems: list[tuple[str, Bar]]
-    agreement: str
-
-    @property
-    def has_margin(self) -> bool:
-        return any(finding.bar and finding.bar.margin for finding in self.findings)
 
 
 class ClaimFinding(NamedTuple):
@@ -75,45 +23,38 @@ class ClaimFinding(NamedTuple):
     reason: str
 
 
-def findings_of(report: Report) -> dict[str, Any]:
-    """What components/answers.html shows."""
-    return {"claims": claims_of(report), "answers": answers_of(report)}
-
-
 def claims_of(report: Report) -> list[ClaimFinding]:
     claims = report.claims.items() if report.claim else ()
-    return [ClaimFinding(report.labels[name].text, claim, report.claim_reason(name)) for name, claim in claims]
+    return [ClaimFinding(report.brief_labels[name], claim, report.claim_reason(name)) for name, claim in claims]
 
 
-def answers_of(report: Report) -> list[Answer]:
-    kinds = {result.question: result.kind for result in report.results} | {s.question: s.kind for s in report.systems}
-    answers = []
-    for question, kind in ((question, KINDS[name]) for question, name in kinds.items()):
-        results = [result for result in report.results if result.question == question]
-        systems = [system for system in report.systems if system.question == question and report.names_systems]
-        on_words = describe_agreement(report.mark_agreement.get(question))
-        answers.append(
-            Answer(
-                question,
-                report.names.of("question", question),
-                dict(report.legend).get(question, ""),
-                _findings(report, results, kind),
-                kind.quantity,
-                _system_bars(report, systems, kind),
-                f"{_agreement(report.agreement.get(question), kind)} {on_words}".strip(),
-            )
-        )
-    return answers
+def describe_findings(report: Report) -> Iterator[str]:
+    """What the data can and cannot show, and for whom. What the steering did follows a comparison's last question."""
+    for name, results in report.results_of.items():
+        for result in results:
+            effects = describe_effects(report.effects.get(name, [])) if result is results[-1] else ""
+            sentences = filter(None, [report.summary(result), caveat_of(result), effects])
+            yield " ".join([f"{result_label(report, result)}:", *sentences])
 
 
-def ratings_query(result: Result) -> str:
-    """Asks the page of pairs for the ratings that a result rests on. A pooled one rests on all."""
-    query: dict[str, object] = {"comparison": result.name, "question": result.question}
-    if result.look:
-        query["look"] = result.look.number
-    elif result.attempt:
-        query["attempt"] = result.attempt
-    return urlencode(query)
+def headline(report: Report) -> str:
+    if not (claims := claims_of(report)):
+        return "Nothing was claimed, so the figures stand alone." if report.results else "There is only one system."
+    holds, fails, undecided = ([c.label for c in claims if c.claim == claim] for claim in CLAIM_STATES)
+    if holds and len(holds) <= 3 and not any(" vs " in label for label in holds):
+        sentence = f"{_quoted(holds)} {'are' if holds[1:] else 'is'} {report.claim}."
+    elif holds:
+        sentence = f"The claim holds for {_quoted(holds)}: {report.claim}."
+    else:
+        states = [f"{state} for {_quoted(own)}" for state, own in (("fails", fails), ("is open", undecided)) if own]
+        sentence = f"The claim {', and '.join(states)}."
+        if not undecided and len(reasons := {claim.reason for claim in claims}) == 1:
+            sentence += f" {'Each' if fails[1:] else 'It'}{reasons.pop().removeprefix('It')}"
+    return f"Interim: {sentence[0].lower()}{sentence[1:]}" if report.interim else sentence
+
+
+def _quoted(labels: Sequence[str]) -> str:
+    return _listed([f"“{label}”" for label in labels])
 
 
 def next_step(report: Report) -> str:
@@ -128,6 +69,8 @@ def next_step(report: Report) -> str:
     if progress.stage == Stage.LOOKING:
         return "Wait for this wave's look, which gives the verdicts."
     if report.pass_rate and not report.pass_rate.is_enough:
+        if progress.protocol.spec.panel:
+            return "Find out why most of the panel failed the checks."
         return "Pay the annotators, and find out why most of them failed the checks before you recruit more."
     if report.interim:
         return "Keep collecting. Stopping now because of these figures would make their error rates wrong."
@@ -152,52 +95,4 @@ def _way_to_decide(report: Report, progress: Progress) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return plural(len(names), "comparison") if len(names) > 3 else " and ".join(names)
-
-
-def _findings(report: Report, results: Sequence[Result], kind: QuestionKind) -> list[Finding]:
-    """The bars share one axis, which has room for no change and for the margin."""
-    margins = [result.rule.threshold for result in results]
-    axis = _axis([0, *margins, *(value for result in results for value in result.difference.estimate)])
-    findings = []
-    for result, margin in zip(results, margins, strict=True):
-        bar = None
-        if result.is_rated:
-            bar = _bar(result.difference.estimate, axis, kind, "+")._replace(
-                zero=_place(0, axis), margin=_place(margin, axis)
-            )
-        label, marks = comparison_label(report, result), describe_marked(report, result)
-        findings.append(Finding(result, label, bar, *report.sentences(result), marks))
-    return findings
-
-
-def _system_bars(report: Report, systems: Sequence[SystemResult], kind: QuestionKind) -> list[tuple[str, Bar]]:
-    estimates = [Estimate(system.mean, system.ci_low, system.ci_high) for system in systems]
-    axis = _axis([value for estimate in estimates for value in estimate])
-    return [(system_label(report, s.name), _bar(own, axis, kind)) for s, own in zip(systems, estimates, strict=True)]
-
-
-def _axis(values: Sequence[float | None]) -> tuple[float, float]:
-    known = [value for value in values if value is not None] or [0]
-    room = 0.04 * (max(known) - min(known)) or 1
-    return min(known) - room, max(known) + room
-
-
-def _bar(estimate: Estimate, axis: tuple[float, float], kind: QuestionKind, sign: str = "") -> Bar:
-    figure = with_interval(*(kind.in_points(value, sign) for value in estimate))
-    return Bar(figure, *(_place(value, axis) for value in estimate))
-
-
-def _place(value: float | None, axis: tuple[float, float]) -> str:
-    return "" if value is None else f"{100 * (value - axis[0]) / (axis[1] - axis[0]):.1f}"
-
-
-def _agreement(found: Reliability | None, kind: QuestionKind) -> str:
-    if found is None:
-        return ""
-    alpha = found.alpha_nominal if kind.level == "nominal" else found.alpha_interval
-    if alpha is None:
-        return f"Agreement between raters is undefined: {found.undefined}." if found.undefined else ""
-    form = "" if kind.level == "nominal" else "interval "
-    texts = f"{plural(found.texts, 'text')} rated twice or more"
-    return f"Agreement between raters: Krippendorff's {form}α = {number(alpha)}, over {texts}."
+    return plural(len(names), "comparison") if len(names) > 3 else listed(names)

@@ -13,7 +13,6 @@ from annotation.design.systems import describe_steering, describe_system
 from annotation.models import Amendment
 from annotation.publishing.analysis_plan import describe_analysis, describe_checks, describe_panel
 from annotation.reporting.facts import EvaluationFacts
-from annotation.reporting.findings import claims_of
 from annotation.reporting.marks import describe_marks
 from annotation.result import Result, claim_from
 from generation.models import GridCell
@@ -179,9 +178,9 @@ def _stop(results: list[Result]) -> str:
 
 
 def _claims(facts: EvaluationFacts) -> Iterator[str]:
-    states = {"holds": "held", "fails": "failed", "open": "remained open"}
+    report, states = facts.report, {"holds": "held", "fails": "failed", "open": "remained open"}
     for claim, state in states.items():
-        if labels := [found.label for found in claims_of(facts.report) if found.claim == claim]:
+        if labels := [report.labels[name].text for name, own in report.claims.items() if own == claim and report.claim]:
             yield f"The claim {state} for {'; '.join(labels)}."
 
 

@@ -101,7 +101,7 @@ def _plot_steered_marks(figure: Figure, report: Report) -> None:
 def _plot_systems(figure: Figure, report: Report) -> None:
     questions = _by_question(report.systems)
     panels = [
-        [_Row(system_label(report, s.name), *_in_points(s.kind, (s.mean, s.ci_low, s.ci_high)), "o") for s in own]
+        [_Row(system_label(report, s).text, *_in_points(s.kind, (s.mean, s.ci_low, s.ci_high)), "o") for s in own]
         for own in questions.values()
     ]
     for axes, (question, [system, *_]) in zip(_draw_rows(figure, panels), questions.items(), strict=True):

@@ -1,6 +1,6 @@
 """A report as tables for people."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from annotation.analysis.overall_agreement import agreement_table
@@ -22,6 +22,9 @@ ORDER = (
     *("distributions", "preferences", "marks", "steered-marks", "displaced", "looks", "counts", "positions"),
     *("overall-agreement", "agreement", "score-agreement", "amendments"),
 )
+PAPERS = ("table5", "extended", "scales", "sliders", "preferences", "counts", "agreement")  # the paper's analysis
+# These are for checking a study and not for printing, so the export has them only in its report.
+UNPRINTED = ("extended", "counts", "distributions", "positions", "score-agreement", "amendments")
 WITH_EXCLUDED = "With the excluded annotators, in place of their replacements"
 Linker = Callable[[Result], str]
 GROUP_NAMES = {"first": "shown first", "second": "shown second"}
@@ -68,15 +71,19 @@ def report_tables(report: Report, link: Linker = lambda _: "") -> dict[str, Tabl
     return {name: tables[name] for name in names if tables[name].rows}
 
 
+def table_sections(shown: Mapping[str, tuple[Table, str]]) -> dict[str, list[tuple[Table, str]]]:
+    """For results/_tables.html, from each table with its LaTeX."""
+    return {
+        "papers_tables": [both for name, both in shown.items() if name in PAPERS],
+        "tables": [both for name, both in shown.items() if name not in PAPERS],
+    }
+
+
 def comparison_label(report: Report, result: Result) -> str:
     return report.labels[result.name].text
 
 
-def system_label(report: Report, name: str) -> str:
-    return _system_label(report, next(system for system in report.systems if system.name == name)).text
-
-
-def _system_label(report: Report, system: SystemResult) -> Label:
+def system_label(report: Report, system: SystemResult) -> Label:
     if not system.group:
         return label_system(report.names, system.name, None)
     page_sets = (comparison.page_set for comparison in report.comparisons)
@@ -105,7 +112,7 @@ def _question_group(report: Report, question: str) -> tuple[str, str]:
 
 
 def _system_cells(report: Report, system: SystemResult) -> tuple[Cell, Cell]:
-    own, question = _system_label(report, system), _question_group(report, system.question)
+    own, question = system_label(report, system), _question_group(report, system.question)
     return Cell(own.text, groups=(question, *own.groups), short=own.short), Cell(question[1])
 
 

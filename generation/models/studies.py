@@ -227,10 +227,6 @@ class Condition(models.Model):
     def label(self) -> str:
         return f"{self.variant} {self.strength}".strip() or "baseline"
 
-    @property
-    def full_label(self) -> str:
-        return f"{self.model.name}, {self.task}, {self.decoding}, {self.label}"
-
     def steering(self, tau: float | None, top_k: int) -> Steering | None:
         if self.intensity is None or self.s is None:
             return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from generation.models import Condition, GridCell, LanguageModel, Study, Text
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, jsonl_file, text_file, to_json
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 from generation.presentation.names import NO_NAMES, Names
 from generation.results.coverage import CoverageTable
 from generation.results.plots import generation_plots

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from generation.presentation.figures import figure_files
 from generation.presentation.formats import ExportFile, csv_file, text_file
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 from generation.presentation.paths import without_folders
 from generation.presentation.tables import Cell, Table, number, percent, with_interval
 from generation.results.coverage import Shift
@@ -41,6 +41,13 @@ def tradeoff_table(panel: Panel) -> Table:
     if panel.has_lexicon:
         table.notes.append(FAIR_NOTE)
     return table
+
+
+def describe_point(panel: Panel, point: Point) -> str:
+    """For choosing what people rate."""
+    shifts = {panel.vocabulary_name: point.vocabulary_shift, panel.meaning_name: point.meaning_shift}
+    figures = ", ".join(f"{name.lower()} {number(shift.mean, 2, '+')}" for name, shift in shifts.items() if shift)
+    return ": ".join(filter(None, [_advice(panel, point).text, figures]))
 
 
 def _advice(panel: Panel, point: Point) -> Cell:

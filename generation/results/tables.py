@@ -96,6 +96,11 @@ def condition_label(condition: Condition, names: Names) -> str:
     return names.conditions.get(condition.id, condition.label)
 
 
+def full_label(condition: Condition, names: Names) -> str:
+    home = names.home(condition.model.name, condition.task)
+    return f"{home}, {condition.decoding}, {condition_label(condition, names)}"
+
+
 def _decoding(name: str) -> Cell:
     return Cell(name, groups=(("Decoding", name),))
 
@@ -198,7 +203,7 @@ def steps_table(source: Source) -> Table:
     table = Table(f"Source {source.number}, step by step", ["Condition", "Token", "Entropy", "Gate"], labels=2)
     for condition, text in generated_for(source):
         for i, (piece, entropy, gate) in enumerate(steps(text.trace.pieces, text.trace.entropies, text.trace.gates)):
-            table.add("" if i else condition.full_label, piece, number(entropy), number(gate))
+            table.add("" if i else full_label(condition, NO_NAMES), piece, number(entropy), number(gate))
     return table
 
 

@@ -209,16 +209,12 @@ def recommendation(panel: Panel) -> str:
     if not panel.worth_rating:
         return f"Coverage moves, but without the scoring model its price in {panel.meaning_name.lower()} is not known."
     gentlest_first = sorted(panel.worth_rating, key=lambda point: point.meaning.mean if point.meaning else 0)[::-1]
-    sound = [
-        f"{point.author.label} ({_signed(point.vocabulary_shift)}, {_signed(point.meaning_shift)})"
-        for point in gentlest_first
-        if not panel.reservation(point)
-    ]
+    sound = [point.author.label for point in gentlest_first if not panel.reservation(point)]
     doubtful = [f"{p.author.label} {reservation}" for p in gentlest_first if (reservation := panel.reservation(p))]
     both = f"both fair coverage and {panel.meaning_name.lower()}"
     if not sound:
         return f"Each setting that no other beats on {both} has a catch: {'; '.join(doubtful)}."
-    worth = f"Worth paying for, as no other setting is better on {both}: {', '.join(sound)}."
+    worth = f"Worth paying for: {', '.join(sound)}. No other setting is better on {both}."
     return f"{worth} Also unbeaten, but with a catch: {'; '.join(doubtful)}." if doubtful else worth
 
 
@@ -245,7 +241,3 @@ def describe_drift(shift: Shift, share: float | None, reference_share: float | N
         f"far from their source, against {percent(reference_share)}% for {reference}. A question about grammar cannot "
         "see that: ask about meaning too, or rate a system that keeps closer to the source."
     )
-
-
-def _signed(shift: Shift | None) -> str:
-    return number(shift.mean if shift else None, 3, "+")

@@ -20,6 +20,7 @@ from annotation.collecting.pass_rate import explain_pause
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.formats import ExportFile
+from generation.presentation.messages import in_a_form
 from generation.tasks.model_checks import Named, checks_of
 from generation.tasks.progress import live_workers
 from ugldstudy.accounts.roles import Role, role_of
@@ -53,8 +54,8 @@ def study_view(see: Role = Role.VIEWER, change: Role = Role.EDITOR) -> Callable[
                 response = view(request, study, **arguments)
             except UserError as error:
                 if reading:
-                    return show(request, study, "empty", reason=str(error))
-                messages.error(request, str(error))
+                    return show(request, study, "empty", reason=in_a_form(error.message, {}))
+                messages.error(request, in_a_form(error.message, {}))
                 return redirect(request.get_full_path())
             if not reading and hasattr(study, "protocol"):  # closing, or freeing a seat, can end a wave
                 queue_due_look(study.protocol.pk, at_once=True)

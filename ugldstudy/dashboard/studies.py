@@ -6,9 +6,8 @@ from django.shortcuts import redirect, render
 from annotation.collecting.progress import with_counts
 from generation.errors import UserError
 from generation.models import Study
-from generation.tasks.model_checks import unopened_models
 from ugldstudy.accounts.roles import Role, role_of, visible_studies
-from ugldstudy.dashboard.common import attachment, checks_context, paged, show, study_view, user_of
+from ugldstudy.dashboard.common import attachment, paged, show, study_view, user_of
 from ugldstudy.dashboard.setup.design import OFFERED_FIRST
 from ugldstudy.exports.files import study_file
 from ugldstudy.studies.cleanup import delete_without_waiting
@@ -23,14 +22,6 @@ def study_list(request: HttpRequest) -> HttpResponse:
     drafts = user_of(request).setups.filter(study=None).exclude(typed={}).exclude(typed=OFFERED_FIRST).order_by("-id")
     context = {"page": page, "rows": rows, "drafts": drafts.values("id", "typed__name", "created_at")}
     return render(request, "dashboard/studies.html", context)
-
-
-@study_view()
-def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    steps = steps_of(study)
-    rehearsal = Study.objects.filter(rehearsal_of=study).first()
-    checks = checks_context(unopened_models(study))
-    return show(request, study, "overview", steps=steps, next=next_step(steps), rehearsal=rehearsal, **checks)
 
 
 @study_view()

@@ -7,11 +7,11 @@ from ugldstudy.dashboard.analyze import views as analyze
 from ugldstudy.dashboard.collect import amend, annotators, panel, prolific
 from ugldstudy.dashboard.publish import power, preflight, rehearse, wording
 from ugldstudy.dashboard.results import export, names, pairs, report
-from ugldstudy.dashboard.setup import drafts, new_study, study_settings, systems
+from ugldstudy.dashboard.setup import drafts, new_study, study_settings, summary, systems
 from ugldstudy.dashboard.texts import clean, find_settings, generate, one_text, outputs, review, rewrite, scores, trial
 
 study_patterns = [
-    path("", studies.overview, name="overview"),
+    path("", summary.overview, name="overview"),
     path("settings/", study_settings.change_settings, name="settings"),
     path("systems/", systems.systems, name="systems"),
     path("study.toml", studies.download_study_file, name="study-file"),

@@ -115,8 +115,11 @@ def _study_files(study: Study) -> Iterator[ExportFile]:
         yield csv_file("ratings.csv", rating_rows([])[0], [])
         yield text_file("results.json", to_json({"comparisons": [], "claims": []}))
         yield from _offered_plan(study)
+    cautions = facts["report"].cautions if protocol else []
+    sections = (facts.get("generation", []), facts.get("evaluation", []), cautions, facts.get("findings", []))
+    facts["paragraphs"] = [paragraph for section in sections for paragraph in section]
     yield _text("methods", facts)
-    yield from citing_files([*facts.get("generation", []), *facts.get("evaluation", [])], _marks(facts))
+    yield from citing_files(facts["paragraphs"], _marks(facts))
     yield _text("codebook", facts)
 
 

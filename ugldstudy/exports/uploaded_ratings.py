@@ -17,8 +17,8 @@ from annotation.ratings_files.guess import guess_recipe
 from annotation.ratings_files.in_the_form import in_the_form
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.table import open_table, unpacked
-from annotation.reporting.findings import findings_of
-from annotation.reporting.tables import report_tables
+from annotation.reporting.grid import grid_of
+from annotation.reporting.tables import report_tables, table_sections
 from annotation.size import run_if_small
 from generation.bulk import delete_in_turns
 from generation.errors import UserError
@@ -26,7 +26,7 @@ from generation.inputs.files.inputs import InputFile, Reading
 from generation.inputs.files.workbooks import WORKBOOK_SUFFIXES, each_sheet
 from generation.models import Task
 from generation.presentation.archive import write_zip
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 from generation.tasks.kinds import TaskKind, task_kind
 from generation.tasks.worker import Run
 from ugldstudy.exports.files import export_report
@@ -65,8 +65,8 @@ def analyse(run: Run, upload: int, typed: dict[str, Any], recipe: dict[str, Any]
     report.cautions = list(map(in_the_form, report.cautions))
     context = {
         "report": report,
-        **findings_of(report),
-        "tables": [(table, to_latex(table, name)) for name, table in report_tables(report).items()],
+        **grid_of(report),
+        **table_sections({name: (table, to_latex(table, name)) for name, table in report_tables(report).items()}),
     }
     return {"html": render_to_string("analyze/_report.html", context), "summary": summary, "command": command}
 

@@ -1,5 +1,5 @@
 from annotation.analysis.report import Report
-from annotation.reporting.findings import CLAIM_STATES, claims_of, next_step
+from annotation.reporting.findings import CLAIM_STATES, claims_of, describe_findings, next_step
 from annotation.reporting.marks import describe_marked, marked_results
 from annotation.reporting.tables import report_tables, result_label
 from generation.presentation.formats import to_json
@@ -12,9 +12,7 @@ def print_report(command: Command, report: Report, as_json: bool) -> None:
         return
     command.print(report.caption(report.title), *(f"{name}: {meaning}" for name, meaning in report.shown_legend), "")
     command.print_tables(report_tables(report).values())
-    command.print(
-        *report.cautions, *(f"{result_label(report, result)}: {report.sentence(result)}" for result in report.results)
-    )
+    command.print(*report.cautions, *describe_findings(report))
     for result, marks in marked_results(report):
         command.print(f"{result_label(report, result)}: {describe_marked(report, result)} {marks.grounds}".strip())
     if claims := claims_of(report):

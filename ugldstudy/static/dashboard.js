@@ -11,9 +11,13 @@ async function refresh(id) {
     if (response?.redirected) return location.assign(response.url); // what it waited for is done
     const page = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page && page.getElementById(id);
-    if (fresh && fresh.textContent !== region.textContent) {
+    if (fresh && (fresh.textContent !== region.textContent || !fresh.dataset.live)) {
       const focused = [...region.querySelectorAll("a, button")].indexOf(document.activeElement);
+      const unfolded = [...region.querySelectorAll("details")].map((details) => details.open);
+      fresh.querySelectorAll("details").forEach((details, place) => { details.open ||= unfolded[place]; });
       region.replaceWith(fresh);
+      const stages = document.getElementById("stages");
+      if (stages && !stages.contains(document.activeElement)) stages.replaceWith(page.getElementById("stages"));
       fresh.querySelectorAll("a, button")[focused]?.focus({ preventScroll: true });
     }
   }

@@ -5,7 +5,7 @@ report's tables and each of its figures, so that a request reads only those that
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -49,6 +49,14 @@ class Cached:
         if self.unstored or not self.at:
             return self.unstored.get(name)
         return _stored(self.kind.name, self.study, name).values_list("value", flat=True).first()
+
+    def parts(self, names: Sequence[str]) -> list[Any]:
+        """In one query, without those that there are not."""
+        found = self.unstored
+        if not found:
+            stored = Computed.objects.filter(study=self.study, name__in=[f"{self.kind.name}/{name}" for name in names])
+            found = {name.partition("/")[2]: value for name, value in stored.values_list("name", "value")}
+        return [found[name] for name in names if name in found]
 
     @property
     def current(self) -> Any:

@@ -35,12 +35,13 @@ from generation.models import LanguageModel, Lexicon, Source, Study, System, Tex
 from generation.presentation.messages import Message
 from generation.scoring.scores import prompting_of
 from generation.scoring.trimming import trim
-from generation.spec import ModelSpec, SourcesSpec
+from generation.spec import MAX_NEW_TOKENS, ModelSpec, SourcesSpec
 from ugldstudy.models import Member
 from ugldstudy.studies.defaults import Table
 from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_file, parse_toml
 
 COVERAGE_SAMPLE = 2_000  # of the sources
+LETTERS_A_TOKEN = 3  # few, so that a text may be a third longer than its source
 
 
 @dataclass
@@ -128,6 +129,14 @@ def settle_design(prepared: Prepared, file: StudyFile) -> None:
     """Checks and prices the file's design for inputs that have been read."""
     study, evaluation = prepared.study, file.evaluation or EvaluationSpec()
     study.spec = file.sections()
+    if (
+        file.generation
+        and "paraphrase" in file.generation.tasks
+        and "max_new_tokens" not in file.generation.model_fields_set
+    ):
+        # A paraphrase that is cut off loses its end, and would be rated for that.
+        needed = max(map(len, prepared.sources), default=0) // LETTERS_A_TOKEN
+        study.spec["generation"]["max_new_tokens"] = min(MAX_NEW_TOKENS, max(file.generation.max_new_tokens, needed))
     check_labels(evaluation)
     if not file.pairs:
         prepared.texts, page_sets = size_up(study, len(prepared.sources), [own.name for own in prepared.systems])

@@ -25,6 +25,9 @@ def implied_defaults(data: Table) -> dict[tuple[str, ...], Any]:
     if isinstance(panel := look_up(data, ["evaluation", "panel"]), list) and panel:
         implied["evaluation", "raters"] = min(USUAL_RATERS, len(panel))
         implied["evaluation", "pay", "hourly"] = implied["evaluation", "pay", "fee"] = 0
+    # The researcher's own pairs may be subtle, but whoever fails most of them has not read.
+    if isinstance(gold := look_up(data, ["evaluation", "gold"]), list) and len(gold) > 1:
+        implied["evaluation", "allowed_gold_failures"] = len(gold) // 2
     return implied
 
 

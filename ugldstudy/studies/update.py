@@ -30,6 +30,7 @@ from ugldstudy.studies.study_file import StudyFile, check_labels, check_study_fi
 from ugldstudy.studies.validation import mistake_in
 
 CHANGING = ("lexicon", "models", "generation", "scoring", "evaluation")  # of the lexicon, only its tokens
+GOLD_ALLOWANCE = ("evaluation", "allowed_gold_failures")
 # Settings that may grow once texts exist, because that only adds texts.
 LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
 
@@ -37,14 +38,15 @@ LISTS = ("tasks", "decoding", "variants", "strengths", "controls")
 def kept_settings(data: Table) -> dict[tuple[str, ...], Any]:
     """What a file for an update leaves out, and what its study keeps although the default is another by now.
 
-    Only settings that texts, the lexicon or a publication already rest on are kept. Each is under its path.
+    Only a translation, and settings that texts, the lexicon or a publication rest on, are kept. Each is under its path.
     """
     file = check_study_file(data)
     if not (study := Study.objects.filter(name=file.name).first()):
         return {}
-    paths: list[tuple[str, ...]] = [("lexicon", "exclude_frequent")]
+    paths: list[tuple[str, ...]] = [("lexicon", "exclude_frequent"), ("generation", "max_new_tokens")]
+    paths.append(("evaluation", "wording"))
     if is_published(study):
-        paths.append(("evaluation", "trim"))
+        paths += [("evaluation", "trim"), GOLD_ALLOWANCE]
     if study.systems.filter(condition__isnull=False, texts__isnull=False).exists():
         paths += [("generation", key) for key in ("direction", "tau_max", "control_instruction")]
         paths.append(("lexicon", "tokens"))
@@ -52,7 +54,7 @@ def kept_settings(data: Table) -> dict[tuple[str, ...], Any]:
         paths += [("generation", key, task) for key in ("prompts", "base_prompts") for task in own]
     usual = file.sections()
     stored = {path: look_up(study.spec, path) for path in paths if path[0] in usual and look_up(data, path) is None}
-    kept = {path: value for path, value in stored.items() if value is not None}
+    kept = {path: value for path, value in stored.items() if value is not None or path == GOLD_ALLOWANCE}
     differ = {path[-1] for path, value in kept.items() if value != look_up(usual, path)}
     if "direction" in differ:  # these two follow from it
         differ |= {"tokens", "control_instruction"}

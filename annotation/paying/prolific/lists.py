@@ -47,7 +47,7 @@ def setup_table(protocol: Protocol) -> Table:
     table.add("Completion code (review manually)", platform.completion_code or "")
     table.add("No-consent code (request a return)", platform.no_consent_code or "")
     table.add("Full or screened-out code (request a return)", platform.return_code or "")
-    table.add("Places", f"{cost.annotators:,}")
+    table.add("Places", f"{people_needed(protocol):,}")
     table.add("Estimated time", f"{whole_minutes(cost)} minutes")
     table.add("Reward", cost.money(cost.reward / 100))
     table.notes = [f"{cost}.", *filter(None, [cost.fee_note, cost.warning])]

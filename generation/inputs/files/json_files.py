@@ -56,13 +56,13 @@ def _cells(file: InputFile, number: int, values: list[Any]) -> list[str]:
 
 
 def _records(file: InputFile, reading: Reading) -> Iterable[tuple[int, Any]]:
-    lines = [(number, line) for number, line in enumerate(map(clean, file.text.split("\n")), 1) if line]
-    lines = [(number, line) for number, line in lines if line[0] not in "#/`"]
+    bare = ["" if line.startswith(("#", "/", "`")) else line for line in map(clean, file.text.split("\n"))]
+    lines = [(number, line) for number, line in enumerate(bare, 1) if line]
     first = lines[0][1] if lines else "{}"
     is_one_line = len(lines) == 1 and (file.suffix == ".json" or first.startswith("[{"))
     if not (is_one_line or (first[0] in "[{" and first.removesuffix(",")[-1] not in "]}") or first.startswith("[{")):
         return ((number, _parse(file, number, line)) for number, line in lines)
-    records = _parse(file, 1, file.text)
+    records = _parse(file, 1, "\n".join(bare))
     if isinstance(records, dict):
         records = _rows_within(file, records, reading)
     records = records if isinstance(records, list) else [records]

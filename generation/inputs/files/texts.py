@@ -1,7 +1,9 @@
 """Sentences and documents: one a line, a column of a table, or a whole text file."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from generation.errors import UserError
@@ -61,16 +63,21 @@ def texts_by_row(file: InputFile, reading: Reading, said: TextColumn, verbatim: 
         for row in layout.body:
             check_width(file, row, layout.header)
     paths = {name_key(str(name)) for name in asked}
-    layout = layout.unfolded(lambda path, value: name_key(path) in paths or (said.column is None and " " in value))
+    if said.column is None:  # any path may hold the texts, if it has more than a word of ASCII somewhere
+        found = layout.unfolded(lambda _, value: " " in value or not value.isascii()).header
+        paths.update(map(name_key, found.cells[layout.width :] if found else []))
+    layout = layout.unfolded(lambda path, _: name_key(path) in paths)
     place = _text_place(layout, said.column, OUTPUT_COLUMNS if verbatim else TEXT_COLUMNS, own)
     body, ids, label = layout.body, _id_places(layout, said.id), layout.label(place).strip('"')
     if said.header is None and not (layout.header or verbatim) and _opens_with_title(body, place):
         own.skip(body[0].number, AS_A_TITLE)
         body = body[1:]
+    if said.column is None and place in ids.values():
+        raise UserError(f"{file.name} has ids, but no column of texts. Check that it is the right file.")
     texts = {}
     for row in body:
         text = as_text(file, row.number, label, row.cell(place))
-        texts[row.number] = TextRow(row.number, text, {name: row.cell(where) for name, where in ids.items()})
+        texts[row.number] = TextRow(row.number, text, {name: _id(row.cell(where)) for name, where in ids.items()})
         if not text:
             own.skip(row.number, "without a text")
     reading.add(own)
@@ -89,6 +96,14 @@ def read_aligned(file: InputFile, reading: Reading, said: TextColumn) -> list[Te
     lines = enumerate(file.text.removesuffix("\n").split("\n"), 1)
     rows = [TextRow(number, as_text(file, number, "1", clean(line))) for number, line in lines]
     return rows[1:] if said.header else rows
+
+
+def _id(cell: str) -> str:
+    """pandas writes 7.0 for 7 in a column that has gaps, and NaN for those."""
+    text = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"\d+\.0+|\d(\.\d+)?E\+\d\d", text):
+        return f"{Decimal(text):.0f}"
+    return "" if text.casefold() in ("nan", "n/a", "#n/a") else text
 
 
 def _id_places(layout: Layout, given: Column | None) -> dict[str, int]:

@@ -110,3 +110,8 @@ def test_a_list_is_never_a_text(cell):
     with pytest.raises(UserError, match=r"turns\.0, turns\.1"):
         system(f"n,turns\n1,{cell}\n", 1, "t.csv", column="turns")
     assert system(f"n,turns\n1,{cell}\n", 1, "t.csv", column="turns.1")[0] == ["It is the other."]
+
+
+def test_a_nested_text_of_one_word_and_ids_as_pandas_writes_them():
+    content = lines({"id": "2.0", "turns": ["Yes."]}, {"id": "１", "turns": ["It is the first text."]})
+    assert matched(content, ids=(1, 2)) == ["It is the first text.", "Yes."]

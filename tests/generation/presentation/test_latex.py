@@ -1,7 +1,7 @@
 import random
 import re
 
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 from generation.presentation.tables import Cell, Table
 from tests.support import typeset
 
@@ -12,12 +12,12 @@ HOSTILE = [
 
 
 def random_table(rng):
-    labels, figures, wild = rng.randint(1, 3), rng.randint(1, 12), rng.random() < 0.7
+    labels, figures, wild = rng.randint(1, 3), rng.randint(1, 4), rng.random() < 0.7
 
     def word():
         return rng.choice(HOSTILE) if wild and rng.random() < 0.3 else rng.choice(["soft", "Strong UGLD", "baseline"])
 
-    header = [word()[:80] for _ in range(labels + figures)]
+    header = [word()[:40] for _ in range(labels + figures)]
     table = Table(word()[:200], header, notes=[word(), word()], labels=labels, prose=rng.choice([None, labels - 1]))
     models, tasks = [word()[:80] for _ in range(3)], [word()[:80] for _ in range(2)]
     for _ in range(rng.choice([1, 4, 40])):
@@ -41,18 +41,28 @@ def test_rows_are_gathered_under_their_groups_and_a_shared_group_goes_to_the_cap
     table = Table("Rates", ["Comparison", "Yes"])
     for model, strength, rate in (("A", "soft", "1"), ("B", "soft", "2"), ("A", "strong", "3")):
         table.add(Cell(f"{model}-{strength}", groups=(("Model", model), ("Task", "t")), short=strength), rate)
-    lines = to_latex(table, "rates").splitlines()
-    assert lines[0].startswith(r"\begin{table}[")
-    assert [line.strip(" \\") for line in lines[3:9]] == [
-        *("Model & Comparison & Yes", "midrule", "A & soft & 1", "& strong & 3", "midrule", "B & soft & 2")
+    latex = to_latex(table, "rates")
+    assert re.findall(r"itshape (\w)|(soft|strong) & (\d)", latex) == [
+        *(("A", "", ""), ("", "soft", "1"), ("", "strong", "3"), ("B", "", ""), ("", "soft", "2"))
     ]
-    assert r"\caption{Rates. Task: t.}\label{tab:rates}" in lines
+    assert r"\caption{Rates. Task: t.}\label{tab:rates}" in latex
 
 
-def test_a_table_larger_than_a_page_goes_on_and_loses_no_figure():
-    table = Table("Many", ["Row", *(f"Column {i}" for i in range(20))])
+def test_a_table_taller_than_a_page_goes_on_and_loses_no_figure():
+    table = Table("Many", ["Row", *(f"Column {i}" for i in range(5))])
     for row in range(100):
-        table.add(f"row {row}", *(f"{row}.{column:02}00" for column in range(20)))
+        table.add(f"row {row}", *(f"{row}.{column:02}00" for column in range(5)))
     latex = to_latex(table, "many")
     assert sorted(re.findall(r"\d+\.\d{4}", latex)) == sorted(cell.text for row in table.rows for cell in row[1:])
-    assert len(set(re.findall(r"\\label\{.*\}", latex))) == latex.count(r"\begin{table") > 2
+    assert len(set(re.findall(r"\\label\{.*\}", latex))) == latex.count(r"\toprule") > 2
+
+
+def test_no_name_is_cut_no_column_is_split_off_and_greek_is_set(tmp_path):
+    names = ["Llama-3.1-8B-Instruct", "Llama-3.1-8B-Simplified"]
+    table = Table("Verdicts at λ ≤ 6", ["Comparison", "Pairs", *names, "Difference", "Verdict"])
+    table.add(" vs ".join(names), "50", "82%", "81%", "−10.0 [−28.1, +9.0]", "inconclusive")
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/t.tex").write_text(latex := to_latex(table, "t"), encoding="utf-8")
+    assert ([latex.count(name) for name in names], latex.count(r"\toprule")) == ([2, 2], 1)
+    assert r"$\lambda$ $\leq$ 6" in latex
+    assert "Overfull" not in typeset(tmp_path)

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from annotation.design.evaluation import evaluation_of
 from generation.errors import UserError
 from generation.models import Study
-from tests.factories import SENTENCES, make_study, model_study_data
+from tests.factories import SENTENCES, make_study, model_study_data, pairs_study
 from tests.filling import errors, send
 from tests.support import ROOT, shared
 from ugldstudy.dashboard.setup.presets import PRESETS
 from ugldstudy.exports.files import study_file
 from ugldstudy.studies.creation import load_study_file, prepare_study
 from ugldstudy.studies.study_file import check_study_file
+from ugldstudy.studies.update import kept_settings
 
 JARGON = {"expert": "e.txt", "lay": "l.txt"}
 TRIM = ["preamble", "quotes", "echo", "cut_off"]
@@ -149,3 +150,17 @@ def test_a_preset_in_the_browser_is_its_study_file(admin_client, name):
         key: without_files(own) for key, own in expected.items()
     }
     assert evaluation_of(study).looks == 4
+
+
+def test_whoever_fails_most_of_the_researchers_own_gold_pairs_is_excluded(db):
+    gold = [{"good": f"Good {n}.", "bad": f"Bad {n}."} for n in range(4)]
+    spec = evaluation_of(pairs_study(gold=gold))
+    assert (spec.gold_allowance, spec.checks_attention) == (2, True)
+
+
+def test_a_paraphrase_has_room_for_its_source_and_an_update_keeps_that_and_a_translation(db):
+    data = model_study_data("owner/model") | {"sources": {"texts": ["word " * 179 + "ends."]}}
+    del data["generation"]["max_new_tokens"]
+    study = make_study(data | {"evaluation": {"wording": {"yes": "Ja"}}})
+    assert study.generation.max_new_tokens == 300
+    assert kept_settings(data) == {("generation", "max_new_tokens"): 300, ("evaluation", "wording"): {"yes": "Ja"}}

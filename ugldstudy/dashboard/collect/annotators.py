@@ -10,6 +10,7 @@ from django.urls import reverse
 from annotation.collecting import exclusion
 from annotation.collecting.progress import Progress
 from annotation.collecting.seats import free_unanswered_seats, unanswered_summary
+from annotation.design.display_names import page_set_labels
 from annotation.models import Assignment, Protocol, Response, Seat
 from annotation.paying.panel_roster import build_panel, describe_holdups, panel_table
 from annotation.paying.prolific.notices import notices_of
@@ -46,6 +47,10 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
     opened = protocol.questionnaires.filter(Exists(Seat.objects.filter(questionnaire=OuterRef("pk"))))
     grid = paged(request, opened.select_related("page_set").prefetch_related(seats), "seats", 20)
 
+    labels = page_set_labels(protocol)
+    for questionnaire in grid:
+        questionnaire.label = labels[questionnaire.page_set_id]
+
     def address(entry: Entry) -> str:
         return reverse("annotator", args=[study.name, entry.annotator.number])
 
@@ -58,6 +63,7 @@ def collect(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         "collect",
         summary=progress.seat_summary,
+        is_finished=not progress.interim,
         unanswered=unanswered_summary(protocol),
         wave=progress.wave_status,
         grid=grid,

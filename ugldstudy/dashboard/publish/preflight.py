@@ -10,14 +10,14 @@ from django.urls import reverse
 
 from annotation.design.draft import draft_study
 from annotation.design.evaluation import evaluation_of
-from annotation.publishing.faults import find_faults
-from annotation.publishing.preflight import preflight, site_warnings
+from annotation.publishing.preflight import TOPICS, Topic, preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import FaultyTexts, new_protocol, preregistration_of, publish
 from annotation.views.preview import preview_page
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.formats import text_file
+from generation.presentation.messages import in_a_form
 from generation.scoring.trimming import LABELS, TRIMS
 from generation.tasks.kinds import task_kind
 from ugldstudy.accounts.roles import Role
@@ -25,6 +25,8 @@ from ugldstudy.dashboard.common import actor, attachment, show, study_view
 from ugldstudy.dashboard.long_tables import shortened
 from ugldstudy.studies.cache import MAIN, Parts, caching, read_cached
 from ugldstudy.studies.update import set_trimming
+
+LOCAL = "Other people cannot open the link"
 
 
 @study_view()
@@ -45,9 +47,20 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
     cached = read_cached(check_study, study)
     if not (check := cached.current):  # outdated figures are not shown here, since money is spent on their word
         return show(request, study, "publish", cached=cached)
-    context = {"tables": check["tables"], "warnings": check["warnings"] + site_warnings()}
-    context["faults"] = check["faults"]
+    found, context = dict(check["found"]), {name: check[name] for name in ("size", "tables", "faults")}
+    rows = {topic: _row(study, TOPICS[topic], warnings) for topic, warnings in found.items() if warnings}
+    context["stops"] = [rows.pop("direction")] if "direction" in rows else []
+    context["doubts"] = [*rows.values(), *({"title": LOCAL, "warnings": [own]} for own in site_warnings())]
+    context["passed"] = [TOPICS[topic].passed for topic, warnings in found.items() if not warnings]
+    if not check["faults"]:
+        context["passed"].append("No formatting gives a system away, and the texts belong to their sources")
     return show(request, study, "publish", cached=cached, **context, **_plan_context(study, check["plan"]))
+
+
+def _row(study: Study, topic: Topic, warnings: list[str]) -> dict[str, Any]:
+    route, mark, anchor = topic.page.partition("#")
+    address = f"{reverse(route)}?study={study.name}" if route == "power" else reverse(route, args=[study.name])
+    return {"title": topic.failed, "warnings": warnings, "address": address + mark + anchor, "button": topic.button}
 
 
 @task_kind("pre-flight")
@@ -55,12 +68,17 @@ def publish_study(request: HttpRequest, study: Study) -> HttpResponse:
 def check_study(study: Study) -> Parts:
     """The figures and the plan come from one draft, so that the plan's checksum stands for the figures."""
     draft = draft_study(study)
-    tables, warnings = preflight(draft)
-    cut = (shortened(table, f"The command ugldstudy publish {study.name} --check") for table in tables)
-    html = "".join(render_to_string("components/table.html", {"table": table}) for table in cut)
-    plan = (study.protocol if hasattr(study, "protocol") else new_protocol(draft)).preregistration
-    faults = [fault._asdict() | {"removes": fault.trim and LABELS[fault.trim]} for fault in find_faults(draft)]
-    return {MAIN: {"tables": html, "warnings": warnings, "faults": faults, "plan": plan}}
+    checked = preflight(draft)
+    cut = (shortened(table, f"The command ugldstudy publish {study.name} --check") for table in checked.tables)
+    return {
+        MAIN: {
+            "size": checked.size,
+            "tables": "".join(render_to_string("components/table.html", {"table": table}) for table in cut),
+            "faults": [fault._asdict() | {"removes": fault.trim and LABELS[fault.trim]} for fault in checked.faults],
+            "found": [(topic, [in_a_form(warning, {}) for warning in own]) for topic, own in checked.found.items()],
+            "plan": (study.protocol if hasattr(study, "protocol") else new_protocol(draft)).preregistration,
+        }
+    }
 
 
 def _plan_context(study: Study, plan: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from itertools import chain
 from statistics import pvariance
+from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q
@@ -14,6 +15,7 @@ from annotation.analysis.recorded_looks import pages_counted
 from annotation.collecting.notes import notes_on
 from annotation.collecting.ratings import Rating, collect_ratings, score
 from annotation.design.comparisons import systems_in
+from annotation.design.display_names import comparison_labels, display_names, nameable_systems
 from annotation.design.evaluation import names_systems
 from annotation.design.marked_texts import marked_texts, read_words
 from annotation.design.pages import pages_of
@@ -57,18 +59,22 @@ def pairs(request: HttpRequest, study: Study) -> HttpResponse:
     chosen = [key for key, outcome in outcomes.items() if cell in ("", outcome)]
     chosen.sort(key=lambda key: _disagreement(rated[key], outcomes[key]), reverse=True)
     page, labels = paged(request, chosen, size=25), {cell: cell for cell in CELLS}
-    if named:
-        labels |= {"baseline only": f"{comparison.reference} only", "treatment only": f"{comparison.candidate} only"}
+    shown_as = display_names(study)
+    names = [shown_as.of("system", name) for name, _ in nameable_systems(comparison)]
+    if named or names != [name for name, _ in nameable_systems(comparison)]:
+        labels |= {"baseline only": f"{names[0]} only", "treatment only": f"{names[1]} only"}
+    else:
+        names = list(SIDES)
 
     stored = pages_of(protocol, Q(number__in=[int(key.removeprefix("p")) for key in page]))[own]
     by_name, notes = {pair.page.name: pair for pair in comparison.pairs(stored)}, notes_on(stored)
-    names, rows = (comparison.reference, comparison.candidate) if named else SIDES, []
-    texts = read_words(stored, study.language)
+    texts, rows = read_words(stored, study.language), []
     for key in page:
         pair, marks = by_name[key], (groups[own.name, marking][key][system] for system, _ in comparison.systems)
         sides = compare(*map(Side, names, (texts[shown.pk] for shown in pair.texts), marks, rated[key]))
         rows.append((pair, sides, labels.get(outcomes[key]), notes[pair.page]))
-    context = {"comparison": comparison, "question": question, "page": page, "rows": rows, "cell": cell, "scope": scope}
+    heading = f"{comparison_labels(protocol)[comparison.name]}, {shown_as.of('question', question.name)}"
+    context: dict[str, Any] = {"heading": heading, "page": page, "rows": rows, "cell": cell, "scope": scope}
     context |= {"has_marks": bool(marking), "has_steering": any(text.is_steered for text in texts.values())}
     if question.kind == "marks":
         found = analyse_marks(ratings, [comparison], [question.name], marked_texts(protocol))

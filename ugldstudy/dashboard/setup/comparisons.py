@@ -42,10 +42,9 @@ class Comparisons(Evaluation):
         "Systems to compare",
         "The reference first, as in: baseline, strong, human. “source” is the sentences themselves. If empty, the "
         "baseline, each strength and all of yours.",
-        more=True,
     )
-    meeting = One("Compare", CONTRASTS, more=True)
-    contrasts = Pairings("The list", "On each line a reference and a candidate.", rows=3, when=LISTED, more=True)
+    meeting = One("Compare", CONTRASTS)
+    contrasts = Pairings("The list", "On each line a reference and a candidate.", rows=3, when=LISTED)
 
     def shown(self) -> Table:
         if "comparisons" not in self.table:

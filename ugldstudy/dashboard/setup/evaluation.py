@@ -175,7 +175,7 @@ class Checks(Evaluation):
     comprehension__options = Lines("Its answers to choose from", "One a line.", rows=3, more=True)
     comprehension__answer = Text("The right one", more=True)
     allowed_gold_failures = Whole(
-        "Gold pairs that may be failed", "If empty: one of the automatic pairs, or any number of your own.", more=True
+        "Gold pairs that may be failed", "If empty: one of the automatic pairs, or half of your own.", more=True
     )
 
     def shown(self) -> Table:

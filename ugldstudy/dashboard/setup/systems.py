@@ -12,6 +12,7 @@ from annotation.design.evaluation import stored_evaluation
 from annotation.design.systems import describe_system, name_systems, systems_of
 from generation.errors import UserError, concerning
 from generation.models import Study
+from generation.presentation.names import Names
 from ugldstudy.dashboard.common import actor, show, study_view, user_of
 from ugldstudy.dashboard.setup import uploads
 from ugldstudy.dashboard.setup.comparisons import OnlySystem
@@ -64,7 +65,12 @@ def _show(request: HttpRequest, study: Study, page: SetupPage) -> HttpResponse:
     own = systems_of(study)
     names = name_systems(study, own, stored_evaluation(study))
     rows = [
-        (name, describe_system(s), None if s.condition or s.is_source else s.readings)
+        (
+            name,
+            Names(study.display_names).of("system", name),
+            describe_system(s),
+            None if s.condition or s.is_source else s.readings,
+        )
         for name, s in zip(names, own, strict=True)
     ]
     return show(request, study, "systems", form=page, rows=rows, design=describe_design(study)[-1])

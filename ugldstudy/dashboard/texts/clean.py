@@ -58,6 +58,8 @@ def leaving_out(request: HttpRequest, study: Study) -> HttpResponse:
             cleaning.bring_back(study, number, actor(request))
         else:
             cleaning.leave_out(study, number, request.POST.get("reason", ""), actor(request))
+        is_out = request.POST.get("action") != "bring-back"
+        messages.success(request, f"Source {number} is {'left out for all systems' if is_out else 'back'}.")
         return redirect(f"{request.get_full_path()}#source-{number}")
     page = paged(request, study.sources.filter(tuning=False), size=20)
     context = {

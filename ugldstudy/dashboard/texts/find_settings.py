@@ -62,7 +62,8 @@ def find_settings(request: HttpRequest, study: Study) -> HttpResponse:
         except UserError as error:
             form.add_error(None, str(error))
     context: dict[str, Any] = {"form": form, "task": last, "sources": searches.describe_sources(study)}
-    if finding := searches.finding_of(last):
+    context["found_by"] = searches.tune.tasks(study).filter(state=Task.State.DONE).last()
+    if finding := searches.finding_of(context["found_by"]):
         accepted = finding.proposal and searches.accepted_as(study, finding.proposal.setting)
         context |= {"finding": finding, "sentences": describe_finding(finding), "accepted": accepted}
         context["table"] = finding_table(finding)

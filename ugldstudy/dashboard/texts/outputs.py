@@ -6,9 +6,10 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from annotation.design.display_names import display_names
 from generation.inputs.words import WordMatcher
 from generation.models import Condition, Study, Text
-from generation.results.tables import generated_for, lexicon_table
+from generation.results.tables import full_label, generated_for, lexicon_table
 from ugldstudy.dashboard.common import paged, require_generation, show, study_view
 
 
@@ -18,8 +19,9 @@ class Search(forms.Form):
     def __init__(self, study: Study, query: dict) -> None:
         super().__init__(query)
         conditions = Condition.objects.filter(model__study=study).select_related("model")
-        choices = [("", "Any"), *((str(condition.id), condition.full_label) for condition in conditions)]
-        self.fields["condition"] = forms.ChoiceField(choices=choices, required=False)
+        names = display_names(study)
+        self.labels = {str(condition.id): full_label(condition, names) for condition in conditions}
+        self.fields["condition"] = forms.ChoiceField(choices={"": "Any"} | self.labels, required=False)
 
 
 @study_view()
@@ -40,7 +42,7 @@ def outputs(request: HttpRequest, study: Study) -> HttpResponse:
     shown = found.filter(pk__in=list(page)).select_related("source", "trace", "system__condition__model")
     shown = shown.defer("system__condition__model__lexicon_tokens")
     words = WordMatcher(study.lexicon.all_forms)
-    rows = [(output, words.spans(output.text)) for output in shown]
+    rows = [(output, form.labels[str(output.system.condition_id)], words.spans(output.text)) for output in shown]
     return show(request, study, "outputs", form=form, page=page, rows=rows)
 
 
@@ -52,30 +54,22 @@ def _folded(text: str) -> str:
 @study_view()
 def source(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     """The paper's Table 6."""
-    if not study.has_lexicon:
+    if not study.has_sources:
         raise Http404
-    chosen, words = get_object_or_404(study.sources, number=number), WordMatcher(study.lexicon.all_forms)
-    run = request.GET.get("run", "")
+    chosen, names = get_object_or_404(study.sources, number=number), display_names(study)
+    words, run = WordMatcher(study.lexicon.all_forms if study.has_lexicon else ()), request.GET.get("run", "")
+    generated = generated_for(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)
+    imported = chosen.texts.filter(system__in=study.imported_systems).select_related("system").order_by("system")
+    labelled = [(full_label(condition, names), text) for condition, text in generated]
+    labelled += [(names.of("system", text.system.name), text) for text in imported]
     texts = [
-        {
-            "label": condition.full_label,
-            "id": output.pk,
-            "spans": words.spans(output.text),
-            "word_coverage": output.word_coverage,
-            "fair_coverage": output.fair_coverage,
-            "finish_reason": output.finish_reason,
-        }
-        for condition, output in generated_for(chosen, int(run) if run.isdecimal() and len(run) < 6 else 1)
+        {"label": label, "id": text.pk, "spans": words.spans(text.text)}
+        | {name: getattr(text, name) for name in ("fair_coverage", "finish_reason")}
+        | {"word_coverage": words.coverage(text.text) if study.has_lexicon else None}
+        for label, text in labelled
     ]
-    return show(
-        request,
-        study,
-        "source",
-        source=chosen,
-        spans=words.spans(chosen.text),
-        texts=texts,
-        count=study.sources.count(),
-    )
+    context = {"spans": words.spans(chosen.text), "texts": texts, "count": study.sources.count()}
+    return show(request, study, "source", source=chosen, **context)
 
 
 @study_view()

@@ -13,9 +13,9 @@ from annotation.design.texts import all_texts, scoring_of
 from generation.errors import UserError
 from generation.models import Study
 from generation.presentation.figures import render
-from generation.presentation.latex import to_latex
+from generation.presentation.latex_tables import to_latex
 from generation.results import tradeoff_plot
-from generation.results.score_tables import scores_table, tradeoff_table
+from generation.results.score_tables import describe_point, scores_table, tradeoff_table
 from generation.results.tradeoff import Panel, cautions, recommendation
 from generation.scoring.flags import LABELS
 from generation.scoring.scores import NamedSystem, describe_encoder, with_scores
@@ -31,11 +31,28 @@ def trade_off_section(study: Study) -> Parts:
     panels = [_panel(study, panel) for panel in scoring.panels]
     context = {
         "panels": panels,
-        "encoder": describe_encoder(study),
         "size": (tradeoff_plot.WIDTH, tradeoff_plot.HEIGHT),
     }
-    html = render_to_string("dashboard/_trade_off.html", context)
-    return {MAIN: {"html": html, "texts": scoring.texts, "lacking": scoring.lacking, "turned_off": scoring.turned_off}}
+    advice = {
+        str(point.author.system.condition_id): describe_point(panel, point)
+        for panel in scoring.panels
+        for point in panel.points
+        if point.author.system.condition
+    }
+    return {
+        MAIN: {
+            "recommendation": panels[0]["recommendation"] if len(panels) == 1 else "",
+            "pictures": render_to_string("dashboard/_trade_off.html", context),
+            "tables": "".join(
+                render_to_string("components/table.html", {"table": table, "latex": to_latex(table)})
+                for panel in panels
+                for table in panel["tables"]
+            ),
+            "advice": advice,
+            "encoder": describe_encoder(study),
+            **{name: getattr(scoring, name) for name in ("texts", "lacking", "turned_off")},
+        }
+    }
 
 
 def _panel(study: Study, panel: Panel) -> dict[str, Any]:
@@ -50,7 +67,7 @@ def _panel(study: Study, panel: Panel) -> dict[str, Any]:
         "panel": panel,
         "recommendation": recommendation(panel),
         "cautions": list(cautions(panel)),
-        "tables": [(table, to_latex(table)) for table in tables],
+        "tables": tables,
     }
     if not panel.placed:
         return shown

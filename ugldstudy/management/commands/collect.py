@@ -43,9 +43,9 @@ class Command(base.StudyCommand):
         parser.add_argument("--reason", default="", help="why the annotator is excluded, or the study amended")
         parser.add_argument("--to", default="", metavar="NAME", help="who takes the work in hand-over; else the rest")
         amendments.add_arguments(parser)
-        parser.add_argument(
-            "--settled-only", action="store_true", help="erase-ids keeps those of people unpaid or still answering"
-        )
+        erasing = parser.add_mutually_exclusive_group().add_argument
+        erasing("--settled-only", action="store_true", default=True, help="erase-ids keeps the ids of the unpaid")
+        erasing("--unpaid-too", action="store_false", dest="settled_only", help="erase-ids erases those too")
 
     def handle(self, name: str, action: str, annotator: str | None, reason: str, **options: Any) -> None:
         protocol = protocol_of(find_study(name))

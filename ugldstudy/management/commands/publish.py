@@ -5,7 +5,6 @@ from django.core.management.base import CommandParser
 
 from annotation.design.draft import draft_study
 from annotation.models import is_published
-from annotation.publishing.faults import find_faults
 from annotation.publishing.preflight import preflight, site_warnings
 from annotation.publishing.preregistration import checksum_of, describe_outdated, note_offer, outdated_offer
 from annotation.publishing.publication import new_protocol, preregistration_of, publish
@@ -43,11 +42,11 @@ class Command(base.StudyCommand):
             return
         if check or not is_published(study):
             draft = draft_study(study)
-            tables, warnings = preflight(draft)
-            self.print_tables(tables, stderr=not check)
-            for warning in warnings + site_warnings():
+            found = preflight(draft)
+            self.print_tables(found.tables, stderr=not check)
+            for warning in found.warnings + site_warnings():
                 self.say(f"Warning: {warning}")
-            for fault in find_faults(draft):
+            for fault in found.faults:
                 self.say(f"Stops publishing: {fault}")
             if not hasattr(study, "protocol"):
                 self._state_plan(study, new_protocol(draft).preregistration)
