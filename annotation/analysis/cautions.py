@@ -58,6 +58,11 @@ def gaps_in(rules: Mapping[str, DecisionRule]) -> Iterator[str]:
 
 
 def unpaired_in(results: Sequence[Result]) -> Iterator[str]:
+    if few := next((result for result in results if 0 < result.n_pairs < result.one_sided_pairs), None):
+        yield (
+            f"{few.name}: the result rests on the {plural(few.n_pairs, 'item')} that both systems have. "
+            f"{few.one_sided_pairs:,} more have only one system's ratings, and are left out."
+        )
     if names := list(dict.fromkeys(result.name for result in results if result.unpaired)):
         yield (
             f"No item is shared between the systems of {', '.join(names[:5])}{', …' * (len(names) > 5)}, so they are "

@@ -11,6 +11,7 @@ from annotation.models import PageSet, Protocol, Seat
 from annotation.spec import ACADEMIC_FEE, COMPANY_FEE, EvaluationSpec, Pay
 from annotation.stats.forecast import Design
 from generation.models import SystemKey
+from generation.presentation.messages import FileOnly, Message
 from generation.presentation.tables import percent, plural
 
 MINIMUM_HOURLY = {"GBP": 6.0, "USD": 8.0}  # Prolific's
@@ -52,10 +53,11 @@ class Cost:
     def fee_note(self) -> str:
         if self.panel or self.pay.fee != COMPANY_FEE:
             return ""
-        return (
+        return Message(
             f"The fees are Prolific's {percent(COMPANY_FEE, 1)}% for companies, and VAT on that. Is your account "
-            f"academic or non-profit? Then choose {percent(ACADEMIC_FEE, 1)}% under Set up, or give "
-            f"fee = {ACADEMIC_FEE} under [evaluation.pay]."
+            f"academic or non-profit? Then choose {percent(ACADEMIC_FEE, 1)}% under Set up",
+            FileOnly(f", or give fee = {ACADEMIC_FEE} under [evaluation.pay]"),
+            ".",
         )
 
     def effort(self, share: float = 1) -> str:

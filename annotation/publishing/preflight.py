@@ -48,7 +48,7 @@ TOPICS = {
     "attention": Topic("Careless raters are caught", "Careless raters would go unnoticed", "settings", "Add checks"),
     "questions": Topic("The questions suit the texts", "A question may not suit the texts", "settings", "Change it"),
     "effect": Topic("The steering has an effect", "The steering may do too little", "tune", "Find settings"),
-    "meaning": Topic("No system drifts from its sources", "The meaning may be lost", "review", "Review the texts"),
+    "meaning": Topic("No loss of meaning goes unseen", "The meaning may be lost", "review", "Review the texts"),
     "debris": Topic("No system has many more flawed texts", "One system has more flawed texts", "trimming", "Trim"),
     "length": Topic(
         "The systems' texts are about as long", "Length may give a system away", "review", "Review the texts"

@@ -92,9 +92,10 @@ class TextChecks:
         shift = bootstrap_mean([ours - theirs for theirs, ours in both if theirs is not None and ours is not None])
         if self.draft.spec.show_source or not (shift and drifts(shift)):
             return ""
-        return describe_drift(
+        drift = describe_drift(
             shift, share_drifted(candidate.meanings), share_drifted(reference.meanings), reference.name
         )
+        return f"{drift} A question about grammar cannot see that: ask about meaning too, or rate another system."
 
     def _debris(self, side: _Side, other: _Side) -> str:
         """Raters mark a flagged text down, so a gap of half the margin can turn a verdict."""

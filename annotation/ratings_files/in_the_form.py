@@ -35,4 +35,4 @@ def in_the_form(message: str) -> str:
         value = "".join(filter(None, flag.groups()[1:]))
         return f"“{value}” under “{LABELS[flag[1]]}”" if value else f"“{LABELS[flag[1]]}”"
 
-    return FLAG.sub(labelled, message)
+    return re.sub(r" under (“[^”]+”)(?= or “[^”]*” under \1)", "", FLAG.sub(labelled, message))

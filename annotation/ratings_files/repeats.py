@@ -8,7 +8,7 @@ from datetime import UTC
 from dateutil import parser
 
 from annotation.collecting.ratings import Rating
-from annotation.ratings_files.answers import is_point, plain
+from annotation.ratings_files.answers import MISSING, is_point, plain
 from annotation.ratings_files.recipe import Recipe
 from annotation.ratings_files.table import RatingsTable
 from generation.errors import UserError
@@ -16,9 +16,9 @@ from generation.inputs.files.inputs import Reading
 
 Numbered = list[tuple[int, Rating]]  # each with the number of its row
 # The first of these that a column's name holds. A task may have been set long before it was answered.
-TIME_NAMES = ("submit|end|finish|record|complet|updat", "time|date|stamp|creat|start", "")
-SECONDS_SINCE_1970 = re.compile(r"1(\d{9}(\d{3})?(\.\d+)?|(?P<grouped>[^\d]\d{3}){3,4})")
-DATE = re.compile(r".*(\d[-/.] ?\d\d?[-/.] ?\d|\d\d:\d\d.* \d{4}|\d{4}.* \d\d?:\d\d).*")
+TIME_NAMES = ("submit|end|finish|record|complet|updat", "time|date|stamp|creat|start|when")
+SECONDS_SINCE_1970 = re.compile(r"1(\d{9}(\d{3})?(\.\d+)?|(?P<grouped>\D\d{3}){3,4})")
+DATE = re.compile(r".{0,30}(\d[-/.] ?\d\d?[-/.] ?\d|\d:\d\d).{0,30}")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.]")
 
 
@@ -62,7 +62,7 @@ def _added_up(name: str, rows: Numbered) -> tuple[int, Rating]:
 
 def _sort_by_time(table: RatingsTable, repeated: list[Numbered], recipe: Recipe, reading: Reading) -> None:
     """Some exports come newest first."""
-    if (place := _time_place(table, recipe)) is None:
+    if (place := _time_place(table, repeated, recipe)) is None:
         reading.say("repeats in the order of their rows")
         return
     reading.say(f"repeats in the order of {table.reference(place)}")
@@ -79,16 +79,17 @@ def _sort_by_time(table: RatingsTable, repeated: list[Numbered], recipe: Recipe,
         own[:] = orders[0]
 
 
-def _time_place(table: RatingsTable, recipe: Recipe) -> int | None:
+def _time_place(table: RatingsTable, repeated: list[Numbered], recipe: Recipe) -> int | None:
+    """Of the columns of times, the first that tells some repeats apart."""
     if "time" in recipe.columns:
         return table.place(name) if (name := recipe.columns["time"][0]) else None
-    for usual in TIME_NAMES:
-        for place, name in enumerate(table.names):
-            cells = table.sample(place) if re.search(usual, name, re.IGNORECASE) else []
-            if cells and all(
-                len(c) < 50 and (DATE.match(c) or (usual and SECONDS_SINCE_1970.fullmatch(c))) for c in cells
-            ):
-                return place
+    named = [p for usual in TIME_NAMES for p, name in enumerate(table.names) if re.search(usual, name, re.IGNORECASE)]
+    rows = {row.number: row for row in table.rows}
+    for place in [*named, *[0] * bool(table.platform)]:  # a form's first column has a name in any language
+        cells = [cell for cell in table.sample(place) if plain(cell) not in MISSING]
+        is_time = bool(cells) and all(DATE.fullmatch(cell) or SECONDS_SINCE_1970.fullmatch(cell) for cell in cells)
+        if is_time and any(len({rows[number].cell(place) for number, _ in own}) > 1 for own in repeated):
+            return place
     return None
 
 
@@ -100,7 +101,7 @@ def _in_order(name: str, own: Numbered, cells: Mapping[int, str], day_first: boo
                 return float(re.sub(r"\D", "", cell))
             if re.fullmatch(r"\d+(\.\d+)?", cell):
                 return float(cell)
-            found = parser.parse(cell, dayfirst=day_first, tzinfos=lambda _, offset: offset or 0)
+            found = parser.parse(cell, dayfirst=day_first, tzinfos=_offset)
             return found.replace(tzinfo=found.tzinfo or UTC).timestamp()
         except (ValueError, OverflowError):
             raise UserError(
@@ -109,6 +110,11 @@ def _in_order(name: str, own: Numbered, cells: Mapping[int, str], day_first: boo
             ) from None
 
     return sorted(own, key=moment)
+
+
+def _offset(zone: str | None, seconds: int | None) -> int:
+    """A file's times are in one zone, so of its name only summer time matters."""
+    return seconds or 3600 * bool(zone and (zone.endswith("DT") or zone in ("CEST", "EEST", "WEST", "BST")))
 
 
 def _refuse_merged_choices(name: str, ratings: Numbered) -> None:

@@ -174,8 +174,8 @@ def joined(tables: list[RatingsTable], column: str, labels: list[str]) -> Rating
     names = {(name_key(name), before): name for table in tables for name, before in _counted(table.names)}
     for table, label in zip(tables, labels, strict=True):
         places = {(name_key(name), before): place for place, (name, before) in enumerate(_counted(table.names))}
-        # Lists in JSON differ in length, and so in their paths.
-        if lacking := [name for key, name in names.items() if key not in places and not re.search(r"\.\d", name)]:
+        # A path into JSON need not occur in every file.
+        if lacking := [name for key, name in names.items() if key not in places and "." not in name]:
             raise UserError(f'The {column} "{label}" has no column "{lacking[0]}", as another has. Give those alike.')
         for row in table.rows:
             number = RowOf(len(rows) + 1)

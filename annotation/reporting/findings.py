@@ -14,7 +14,7 @@ from annotation.reporting.tables import result_label
 from annotation.stats.verdicts import Claim
 from generation.presentation.tables import listed, plural
 
-CLAIM_STATES: dict[Claim, str] = {"holds": "it holds", "fails": "it fails", "open": "it is open"}
+CLAIM_STATES: dict[Claim, str] = {"holds": "holds", "fails": "fails", "open": "is open"}
 
 
 class ClaimFinding(NamedTuple):

@@ -10,7 +10,7 @@ from annotation.analysis.sentences import caveat_of
 from annotation.design.effects import describe_effects
 from annotation.questions import KINDS
 from annotation.questions.base import QuestionKind
-from annotation.reporting.findings import headline
+from annotation.reporting.findings import CLAIM_STATES, headline
 from annotation.reporting.marks import describe_agreement, describe_marked
 from annotation.reporting.tables import system_label
 from annotation.result import DecisionRule, Estimate, Result
@@ -20,7 +20,7 @@ from generation.presentation.tables import number, plural, with_interval
 
 # The sign and the colour's name, so that colour never carries the meaning alone.
 GOOD, BAD, OPEN = ("✓", "good"), ("✕", "bad"), ("?", "open")
-CLAIMS = {"holds": (*GOOD, "The claim holds"), "fails": (*BAD, "The claim fails"), "open": (*OPEN, "The claim is open")}
+SIGNS: dict[Claim, tuple[str, str]] = {"holds": GOOD, "fails": BAD, "open": OPEN}  # in the order of many rows
 MANY_ROWS = 8  # from which on they are sorted by their claims, and take less room
 
 
@@ -97,9 +97,10 @@ def grid_of(report: Report) -> dict[str, Any]:
     for name, claim in report.claims.items():
         rated = {result.question: result for result in report.results_of[name] if result.is_rated}
         cells = [(own, _finding(report, rated[q], own.axis) if q in rated else None) for q, own in columns.items()]
-        rows.append(Row(report.brief_labels[name], claim, State(*CLAIMS[claim]) if report.claim else None, cells))
+        state = State(*SIGNS[claim], f"The claim {CLAIM_STATES[claim]}")
+        rows.append(Row(report.brief_labels[name], claim, state if report.claim else None, cells))
     if many := len(rows) > MANY_ROWS:
-        rows.sort(key=lambda row: ("holds", "open", "fails").index(row.claim))
+        rows.sort(key=lambda row: list(SIGNS).index(row.claim))
     references = {report.shown(result).reference for result in report.results}
     corner = f"Against {references.pop()}" if len(references) == 1 else "Comparison"
     return {

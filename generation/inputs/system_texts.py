@@ -47,6 +47,10 @@ def read_system_texts(file: InputFile, sources: SourceRows, said: TextColumn) ->
         texts = _by_order(file, [row.text for row in rows], count, said.header)
     if not (found := sum(map(bool, texts))):
         raise UserError(f"{file.name} holds no text. Check that it is the right file.")
+    guessed = said.column is None and any(decision.startswith("column ") for decision in reading.decisions)
+    if guessed and sources.texts and all(texts[place].split() == own.split() for place, own in sources.texts.items()):
+        problem = f"{file.name}: the column that seems to hold its texts repeats the sources. Set "
+        raise UserError(Message(problem, Mention("column"), " to the one that the system wrote."))
     summary = "; ".join([f"{file.name}: {found:,} texts, {count - found:,} missing", *reading.decisions])
     return [" ".join(text.split()) for text in texts], summary
 

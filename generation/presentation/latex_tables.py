@@ -13,8 +13,9 @@ from generation.presentation.latex import latex_text, with_fallbacks
 from generation.presentation.tables import Cell, Table
 
 SHORT, LONG = 14, 150  # characters: a cell that is never wrapped, and one that always is
-LINES_A_FLOAT, LETTERS_A_LINE, HEADING_LINE = 38, 45, 12
+LINES_A_FLOAT, LETTERS_A_LINE, HEADING_LINE = 42, 45, 12
 LONGEST_TEXT, LONGEST_CAPTION = 1_200, 1_500  # a row cannot be split between pages
+COLUMN_CAPTION = 600  # characters; a longer caption takes the width of the page
 FLOATS_AT_ONCE = 12  # LaTeX can hold back only so many
 
 # \ugldmain holds the longest column's cells, which get what room is left; \ugldside any other long cell.
@@ -27,8 +28,9 @@ WRAPPING = r"""\def\ugldwrap#1#2#3{\parbox[#1]{#2}{\raggedright\strut#3\strut}}
 \ifdim\wd\ugldbox>.85\textwidth\def\ugldtype{\scriptsize\setlength{\tabcolsep}{2pt}}\ugldmeasure\fi
 \ugldroom=\dimexpr\textwidth-\wd\ugldbox\relax
 \def\ugldmain#1{\ugldwrap{t}{\ugldroom}{#1}}\def\ugldgroup#1{\ugldwrap{t}{\textwidth}{#1}}"""
-PLACING = r"""\def\ugldfloat#1{\begin{#1}[tp]\centering{\ugldtype\ugldtable}\ugldcaption\end{#1}}
-\ugldmeasure\ifdim\wd\ugldbox>\columnwidth\ugldfloat{table*}\else\ugldfloat{table}\fi"""
+FLOAT = r"\def\ugldfloat#1{\begin{#1}[tp]\centering{\ugldtype\ugldtable}\ugldcaption\end{#1}}"
+WIDE = r"\ugldfloat{table*}"
+WIDE_IF_NEEDED = rf"\ugldmeasure\ifdim\wd\ugldbox>\columnwidth{WIDE}\else\ugldfloat{{table}}\fi"
 
 
 class Row(NamedTuple):
@@ -37,7 +39,9 @@ class Row(NamedTuple):
 
     @property
     def lines(self) -> int:
-        return 1 + max(len(_words(cell)[:LONGEST_TEXT]) for cell in self.cells) // LETTERS_A_LINE
+        """At most, about. Only the longest cell gets a wide column."""
+        *others, longest = sorted(_letters(_words(cell)[:LONGEST_TEXT]) for cell in self.cells)
+        return 1 + max(longest // LETTERS_A_LINE, max(others, default=0) // (2 * SHORT) * 2)
 
 
 def to_latex(table: Table, label: str = "") -> str:
@@ -71,7 +75,7 @@ def _grouped(table: Table) -> tuple[Table, list[Row], list[str]]:
 def _pages(rows: list[Row]) -> Iterator[list[Row]]:
     page, used = list[Row](), 0
     for row in rows:
-        lines = row.lines + (len(row.group) // (2 * LETTERS_A_LINE) + 2) * bool(page and row.group != page[-1].group)
+        lines = row.lines + (_letters(row.group) // LETTERS_A_LINE + 2) * (not page or row.group != page[-1].group)
         if page and used + lines > LINES_A_FLOAT:
             yield page
             page, used = [], 0
@@ -104,6 +108,7 @@ def _float(table: Table, rows: list[Row], caption: str) -> str:
     # TeX cannot measure a line of many pages' width.
     is_long = max([*longest, *(len(row.group) for row in rows)]) > LONG
     wrapping = WRAPPING if is_long else f"\\ugldmeasure\\ifdim\\wd\\ugldbox>\\textwidth\n{WRAPPING}\n\\fi"
+    placing = WIDE if len(caption) > COLUMN_CAPTION else WIDE_IF_NEEDED
     content = [rf"\def\ugldtable{{{tabular}}}", rf"\def\ugldcaption{{{caption}}}"]
     return "\n".join(
         [
@@ -112,7 +117,8 @@ def _float(table: Table, rows: list[Row], caption: str) -> str:
             "% What follows fits the table to the page.",
             MEASURING,
             wrapping,
-            PLACING,
+            FLOAT,
+            placing,
             r"\endgroup",
         ]
     )
@@ -152,6 +158,11 @@ def _cell(cell: Cell, *, is_main: bool) -> str:
 
 def _words(cell: Cell) -> str:
     return "".join(text for text, _ in cell.spans) or cell.short or cell.text
+
+
+def _letters(text: str) -> int:
+    """pdfLaTeX shows a character that it lacks as its code point, which is as wide as many."""
+    return len(text) + 8 * len(re.findall("[\u2e80-\U0010ffff]", text))
 
 
 def _cut(text: str, length: int) -> str:

@@ -213,7 +213,7 @@ def recommendation(panel: Panel) -> str:
     doubtful = [f"{p.author.label} {reservation}" for p in gentlest_first if (reservation := panel.reservation(p))]
     both = f"both fair coverage and {panel.meaning_name.lower()}"
     if not sound:
-        return f"Each setting that no other beats on {both} has a catch: {'; '.join(doubtful)}."
+        return f"The best settings have a catch: {'; '.join(doubtful)}."
     worth = f"Worth paying for: {', '.join(sound)}. No other setting is better on {both}."
     return f"{worth} Also unbeaten, but with a catch: {'; '.join(doubtful)}." if doubtful else worth
 
@@ -238,6 +238,5 @@ def cautions(panel: Panel) -> Iterator[str]:
 def describe_drift(shift: Shift, share: float | None, reference_share: float | None, reference: str) -> str:
     return (
         f"the automatic meaning score falls by {number(-shift.mean)}, and {percent(share)}% of the texts have drifted "
-        f"far from their source, against {percent(reference_share)}% for {reference}. A question about grammar cannot "
-        "see that: ask about meaning too, or rate a system that keeps closer to the source."
+        f"far from their source, against {percent(reference_share)}% for {reference}."
     )

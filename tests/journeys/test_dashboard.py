@@ -29,9 +29,8 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
             follow(name)
 
         page.get_by_label("Short name", exact=True).fill("my study")
-        sentences = "Frasi\r\n\r\nid;frase\r\n1;Il ponte è antico.\r\n2;La città è grande, però bella.\r\n".encode(
-            "cp1252"
-        )
+        rows = ["1;Il ponte è antico, e unisce le due rive del fiume.", "2;La città è grande, ma resta molto bella."]
+        sentences = "\r\n".join(["Frasi", "", "id;frase", *rows]).encode("cp1252")
         page.get_by_label("Upload them").set_input_files(
             {"name": "frasi.csv", "mimeType": "text/csv", "buffer": sentences}
         )
@@ -50,7 +49,7 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         expect(page.locator("#name .error")).to_contain_text("without spaces")
         page.get_by_label("Short name", exact=True).fill("facile")
         follow("Check what will be read")
-        expect(page.locator("#reading")).to_contain_text("La città è grande, però bella.")
+        expect(page.locator("#reading")).to_contain_text("La città è grande, ma resta molto bella.")
         expect(page.locator("#reading")).to_contain_text("6 texts to generate. 2 annotators")
 
         for name in ("Create the study", "Generate the texts", "Start generating"):
@@ -62,7 +61,10 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         assert_accessible(page)
         for name in ("Review", "Read the texts", "Review", "One source", "Review", "The lexicon", "Review"):
             follow(name)
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+        page.get_by_text("Coverage, and what is out of").click(timeout=120_000)
+        for picture in page.locator("figure img").all():
+            picture.scroll_into_view_if_needed()
+            expect(picture).not_to_have_js_property("naturalWidth", 0)
         page.get_by_label("sparing strong").uncheck()
         for name in (
             "Rate the ticked conditions",
@@ -80,13 +82,13 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
             "a001",
             "Collect",
             "Prolific and payment",
-            "People",
             "Set up",
+            "People",
+            "Settings",
             "Delete this",
             "Power",
             "Studies",
             "Is it simpler",
-            "See the results",
         ):
             follow(name)
         with page.expect_download() as download:
@@ -96,5 +98,6 @@ def test_from_the_first_login_to_a_downloaded_export_without_a_command(site, bro
         assert [row["comparison"] for row in ratings] == [
             "smollm2-135m-instruct-paraphrase-strong"
         ] * 12  # three questions
+        page.locator(".grid summary").first.click()
         follow("Read the texts")
     assert "Traceback" not in server.output()

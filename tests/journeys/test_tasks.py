@@ -26,10 +26,10 @@ def test_a_rehearsal_and_its_export_on_another_machine(new_site, redis, browser)
         page.goto(f"{site.url}/studies/big/rehearse/")
         page.get_by_label("Username").fill("ada")
         page.get_by_label("Password").fill(password)
-        for name in ("Log in", "Rehearse", "Cancel"):
+        for name in ("Log in", "Start the rehearsal", "Cancel"):
             click(page, name)
         page.get_by_label("Dropouts").fill("0")
-        click(page, "Rehearse")
+        click(page, "Start the rehearsal")
         expect(page.get_by_text("No worker is running")).to_be_visible()
         assert_accessible(page)
 

@@ -15,6 +15,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
+from annotation.reporting.tables import UNPRINTED
 from tests.released.recorded import (
     SECOND_OPINION,
     Browser,
@@ -130,7 +131,8 @@ def with_the_tau_used(study_file, coverage):
 
 def assert_files(new, old, study, passing):
     """Prose and typeset tables need only be there, since their wording may improve."""
-    assert {name for name in old if "-with-excluded" not in name} <= new.keys(), study
+    in_the_report = {f"tables/{name}.tex" for name in UNPRINTED}
+    assert {name for name in old if "-with-excluded" not in name} - in_the_report <= new.keys(), study
     for name, text in old.items():
         by_attempt = name == "results.csv" and json.loads(new["results.json"])["pooled"]
         if (parse := PARSERS.get(name.rpartition(".")[2])) and not by_attempt:

@@ -52,7 +52,7 @@ def test_a_long_label_in_a_ratings_file_is_refused_with_its_row(told, tmp_path, 
     rows = [row, row | {"system": "new", role: "x" * (limit + 1)}]
     (tmp_path / "r.csv").write_text("\n".join(map(",".join, [row, *(row.values() for row in rows)])))
     reason = f"r.csv, row 3: the {role} has {limit + 1:,} characters; the limit is {limit:,}."
-    assert reason in told("analyze", tmp_path / "r.csv", ok=False)
+    assert reason in told("analyze", tmp_path / "r.csv", "--column", "question=question", ok=False)
 
 
 def test_a_plan_that_was_published_with_a_long_label_still_opens():

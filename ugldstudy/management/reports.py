@@ -17,7 +17,7 @@ def print_report(command: Command, report: Report, as_json: bool) -> None:
         command.print(f"{result_label(report, result)}: {describe_marked(report, result)} {marks.grounds}".strip())
     if claims := claims_of(report):
         command.print("", f"The claim is that each candidate is {report.claim}.")
-        command.print(*(f"{label}: {CLAIM_STATES[claim]}. {reason}" for label, claim, reason in claims))
+        command.print(*(f"{label}: it {CLAIM_STATES[claim]}. {reason}" for label, claim, reason in claims))
     if report.planted:
         command.print("", "What was planted:", *report.planted)
     if report.frozen_plan:

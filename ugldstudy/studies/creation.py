@@ -137,6 +137,7 @@ def settle_design(prepared: Prepared, file: StudyFile) -> None:
         # A paraphrase that is cut off loses its end, and would be rated for that.
         needed = max(map(len, prepared.sources), default=0) // LETTERS_A_TOKEN
         study.spec["generation"]["max_new_tokens"] = min(MAX_NEW_TOKENS, max(file.generation.max_new_tokens, needed))
+        vars(study).pop("generation", None)  # read while the spec had the default
     check_labels(evaluation)
     if not file.pairs:
         prepared.texts, page_sets = size_up(study, len(prepared.sources), [own.name for own in prepared.systems])

@@ -10,7 +10,7 @@ from typing import Any
 from generation.errors import UserError, suggest
 from generation.inputs.files.cells import cell_text, clean, name_key
 from generation.inputs.files.inputs import InputFile, Reading
-from generation.inputs.files.limits import check_counts
+from generation.inputs.files.limits import check_characters, check_counts
 from generation.presentation.messages import Mention, Message
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -50,8 +50,7 @@ def json_rows(file: InputFile, reading: Reading) -> Iterator[tuple[int, list[str
 
 def _cells(file: InputFile, number: int, values: list[Any]) -> list[str]:
     cells = [value if type(value) is str else cell_text(value) for value in values]
-    if re.search("[\0\ud800-\udfff]", "".join(cells)):
-        raise UserError(f"{file.name}, row {number}: a text holds a NUL or half a character. Remove it.")
+    check_characters(file, number, cells)
     return cells
 
 
@@ -59,8 +58,9 @@ def _records(file: InputFile, reading: Reading) -> Iterable[tuple[int, Any]]:
     bare = ["" if line.startswith(("#", "/", "`")) else line for line in map(clean, file.text.split("\n"))]
     lines = [(number, line) for number, line in enumerate(bare, 1) if line]
     first = lines[0][1] if lines else "{}"
-    is_one_line = len(lines) == 1 and (file.suffix == ".json" or first.startswith("[{"))
-    if not (is_one_line or (first[0] in "[{" and first.removesuffix(",")[-1] not in "]}") or first.startswith("[{")):
+    # A document may be one line, but its first line is whole only then.
+    is_whole = first[0] not in "[{" or first.removesuffix(",")[-1] == {"[": "]", "{": "}"}[first[0]]
+    if is_whole and not (len(lines) == 1 and (file.suffix == ".json" or first.startswith("[{"))):
         return ((number, _parse(file, number, line)) for number, line in lines)
     records = _parse(file, 1, "\n".join(bare))
     if isinstance(records, dict):
@@ -72,7 +72,11 @@ def _records(file: InputFile, reading: Reading) -> Iterable[tuple[int, Any]]:
 
 def _rows_within(file: InputFile, document: dict[str, Any], reading: Reading, path: str = "") -> list[Any]:
     """A document holds its rows under their ids, as a list for each column, or in a list beside other things."""
-    parts = {name: _as_list(value) for name, value in document.items() if isinstance(value, list | dict) and value}
+    if isinstance(document.get("text"), str):
+        return [document]
+    parts = _with_columns_as_lists(
+        {name: own for name, own in document.items() if isinstance(own, list | dict) and own}
+    )
     if not parts or path.count(".") > 20 or (len(parts) == len(document) and _are_rows(list(parts.values()))):
         return [{"key": key} | (own if isinstance(own, dict) else {"value": own}) for key, own in document.items()]
     wanted = (file.sheet or "").removeprefix(path).partition(".")[0] if file.sheet != "all" else ""
@@ -100,10 +104,12 @@ def _size(value: Any, depth: int = 3) -> int:
     return sum(_size(inner, depth - 1) for inner in (value.values() if isinstance(value, dict) else value))
 
 
-def _as_list(value: Any) -> Any:
-    """pandas writes a column as an object whose keys count from 0."""
-    counts = isinstance(value, dict) and list(value) == list(map(str, range(len(value))))
-    return list(value.values()) if counts else value
+def _with_columns_as_lists(parts: dict[str, Any]) -> dict[str, Any]:
+    """pandas writes each column as an object whose keys are the rows' numbers."""
+    keys = {tuple(own) if isinstance(own, dict) else () for own in parts.values()}
+    numbers = keys.pop() if len(keys) == 1 else ()
+    are_columns = len(parts) > 1 and numbers and all(map(str.isdecimal, numbers))
+    return {name: list(own.values()) for name, own in parts.items()} if are_columns else parts
 
 
 def _are_rows(parts: list[Any]) -> bool:

@@ -1,6 +1,8 @@
-"""How large a table may be."""
+"""How large a table may be, and what it may hold."""
 
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable
 
 from generation.errors import UserError
 from generation.inputs.files.inputs import InputFile
@@ -25,3 +27,9 @@ def check_counts(file: InputFile, rows: int, cells: int = 0, columns: int = 0) -
         raise UserError(f"{file.name} has more than {MAX_ROWS:,} rows. Split it.")
     if cells > MAX_CELLS or columns > MAX_COLUMNS:
         raise UserError(f"{file.name} has more than {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. Split it.")
+
+
+def check_characters(file: InputFile, number: int, cells: Iterable[str]) -> None:
+    """JSON can spell what no database stores."""
+    if re.search("[\0\ud800-\udfff]", "".join(cells)):
+        raise UserError(f"{file.name}, row {number}: a text holds a NUL or half a character. Remove it.")

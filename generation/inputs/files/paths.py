@@ -10,7 +10,7 @@ from typing import Any
 from generation.errors import UserError
 from generation.inputs.files.cells import cell_text, clean
 from generation.inputs.files.inputs import InputFile
-from generation.inputs.files.limits import check_counts
+from generation.inputs.files.limits import check_characters, check_counts
 from generation.inputs.files.rows import Row
 from generation.presentation.messages import Mention, Message
 
@@ -63,8 +63,7 @@ def unfold(
             if value and is_wanted(path, value)
         }
         if found:
-            if re.search("[\0\ud800-\udfff]", "".join(found.values())):
-                raise UserError(f"{file.name}, row {row.number}: a text holds a NUL or half a character. Remove it.")
+            check_characters(file, row.number, found.values())
             added = [found.get(place, "") for place in range(max(found) + 1)]
             row = Row(row.number, [*map(row.cell, range(width)), *added])
         unfolded.append(row)
@@ -77,6 +76,8 @@ def as_text(file: InputFile, number: int, column: str, cell: str) -> str:
     if (inner := nested_in(cell)) is None:
         return cell
     if not (texts := [path for path, value in values_in(column, inner) if re.search(r"[^\W\d]", value)]):
-        return ""
+        return cell if any(value for _, value in values_in(column, inner)) else ""  # "[1]" is a text
     problem = f"{file.name}, row {number} holds a list or an object, and not a text. Set "
-    raise UserError(Message(problem, Mention("column"), f" to the path of the text: {', '.join(texts[:8])}."))
+    raise UserError(
+        Message(problem, Mention("column"), f" to the path of the text: {', '.join(texts[:8])}; or mend that row.")
+    )

@@ -149,19 +149,20 @@ def _unquoted(row: Row) -> Row:
 def _text_place(layout: Layout, column: Column | None, usual: Sequence[str], reading: Reading) -> int:
     def is_prose(place: int) -> bool:
         values = layout.values(place)[:200]
-        return sum(len(value.split()) > 3 and nested_in(value) is None for value in values) * 2 > len(values)
+        return sum(len(value.split()) > 3 for value in values) * 2 > len(values)
 
     if column is not None:
         place = layout.place(column)
     elif layout.width == 1:
         place = 0
     else:
-        prose = list(filter(is_prose, layout.text_places()))
+        flat = [place for place in layout.text_places() if not any(map(nested_in, layout.values(place)[:200]))]
+        prose = list(filter(is_prose, flat))
         known = layout.known_places(usual)
         # "source" often names where a text came from; "sentence" and "text" leave no such doubt.
         sure = [place for place in layout.known_places(SURE_COLUMNS) if not any(map(nested_in, layout.values(place)))]
         named = [place for place in known if place in prose] or sure
-        places = named or prose or known or layout.text_places()
+        places = named or prose or known or flat
         if len(places) != 1:
             problem = f"{layout.file.name}: it is not clear which column holds the texts."
             choices = ", ".join(map(layout.label, places or range(layout.width)))

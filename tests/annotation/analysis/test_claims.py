@@ -114,7 +114,7 @@ def test_the_sentence_gives_both_levels_and_owns_a_small_loss():
     report = report_on(file)
     assert re.match(
         "Preserved: .* 16.0% for “new” against 20.0% for “baseline”.* lies wholly below zero",
-        report.sentence(report.results[0]),
+        report.summary(report.results[0]),
     )
 
 

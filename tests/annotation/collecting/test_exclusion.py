@@ -81,7 +81,7 @@ def test_attention_checks_follow_prolifics_rules(minutes, checks, failures, expe
     assert len(study_report(protocol).ratings) == 8 * (expected[0] == "counted")
 
 
-@pytest.mark.parametrize(("rule", "standing"), [({}, "counted"), ({"allowed_gold_failures": 1}, "excluded")])
+@pytest.mark.parametrize(("rule", "standing"), [({}, "excluded"), ({"allowed_gold_failures": 2}, "counted")])
 def test_gold_pairs_can_exclude_but_never_cost_pay(rule, standing):
     protocol = published(gold=[{"good": "Fine", "bad": "BAD"}] * 2, **rule)
     person(protocol, "careless").start().finish(always("yes"))

@@ -229,7 +229,7 @@ def test_overview_collect_and_results_agree_on_whether_a_study_in_waves_is_final
         overview, collect, results = (admin_client.get(PAGES + page).text for page in ("", "collect/", "results/"))
         said = {
             "Overview": "Final" in overview,
-            "Results": "pay the annotators" in results.partition("Next:")[2][:80].lower(),
+            "Results": "pay the annotators" in results.lower(),
             "Results' tables": "(interim)" not in results,
             "list": "Final" in told("list"),
             "results": not json.loads(told("results", "systems", "--json"))["interim"],

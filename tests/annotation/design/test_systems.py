@@ -239,7 +239,11 @@ def test_rows_are_matched_before_any_is_dropped(db, told, tmp_path):
     (tmp_path / "short.txt").write_text("\n".join([*simple[:12], *simple[13:], "The end."]))
     assert "third seem to be out of order" in told("create", file, "--update", "--check")
     (tmp_path / "short.txt").write_text("\n".join(rng.sample(simple, 30)))
+    assert "third seem to be out of order" in told("create", file, "--update", "--check")
+    (tmp_path / "short.txt").write_text("\n".join(f"Zzz qqq {number}" for number in range(30)))
     assert "no more like their own sources" in told("create", file, "--update")
+    (tmp_path / "short.txt").write_text("\n".join(simple))
+    told("create", file, "--update")
 
     told("publish", "own")
     pages = Page.objects.filter(questionnaire__page_set__name="other")

@@ -111,13 +111,15 @@ def test_of_several_lists_one_must_be_named():
         ("2026-01-09 23:00:00", "2026-01-10T08:00:00Z"),
         ("13/01/2026 10:00", "02/02/2026 09:00"),
         ("1 700 000 900", "1 700 001 000"),
+        ("9:55:00", "14:05:00"),
+        ("2026-10-25 02:50 CEST", "2026-10-25 02:10 CET"),
         ("1/13/2026 9:00:00", "1/13/2026 10:00:00"),
         ("Wed Jan 28 10:00:00 PST 2026", "Mon Feb 02 09:00:00 PST 2026"),
     ],
 )
 def test_the_last_repeat_is_the_latest(earlier, later):
     content = (
-        f"pair,annotator,system,answer,when\np,r,baseline,5,{later}\np,r,baseline,3,{earlier}\np,r,new,4,{later}\n"
+        f"pair,annotator,system,answer,ended\np,r,baseline,5,{later}\np,r,baseline,3,{earlier}\np,r,new,4,{later}\n"
     )
     for flags, answer in (("last", "5"), ("first", "3"), ("last --column time=", "3")):
         assert scores(read(content, f"--repeats {flags}"))["p", "r", "baseline"] == answer

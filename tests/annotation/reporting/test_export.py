@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -9,6 +10,7 @@ import openpyxl
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,7 +103,7 @@ def test_the_methods_say_what_was_asked_and_count_a_choice_once(db, tmp_path):
     assert "votes won is 100.0% for the treatment against 0.0% for the baseline" in methods
     for name in ("methods.txt", "report.html"):
         assert "4 of 4 pairs have fewer than the 3 planned raters" in (tmp_path / name).read_text(encoding="utf-8")
-    assert "treatment & 0 & 0 & 0 & 0 & 0 & 8" in (tmp_path / "tables/distributions.tex").read_text()
+    assert re.search(r"treatment( 0){5} 8 ", " ".join(strip_tags((tmp_path / "report.html").read_text()).split()))
     assert {row["baseline"][:8]: row["origin"] for row in read_csv(tmp_path / "pairs.csv")} == {
         f"Alpha p{i}": f"DOC-{i}" for i in range(4)
     }
@@ -145,7 +147,8 @@ def test_the_exported_script_recomputes_table_5(tmp_path):
         keys = "n_pairs", "kappa_s1", "kappa_s2", "rate_treatment", "rate_baseline", "p_exact"
         assert [row[key] for key in keys] == pytest.approx([figures[key] for key in keys])
     assert (
-        r"anita-paraphrase-soft & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\" in (tmp_path / "tables/table5.tex").read_text()
+        r"anita-paraphrase-soft} & 50 & 0.29 & 0.39 & 62 & 72 & 0.424 \\"
+        in (tmp_path / "tables/table5.tex").read_text()
     )
     assert "Overfull \\hbox" not in typeset(tmp_path)
 

@@ -11,7 +11,8 @@ from annotation.models import Protocol
 from annotation.publishing.publication import publish, set_state
 from annotation.ratings_files import RatingsFile
 from annotation.ratings_files.recipe import Recipe
-from annotation.reporting.findings import answers_of, next_step
+from annotation.reporting.findings import next_step
+from annotation.reporting.grid import grid_of
 from annotation.reporting.plots import result_plots
 from generation.presentation.figures import render
 from tests.factories import fill_seats, systems_study
@@ -32,13 +33,19 @@ def test_the_next_step_follows_the_verdicts(db):
     report = study_report(protocol)
     assert next_step(report).endswith("download the export. Read the texts of steered to see what went wrong.")
 
-    [answer] = answers_of(report)
-    worse, preserved = (finding.bar for finding in answer.findings)
-    assert (worse.figure[:5], preserved.figure[:5]) == ("−30.0", "+20.0")
+    grid = grid_of(report)
+    assert grid["headline"] == "“human” is no worse on grammatical."
+    [column], found = grid["columns"], [finding for row in grid["rows"] for _, finding in row.cells]
+    assert [(own.verdict.sign, own.verdict.text, own.change) for own in found] == [
+        ("✕", "Worse", "−30.0"),
+        ("✓", "Preserved", "+20.0"),
+    ]
+    worse, preserved = (finding.bar for finding in found)
+    assert (worse.zero, "0") in column.axis.ticks
     places = [float(place) for place in (worse.low, worse.value, worse.margin, worse.zero, preserved.value)]
     assert places == sorted(places)
     assert (places[4] - places[3]) / (places[3] - places[2]) == pytest.approx(2, abs=0.02)  # twice the margin
-    assert [(name, bar.figure[:4]) for name, bar in answer.systems][:2] == [("plain", "80.0"), ("steered", "50.0")]
+    assert [(name, figure[:4]) for name, figure, _ in column.systems][:2] == [("plain", "80.0"), ("steered", "50.0")]
 
 
 def test_each_kind_has_a_figure_one_column_wide_with_whole_labels():

@@ -44,7 +44,9 @@ def fill_wave(protocol, wave):
 def test_three_systems_in_waves_are_told_as_they_ran(run, tmp_path):
     """The system "poor" is always bad, and so stops at once. "fair" has too few pairs for so narrow a margin."""
     endings = {"human": "", "poor": " BAD", "fair": ""}
-    systems = [{"name": name, "texts": [f"{name} {i}{end}" for i in range(32)]} for name, end in endings.items()]
+    systems = [
+        {"name": name, "texts": [f"{name.title()} {i}{end}" for i in range(32)]} for name, end in endings.items()
+    ]
     design = {"layout": "together", "pairs": 28, "raters": 1, "overlap": 3, "measure": "share", "margin": 0.05}
     design |= {"looks": 2, "questionnaire_size": 7}
     sources = {"texts": [f"Source {i}." for i in range(32)]}
@@ -129,14 +131,8 @@ def test_the_papers_design_is_grouped_renamed_and_given_an_example(tiny_model, r
 
     files = texts_of("tiny")
     assert "Tiny 1B, Free text, Gentle" in admin_client.get("/studies/tiny/results/").text
-    rows = [line.split(" & ")[:2] for line in files["tables/table5.tex"].splitlines() if " & " in line]
-    assert rows == [
-        ["Task", "Comparison"],
-        ["paraphrase", "Gentle"],
-        ["", "strong"],
-        ["Free text", "Gentle"],
-        ["", "strong"],
-    ]
+    rows = re.findall(r"(?m)itshape ([\w ]+)|^(\w+) & \d", files["tables/table5.tex"])
+    assert list(map("".join, rows)) == ["paraphrase", "Gentle", "strong", "Free text", "Gentle", "strong"]
     assert ("Model: Tiny 1B." in files["tables/table5.tex"], r"UGLD \%" in files["tables/table5.tex"]) == (True, True)
     assert all("Gentle" in files[f"tables/{name}.tex"] for name in ("coverage", "scores", "example"))
     assert "cut off at the length limit: Tiny 1B, Free text, Gentle 3 of 6 (50%), and none" in files["methods.txt"]

@@ -12,6 +12,7 @@ from annotation.collecting import amendments, exclusion
 from annotation.collecting.seats import free_seats
 from annotation.extension import extend, open_next_wave
 from annotation.models import Annotator, Page
+from annotation.reporting.findings import describe_findings
 from generation.inputs.files.inputs import InputFile
 from generation.presentation.archive import save
 from tests.annotation.reading import report_on
@@ -127,4 +128,4 @@ def test_it_agrees_on_shared_sources_identical_pairs_and_attempts(db, recompute)
 def test_a_verdict_says_when_it_rests_on_one_person(raters, warned):
     cells = product(range(50), range(raters), ("baseline", "other"))
     report = report_of([("c", pair, f"r{rater}", system, "q", "yes") for pair, rater, system in cells])
-    assert ("only one rater, so this says nothing" in report.sentence(report.results[0])) == warned
+    assert ("only one rater, so this says nothing" in next(describe_findings(report))) == warned

@@ -98,7 +98,7 @@ def test_the_sample_follows_the_seed():
         ("s.csv", "before,after\nOne two three four.,Five six seven eight.\n", {}, "Set column"),
         ("s.csv", "id,text\n1,Well, it rained.\n", {}, "row 2: 3 cells"),
         ("s.txt", "One.\nTwo.\n", {"sample": 3}, "fewer than sample = 3"),
-        ("s.csv", "id\n1\n2\n", {"header": True}, "0 sources.*without words"),
+        ("s.csv", "count\n1\n2\n", {"header": True}, "0 sources.*without words"),
         ("s.txt", "word " * 4001, {}, 'split = "sentences"'),
     ],
     ids=lambda value: str(value)[:20],

@@ -94,6 +94,7 @@ def test_any_order_and_any_gaps(order, count):
         ("id,text\n1,One.\n1,Other.\n2,Two.\n", 'two texts for the id "1", in rows 2 and 3'),
         ("id,text\nx,One.\ny,Two.\nz,Three.\n", "none of the sources' ids"),
         ("index,text\n0,One.\n1,Two.\n2,Three.\n", "not clear which ids"),
+        ("id,text\n0,One.\n1,Two.\n2,Three.\n", "not clear which ids"),
         ("id,text\n1,One.\n,Two.\n3,Three.\n", "row 3 has a text but no id"),
     ],
 )
@@ -115,3 +116,30 @@ def test_a_list_is_never_a_text(cell):
 def test_a_nested_text_of_one_word_and_ids_as_pandas_writes_them():
     content = lines({"id": "2.0", "turns": ["Yes."]}, {"id": "１", "turns": ["It is the first text."]})
     assert matched(content, ids=(1, 2)) == ["It is the first text.", "Yes."]
+
+
+def test_ids_that_repeat_must_agree_in_their_order():
+    theirs = sources("doc_id,text\n7,The first source.\n7,The second source.\n8,The third source.\n", "s.csv")
+
+    def read(content):
+        return read_system_texts(InputFile("t.csv", content.encode()), theirs, TextColumn())[0]
+
+    assert read("doc_id,text\n7,One.\n7,Two.\n8,Three.\n") == ["One.", "Two.", "Three."]
+    with pytest.raises(UserError, match="ids in another order"):
+        read("doc_id,text\n8,Three.\n7,One.\n7,Two.\n")
+
+
+def test_a_column_that_repeats_the_sources_is_not_taken_for_the_texts():
+    with pytest.raises(UserError, match="repeats the sources"):
+        matched("id,text,simplified\na,Source a.,Simple a.\nb,Source b.,Simple b.\n", "t.csv", "ab")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines([{"generated_text": "It is the first text."}], [{"generated_text": "It is the second text."}]),
+        json.dumps({"n": {"0": 1, "2": 3}, "text": {"0": "It is the first text.", "2": "It is the second text."}}),
+    ],
+)
+def test_json_as_a_pipeline_and_pandas_write_it(content):
+    assert system(content, 2, "t.json")[0] == ["It is the first text.", "It is the second text."]

@@ -23,7 +23,7 @@ def random_table(rng):
     for _ in range(rng.choice([1, 4, 40])):
         groups = ("Model", rng.choice(models)), ("Task", rng.choice(tasks))
         spans = tuple((word()[:300], rng.random() < 0.5) for _ in range(3))
-        cells = [Cell(word(), groups=groups), Cell(word()), Cell("", spans=spans)][:labels]
+        cells = [Cell(word()[:80], groups=groups), Cell(word()[:80]), Cell("", spans=spans)][:labels]
         numbers = ("−10.0 [−28.1, +9.0]", "<0.001", "50", "inconclusive")
         table.add(*cells, *(Cell(rng.choice(numbers), strong=rng.random() < 0.2) for _ in range(figures)))
     return table

@@ -13,7 +13,7 @@ from generation.presentation.names import NO_NAMES
 from generation.results.reach import describe_reach
 from generation.results.traced_words import trace_words
 from generation.scoring.debris import Prompting
-from generation.scoring.trimming import TRIMS, trim
+from generation.scoring.trimming import CUTS, trim
 from tests.factories import make_study, model_study_data, plant_text
 from tests.support import SMOLLM
 from tests.vocabularies import byte_level
@@ -55,7 +55,7 @@ def test_a_caused_token_is_found_in_its_word_through_trimming(tokenizer, parts, 
         caused=[0.9 if own == step else 0.5 for own in range(len(ids))],
         favourite_pieces=[None] * len(ids),
     )
-    shown, cuts, start = trim("Go.", decode_text(tokenizer, ids).strip(), TRIMS, Prompting("en"), continues=False)
+    shown, cuts, start = trim("Go.", decode_text(tokenizer, ids).strip(), CUTS, Prompting("en"), continues=False)
     words = trace_words(trace, "en", shown, start)
     assert cuts[:2] == ("preamble", "quotes")
     assert [shown[word.start : word.end] for word in words] == [word for word, _ in parts]

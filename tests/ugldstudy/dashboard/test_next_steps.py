@@ -1,6 +1,7 @@
 """No page of a study is a dead end."""
 
-from annotation.publishing.publication import publish
+from annotation.models import Protocol
+from annotation.publishing.publication import publish, set_state
 from tests.annotators import always
 from tests.factories import fill_seats, systems_study
 
@@ -20,4 +21,6 @@ def test_each_page_leads_to_what_comes_next(db, admin_client):
 
     fill_seats(protocol, 2, judge=always("yes"))
     assert "Decide on the next wave" in page()
-    assert 'href="/studies/systems/collect/prolific/">Pay the annotators' in page("results/")
+    assert "Open wave 2</button>" in page("results/")
+    set_state(protocol, Protocol.State.CLOSED, "test")
+    assert "Pay 2 annotators" in page("results/")

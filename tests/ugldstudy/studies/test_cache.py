@@ -86,7 +86,7 @@ def test_arrivals_saves_and_figures_share_one_report_but_a_correction_gets_a_new
     before = admin_client.get(RESULTS).text
     slow.submit(last_page, **{"q1-1": "yes", "q1-2": "no"})
     after = admin_client.get(RESULTS).text
-    old, new = (re.search(r'<span class="figure">(.*)</span>', page)[1] for page in (before, after))
+    old, new = (re.search(r'<span class="change">.*?([-+−][\d.]+)', page)[1] for page in (before, after))
     assert ("16 answers from" in before, reports.count, old != new) == (True, 3, True)
 
 
@@ -115,7 +115,7 @@ def test_a_large_report_is_left_to_a_worker_and_the_last_one_is_shown_with_its_t
         False,
         False,
     )
-    assert ("Next:" in current, "Next:" in last) == (True, False)
+    assert ("Keep collecting" in current, "Keep collecting" in last) == (True, False)
     assert admin_client.get(FOREST).url == RESULTS
     assert admin_client.get(re.search(rf"{FOREST}\?made=\d+", current)[0]).status_code == 200
     Worker().drain()
@@ -194,8 +194,11 @@ def test_many_comparisons_come_in_pages_and_long_tables_are_cut(admin_client, mo
     fill_seats(publish(make_study(systems_data(4, raters=1, contrasts="all") | {"name": "pairs"}), "test"), 3)
     pages = [admin_client.get(RESULTS, {"page": number}).text for number in (1, 2)]
     assert [re.findall(r"<bdi>(\w+ vs \w+)</bdi>", page) for page in pages] == [
-        ["steered vs plain", "human vs plain"] * 2,  # each claim, and each answer
-        ["human vs steered"] * 2,
+        ["steered vs plain", "human vs plain"],
+        ["human vs steered"],
+    ]
+    assert re.findall(r"<bdi>(\w+ vs \w+)<", admin_client.get(RESULTS, {"q": "HUMAN vs s"}).text) == [
+        "human vs steered"
     ]
     verdicts = next(card for card in pages[0].split('<div class="card">') if "first 2 of 3 rows" in card)
     assert (verdicts.count("<tr>"), "Copy as LaTeX" in verdicts) == (3, False)

@@ -104,6 +104,7 @@ def _create(request: HttpRequest, setup: Setup, page: SetupPage) -> Study | None
 def _show(request: HttpRequest, setup: Setup, page: SetupPage, prepared: Prepared | None) -> HttpResponse:
     readings = [page.with_labels(reading) for reading in prepared.study.readings] if prepared else []
     context = {"setup": setup, "form": page, "prepared": prepared, "readings": readings}
+    context["fee_note"] = page.with_labels(prepared.cost.fee_note) if prepared and prepared.cost else ""
     context["power_warnings"] = _power_warnings(prepared) if prepared else []
     return render(request, "setup/draft.html", context | checks_context(page.models))
 

@@ -132,5 +132,6 @@ def test_in_a_browser_on_a_phone(ada, browser, live_server):
         page.get_by_label("Codes for a missing answer").fill("-99")
         assert_accessible(page)
         click(page, "Make the report")
+        page.locator(".grid summary").click()
         assert unescape(GAIN) in page.inner_text("main")
         assert_accessible(page)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -15,6 +16,7 @@ from annotation.design.texts import queue_scoring, scoring_of
 from annotation.models import Page, PageText
 from annotation.publishing.preflight import preflight
 from annotation.publishing.publication import publish
+from annotation.reporting.findings import describe_findings
 from generation.errors import UserError
 from generation.models import Condition, Score, Text
 from generation.results.tradeoff import cautions, recommendation, trade_off
@@ -72,26 +74,24 @@ def test_both_wrong_guesses_are_warned_of_and_each_verdict_stands_beside_the_shi
     assert "100% flagged" in run("coverage", "tiny")
     [panel] = trade_off(study, scoring_of(study).scored, ["preamble"])
     assert [point.author.name for point in panel.worth_rating] == ["soft", "strong"]
-    assert ": renorm soft (+0.100, −0.020). Also unbeaten, but with a catch: renorm strong drifts" in recommendation(
-        panel
-    )
+    assert re.match("Worth paying for: renorm soft. .* with a catch: renorm strong drifts", recommendation(panel))
     assert [text.split(":")[0] for text in cautions(panel)] == ["renorm strong"]
     printed = run("coverage", "tiny")
     assert all(
-        text in printed for text in ("renorm soft (+0.100, −0.020).", "beaten by renorm soft", "no clear effect")
+        text in printed for text in ("Worth paying for: renorm soft.", "beaten by renorm soft", "no clear effect")
     )
 
     warnings = preflight(draft_study(study)).warnings
     for text, strength in (("told from zero", "idle"), ("100% of the texts have drifted", "strong")):
-        assert [warning.split(":")[0] for warning in warnings if text in warning] == [f"m-paraphrase-{strength}"]
+        assert [warning.split(":")[0] for warning in warnings if text in warning] == [strength]
     [debris] = [warning for warning in warnings if "preamble" in warning]
     assert "it is 20 against 0. That may decide the result, and tell raters which is which" in debris
-    assert not [warning for warning in warnings if warning.startswith("m-paraphrase-soft")]
+    assert not [warning for warning in warnings if warning.startswith("soft")]
 
     protocol = publish(study, "test")
     fill_seats(protocol, 4, judge=always("yes"))
     report = study_report(protocol)
-    sentences = {result.name.split("-")[-1]: report.sentence(result) for result in report.results}
+    sentences = {text.partition(":")[0].split("-")[-1]: text for text in describe_findings(report)}
     assert "shifted fair coverage by +0.100" in sentences["soft"]
     assert [name for name, sentence in sentences.items() if "no finding" in sentence] == ["idle"]
     rows, methods = exported(run, "tiny", tmp_path)
@@ -267,7 +267,7 @@ def test_a_mixed_study_from_the_dashboards_generate_to_a_search_that_is_accepted
     data["systems"] = [{"name": "human", "texts": ["The old house."] * 6}]
     study = make_study(data | {"evaluation": {"layout": "together"}})
     admin_client.post("/studies/tiny/generate/")
-    assert "Waiting for a worker" in admin_client.get("/studies/tiny/review/").text
+    assert "The texts are being written" in admin_client.get("/studies/tiny/review/").text
     Worker().drain()
     paraphrases, continuations = scoring_of(study).panels
     assert [point.author.role for point in paraphrases.points] == ["baseline", "steered", "control", "imported"]
@@ -282,6 +282,9 @@ def test_a_mixed_study_from_the_dashboards_generate_to_a_search_that_is_accepted
     assert "tokens are red" in admin_client.get("/studies/tiny/tune/").text
     search.result["proposal"] = search.result["outcomes"][0]
     search.save()
+    for form in ({"loss": 0.4, "task": "continue"}, {"action": "cancel"}):
+        admin_client.post("/studies/tiny/tune/", form)
+    assert admin_client.get("/studies/tiny/tune/").context["found_by"] == search
     assert admin_client.post("/studies/tiny/tune/", {"accept": search.pk}).url == "/studies/tiny/generate/"
     assert set(Condition.objects.filter(strength="tuned").values_list("intensity", flat=True)) == {2}
 
@@ -309,7 +312,9 @@ def test_in_the_browser_from_the_picture_to_clean_texts(transactional_db, settin
         page.goto(review)
         click(page, "Trim")
         assert page.locator("del").all_text_contents() == ["Here is the sentence: "] * 19
-        click(page, "Trim as previewed")
+        page.get_by_label("wrapping quotes").uncheck()
+        click(page, "Save what is ticked")
+        assert not page.get_by_label("wrapping quotes").is_checked()
         assert page.get_by_role("heading", name="Trimming is on").is_visible()
 
         click(page, "Find settings")
