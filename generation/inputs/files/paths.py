@@ -59,7 +59,7 @@ def unfold(
             places.setdefault(path, len(places)): value
             for place, cell in enumerate(row.cells)
             if cell[-1:] in "]}" and (inner := nested_in(cell))
-            for path, value in values_in("".join(names[place : place + 1]) or str(place + 1), inner)
+            for path, value in values_in(_name(names, place), inner)
             if value and is_wanted(path, value)
         }
         if found:
@@ -68,7 +68,22 @@ def unfold(
             row = Row(row.number, [*map(row.cell, range(width)), *added])
         unfolded.append(row)
         check_counts(file, 0, size := size + len(row.cells), len(places))
+    for place in range(width) if places else ():
+        if any(path.startswith(f"{_name(names, place)}.") for path in places):
+            _refuse_damaged(file, rows, place)
     return ([*names, *[""] * (width - len(names)), *places] if places else names), unfolded
+
+
+def _name(names: list[str], place: int) -> str:
+    return "".join(names[place : place + 1]) or str(place + 1)
+
+
+def _refuse_damaged(file: InputFile, rows: list[Row], place: int) -> None:
+    """In a column of JSON, a cell that was cut short or retyped would otherwise pass for an empty one."""
+    filled = [row for row in rows if row.cell(place)]
+    opened = [row for row in filled if OPENING.match(row.cell(place))]
+    if 2 * len(opened) > len(filled) and (row := next((r for r in opened if nested_in(r.cell(place)) is None), None)):
+        raise UserError(f"{file.name}, row {row.number}: the JSON in column {place + 1} is damaged. Mend or empty it.")
 
 
 def as_text(file: InputFile, number: int, column: str, cell: str) -> str:

@@ -170,3 +170,10 @@ def test_an_unpaired_interval_allows_for_texts_and_raters(raters_apart):
         low, high = unpaired_difference(ratings, 0, 1, (-99, 99), {}).interval()
         covered += low <= 0 <= high
     assert 0.92 <= covered / 300 <= 0.99
+
+
+@pytest.mark.parametrize("damaged", ['{""ease"":\xa04}', '{""ease"": 4'])
+def test_damaged_json_in_a_cell_is_no_missing_answer(damaged):
+    content = f'pair,annotator,system,response\np,r,baseline,"{{""ease"": 3}}"\np,r,new,"{damaged}"\n'
+    with pytest.raises(UserError, match="row 3: the JSON in column 4 is damaged"):
+        read(content, "--column answer=response.ease")
