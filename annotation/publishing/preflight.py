@@ -18,7 +18,7 @@ from annotation.design.study_wording import wording_warnings
 from annotation.design.treatments import describe_treatment
 from annotation.models import Comparison, Pair
 from annotation.planning.advice import power_warnings
-from annotation.planning.cost import cost_of_draft
+from annotation.planning.cost import Cost, cost_of_draft
 from annotation.publishing.faults import Fault, find_faults
 from annotation.publishing.publication import missing_direction
 from annotation.publishing.text_checks import TextChecks
@@ -74,8 +74,7 @@ class Preflight(NamedTuple):
         return [warning for own in self.found.values() for warning in own]
 
 
-def _size(draft: Draft) -> list[str]:
-    cost = cost_of_draft(draft)
+def _size(draft: Draft, cost: Cost) -> list[str]:
     first_wave = replace(cost, annotators=sum(q.raters for q, _ in draft.dealt if q.wave == 1))
     return (
         [f"{cost}."]
@@ -84,7 +83,7 @@ def _size(draft: Draft) -> list[str]:
     )
 
 
-def _table(draft: Draft) -> Table:
+def _table(draft: Draft, cost: Cost) -> Table:
     named = draft.names_systems
     sides = ("reference", "candidate") if named else ("baseline", "treatment")
     header = [
@@ -94,7 +93,7 @@ def _table(draft: Draft) -> Table:
         "Empty",
         *(f"{what}, {side}" for what in ("Cut off", "Words") for side in sides),
     ]
-    table = Table("Pre-flight check", header, notes=[*_size(draft), *filter(None, [cost_of_draft(draft).fee_note])])
+    table = Table("Pre-flight check", header, notes=[*_size(draft, cost), *filter(None, [cost.fee_note])])
     if named:
         table.notes.insert(0, describe_design(draft.study.rehearsal_of or draft.study)[-1])
     elif draft.study.generates:
@@ -119,7 +118,7 @@ def _goals(draft: Draft) -> Table:
 
 
 def preflight(draft: Draft) -> Preflight:
-    checks, spec = TextChecks(draft), draft.spec
+    checks, spec, cost = TextChecks(draft), draft.spec, cost_of_draft(draft)
     lacking = {"effect": not draft.study.generates, "meaning": not scoring_model(draft.study), "pay": bool(spec.panel)}
     found: dict[str, list[str]] = {topic: [] for topic in TOPICS if not lacking.get(topic)}
     of_pairs = (
@@ -132,12 +131,13 @@ def preflight(draft: Draft) -> Preflight:
         comparisons[topic, warning].append(label)
     for (topic, warning), labels in comparisons.items():
         found.setdefault(topic, []).append(Message(f"{', '.join(labels)}: " if any(labels) else "", warning))
-    for topic, warning in _plan_warnings(draft):
+    for topic, warning in _plan_warnings(draft, cost):
         found[topic].append(warning)
-    return Preflight(" ".join(_size(draft)), [_table(draft), _goals(draft), checks.table()], find_faults(draft), found)
+    tables = [_table(draft, cost), _goals(draft), checks.table()]
+    return Preflight(" ".join(_size(draft, cost)), tables, find_faults(draft), found)
 
 
-def _plan_warnings(draft: Draft) -> Iterator[tuple[str, str]]:
+def _plan_warnings(draft: Draft, cost: Cost) -> Iterator[tuple[str, str]]:
     spec = draft.spec
     if problem := missing_direction(spec):
         yield "direction", problem
@@ -159,8 +159,8 @@ def _plan_warnings(draft: Draft) -> Iterator[tuple[str, str]]:
             "contact",
             FileOnly("Annotators are given no way to reach you. Give a contact in [evaluation]."),
         )
-    if warning := cost_of_draft(draft).warning:
-        yield "pay", warning
+    if cost.warning:
+        yield "pay", cost.warning
 
 
 def _design_warnings(draft: Draft) -> Iterator[str]:

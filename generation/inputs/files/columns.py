@@ -8,7 +8,7 @@ from operator import eq
 from generation.errors import UserError, suggest
 from generation.inputs.files.cells import is_number, name_key
 from generation.inputs.files.inputs import InputFile, Reading
-from generation.inputs.files.paths import unfold
+from generation.inputs.files.paths import column_name, unfold
 from generation.inputs.files.rows import HEAD_ROWS, Row, is_grid
 from generation.presentation.messages import Mention, Message
 
@@ -60,6 +60,9 @@ class Layout:
             for p in range(sample.width)
             if sum(not is_number(v) for v in sample.values(p)) * 2 > len(sample.values(p))
         ]
+
+    def name(self, place: int) -> str:
+        return column_name(self.header.cells if self.header else [], place)
 
     def label(self, place: int) -> str:
         name = self.header.cell(place) if self.header else ""

@@ -59,7 +59,7 @@ def unfold(
             places.setdefault(path, len(places)): value
             for place, cell in enumerate(row.cells)
             if cell[-1:] in "]}" and (inner := nested_in(cell))
-            for path, value in values_in(_name(names, place), inner)
+            for path, value in values_in(column_name(names, place), inner)
             if value and is_wanted(path, value)
         }
         if found:
@@ -69,12 +69,13 @@ def unfold(
         unfolded.append(row)
         check_counts(file, 0, size := size + len(row.cells), len(places))
     for place in range(width) if places else ():
-        if any(path.startswith(f"{_name(names, place)}.") for path in places):
+        if any(path.startswith(f"{column_name(names, place)}.") for path in places):
             _refuse_damaged(file, rows, place)
     return ([*names, *[""] * (width - len(names)), *places] if places else names), unfolded
 
 
-def _name(names: list[str], place: int) -> str:
+def column_name(names: list[str], place: int) -> str:
+    """A column without a name goes by its number."""
     return "".join(names[place : place + 1]) or str(place + 1)
 
 

@@ -49,12 +49,12 @@ def read_table(
     if twice := [name for name in names.values() if keys.count(name_key(name)) > 1]:
         raise UserError(f'{file.name} has two columns named "{twice[0]}". Rename or remove one.')
     places = {role: layout.place(name) for role, name in names.items() if role in required or name_key(name) in keys}
-    reading.say("columns " + ", ".join(layout.label(place).strip('"') for place in places.values()))
+    reading.say("columns " + ", ".join(map(layout.name, places.values())))
     return _records(layout, places)
 
 
 def _records(layout: Layout, places: Mapping[str, int]) -> list[Record]:
-    labels = {role: layout.label(place).strip('"') for role, place in places.items()}
+    labels = {role: layout.name(place) for role, place in places.items()}
     return [
         Record(row.number, {k: as_text(layout.file, row.number, labels[k], row.cell(p)) for k, p in places.items()})
         for row in layout.body

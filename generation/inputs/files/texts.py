@@ -66,9 +66,10 @@ def texts_by_row(file: InputFile, reading: Reading, said: TextColumn, verbatim: 
     if said.column is None:  # any path may hold the texts, if it has more than a word of ASCII somewhere
         found = layout.unfolded(lambda _, value: " " in value or not value.isascii()).header
         paths.update(map(name_key, found.cells[layout.width :] if found else []))
-    layout = layout.unfolded(lambda path, _: name_key(path) in paths)
+    if paths:
+        layout = layout.unfolded(lambda path, _: name_key(path) in paths)
     place = _text_place(layout, said.column, OUTPUT_COLUMNS if verbatim else TEXT_COLUMNS, own)
-    body, ids, label = layout.body, _id_places(layout, said.id), layout.label(place).strip('"')
+    body, ids, label = layout.body, _id_places(layout, said.id), layout.name(place)
     if said.header is None and not (layout.header or verbatim) and _opens_with_title(body, place):
         own.skip(body[0].number, AS_A_TITLE)
         body = body[1:]

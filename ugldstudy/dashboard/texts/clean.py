@@ -56,10 +56,10 @@ def leaving_out(request: HttpRequest, study: Study) -> HttpResponse:
         number = form.cleaned_data["number"]
         if request.POST.get("action") == "bring-back":
             cleaning.bring_back(study, number, actor(request))
+            messages.success(request, f"Source {number} is back.")
         else:
             cleaning.leave_out(study, number, request.POST.get("reason", ""), actor(request))
-        is_out = request.POST.get("action") != "bring-back"
-        messages.success(request, f"Source {number} is {'left out for all systems' if is_out else 'back'}.")
+            messages.success(request, f"Source {number} is left out for all systems.")
         return redirect(f"{request.get_full_path()}#source-{number}")
     page = paged(request, study.sources.filter(tuning=False), size=20)
     context = {
